@@ -1,0 +1,36 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+
+#include "varlake/util/error.h"
+#include "varlake/util/row_selection.h"
+#include "varlake/variant/cast.h"
+#include "varlake/variant/path.h"
+#include "varlake/variant_options.h"
+
+// Reading columns of Variants as they are stored: structs with `metadata`, and `value`,
+// `typed_value` or both, found by name. Errors give the row and the path.
+
+namespace varlake {
+
+/// Rebuilds the selected rows, as UnshreddedType().
+Result<std::shared_ptr<arrow::Array>> UnshredRows(const std::shared_ptr<arrow::Array>& stored,
+                                                  const RowSelection& rows,
+                                                  const UnshredOptions& options);
+
+/// The value at `path` in each selected row, cast to the type of `target`.
+///
+/// The column may be pruned to what the path needs. Along the path only `typed_value` must be
+/// there; where the path ends or leaves the shredded part, also that node's `value`, and where it
+/// ends, all beneath. A `value` that is NULL throughout may be absent, and so may `metadata` if no
+/// residual is present and the path ends at a typed scalar or is missing. What else happens to be
+/// there never changes the result.
+Result<std::shared_ptr<arrow::Array>> ExtractPath(const std::shared_ptr<arrow::Array>& stored,
+                                                  const VariantPath& path,
+                                                  const std::shared_ptr<arrow::Field>& target,
+                                                  CastMode mode, const RowSelection& rows,
+                                                  const UnshredOptions& options);
+
+}  // namespace varlake

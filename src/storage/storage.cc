@@ -1,0 +1,38 @@
+#include "varlake/storage/storage.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+namespace varlake {
+
+Result<std::shared_ptr<arrow::Buffer>> Storage::ReadAll(const std::string& path) {
+  ARROW_ASSIGN_OR_RAISE(const auto file, OpenForRead(path));
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, file->GetSize());
+  return WithContext(file->ReadAt(0, size), path);
+}
+
+Status Storage::RemoveTree(const std::string& folder) {
+  ARROW_ASSIGN_OR_RAISE(const auto entries, List(folder));
+  for (const FileEntry& entry : entries) {
+    const std::string path = JoinPath(folder, entry.name);
+    ARROW_RETURN_NOT_OK(entry.is_folder ? RemoveTree(path) : Remove(path));
+  }
+  return Remove(folder);
+}
+
+Result<std::shared_ptr<Storage>> StorageFor(std::string_view path) {
+  const size_t scheme_end = path.find("://");
+  if (scheme_end != std::string_view::npos && scheme_end + 1 == path.find('/')) {
+    return Status::NotImplemented(path, ": only local paths are supported, not ",
+                                  path.substr(0, scheme_end), "://");
+  }
+  return LocalStorage();
+}
+
+std::string JoinPath(std::string_view folder, std::string_view name) {
+  std::string path(folder);
+  if (!path.empty() && !name.empty() && path.back() != '/') path += '/';
+  return path.append(name);
+}
+
+}  // namespace varlake

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "varlake/util/error.h"
+
+// Types as Spark SQL spells them. A type is held as a nullable field, since it is the field that
+// marks a Variant (arrow_type.h).
+
+namespace varlake {
+
+/// `bigint`, `decimal(9,2)`, `array<variant>`, `struct<a: int>`, `map<string, variant>`...
+Result<std::shared_ptr<arrow::Field>> ParseType(std::string_view text, std::string name = "");
+
+/// `id bigint, s struct<inner: variant>`. A name may stand in backticks.
+Result<arrow::FieldVector> ParseColumns(std::string_view text);
+
+/// The field's type as ParseType() reads it.
+std::string TypeToString(const arrow::Field& field);
+
+}  // namespace varlake

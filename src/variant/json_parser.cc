@@ -1,0 +1,212 @@
+#include "varlake/variant/json_parser.h"
+
+#include <simdjson.h>
+
+#include "varlake/util/limits.h"
+#include "varlake/variant/builder.h"
+#include "varlake/variant/json_number.h"
+#include "varlake/variant/json_string.h"
+
+namespace varlake {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+static_assert(JsonParser::kPadding >= simdjson::SIMDJSON_PADDING);
+
+bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
+/// simdjson's tokens reach to the start of the next one.
+std::string_view Trimmed(std::string_view token) {
+  while (!token.empty() && IsSpace(token.back())) token.remove_suffix(1);
+  return token;
+}
+
+std::string_view Explain(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::EMPTY:
+      return "there is no value";
+    case simdjson::UTF8_ERROR:
+      return "the text is not valid UTF-8";
+    case simdjson::UNCLOSED_STRING:
+      return "a string is not closed";
+    case simdjson::UNESCAPED_CHARS:
+      return "a string holds a control character that is not escaped";
+    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
+      return "the text does not end with the bracket that closes its first one";
+    case simdjson::TRAILING_CONTENT:
+      return "more text follows the value";
+    case simdjson::TAPE_ERROR:
+    case simdjson::INCORRECT_TYPE:
+      return "a comma, colon, quote or bracket is missing or out of place";
+    default:
+      return simdjson::error_message(error);
+  }
+}
+
+}  // namespace
+
+/// The walk returns false on an error and leaves it in `error_`, to keep Status off the hot path.
+class JsonParser::Impl {
+ public:
+  explicit Impl(ParseJsonOptions options) : options_(options), builder_(options.key_order) {}
+
+  Result<Variant> Parse(std::string_view json) {
+    padded_.Clear();
+    padded_.Append(json);
+    padded_.AppendZeros(kPadding);
+    return ParsePadded(padded_.view().substr(0, json.size()));
+  }
+
+  Result<Variant> ParsePadded(std::string_view json) {
+    if (json.size() > kMaxDocumentBytes) {
+      return Status::Invalid("the document has ", json.size(), " bytes; the limit is ",
+                             kMaxDocumentBytes >> 20, " MiB");
+    }
+    json_ = json;
+    builder_.Reset();
+    if (const auto error =
+            parser_.iterate(json.data(), json.size(), json.size() + kPadding).get(document_)) {
+      Fail(nullptr, Explain(error));
+      return error_;
+    }
+    if (!WalkDocument()) return error_;
+    return Variant::Make(builder_.metadata(), builder_.value());
+  }
+
+  JsonChanges changes() const {
+    JsonChanges changes = changes_;
+    changes.dropped_fields = builder_.dropped_fields();
+    return changes;
+  }
+
+ private:
+  bool WalkDocument() {
+    std::string_view token;
+    if (const auto error = document_.raw_json_token().get(token)) return Fail(error);
+    if (token[0] != '{' && token[0] != '[') {
+      if (token.end() != json_.end()) return Fail(token.end(), Explain(simdjson::TRAILING_CONTENT));
+      return AppendScalar(Trimmed(token));
+    }
+    ondemand::value root;
+    if (const auto error = document_.get_value().get(root)) return Fail(error);
+    return Walk(root, 0) && (document_.at_end() || Fail(simdjson::TRAILING_CONTENT));
+  }
+
+  [[gnu::always_inline]] bool Walk(ondemand::value& value, int depth) {
+    const std::string_view token = value.raw_json_token();
+    const char first = token.empty() ? '\0' : token[0];
+    if (first == '{') return WalkObject(value, depth);
+    if (first == '[') return WalkArray(value, depth);
+    // Left unconsumed, a string before a stray colon would be skipped as a key.
+    if (first == '"' && value.get_raw_json_string().error()) return Fail(simdjson::TAPE_ERROR);
+    return AppendScalar(Trimmed(token));
+  }
+
+  bool WalkObject(ondemand::value& value, int depth) {
+    if (depth >= kMaxDepth) return FailTooDeep();
+    ondemand::object object;
+    if (const auto error = value.get_object().get(object)) return Fail(error);
+    const VariantBuilder::Container container = builder_.BeginContainer();
+    for (auto entry : object) {
+      if (entry.error()) return Fail(entry.error());
+      ondemand::field& field = entry.value_unsafe();
+      std::string_view name = field.escaped_key();
+      if (!Unescape(name)) return false;
+      builder_.AddField(container, name);
+      if (!Walk(field.value(), depth + 1)) return false;
+    }
+    error_ = builder_.EndObject(container, options_.duplicate_keys);
+    return error_.ok();
+  }
+
+  bool WalkArray(ondemand::value& value, int depth) {
+    if (depth >= kMaxDepth) return FailTooDeep();
+    ondemand::array array;
+    if (const auto error = value.get_array().get(array)) return Fail(error);
+    const VariantBuilder::Container container = builder_.BeginContainer();
+    for (auto element : array) {
+      if (element.error()) return Fail(element.error());
+      builder_.AddElement(container);
+      if (!Walk(element.value_unsafe(), depth + 1)) return false;
+    }
+    builder_.EndArray(container);
+    return true;
+  }
+
+  [[gnu::always_inline]] bool AppendScalar(std::string_view token) {
+    if (token.size() >= 2 && token.front() == '"' && token.back() == '"') {
+      std::string_view text = token.substr(1, token.size() - 2);
+      if (!Unescape(text)) return false;
+      WriteString(builder_.out(), text);
+      return true;
+    }
+    if (token == "null") {
+      WriteNull(builder_.out());
+    } else if (token == "true" || token == "false") {
+      WriteBoolean(builder_.out(), token[0] == 't');
+    } else {
+      const NumberOutcome outcome = WriteJsonNumber(builder_.out(), token);
+      if (outcome == NumberOutcome::kInvalid) return FailNotAValue(token);
+      changes_.rounded_numbers += int{outcome == NumberOutcome::kRounded};
+    }
+    return true;
+  }
+
+  /// Points `text` at its meaning, which stays valid until the next call.
+  bool Unescape(std::string_view& text) {
+    return text.find('\\') == std::string_view::npos || UnescapeSlowly(text);
+  }
+
+  [[gnu::noinline]] bool UnescapeSlowly(std::string_view& text) {
+    unescaped_.Clear();
+    const EscapeOutcome outcome = UnescapeJsonString(text, unescaped_);
+    if (outcome == EscapeOutcome::kInvalid) {
+      return Fail(text.begin() - 1, "a string holds an escape that JSON does not have");
+    }
+    changes_.lone_surrogates += int{outcome == EscapeOutcome::kLoneSurrogate};
+    text = unescaped_.view();
+    return true;
+  }
+
+  [[gnu::cold]] bool FailNotAValue(std::string_view token) {
+    return Fail(token.begin(), "expected a value but found " + Quoted(token));
+  }
+
+  [[gnu::cold]] bool FailTooDeep() {
+    return Fail(nullptr, "it is nested deeper than " + std::to_string(kMaxDepth) + " levels");
+  }
+
+  [[gnu::cold]] bool Fail(simdjson::error_code error) {
+    const char* position = nullptr;
+    const bool located = error != simdjson::INCOMPLETE_ARRAY_OR_OBJECT &&
+                         document_.current_location().get(position) == simdjson::SUCCESS;
+    return Fail(located ? position : nullptr, Explain(error));
+  }
+
+  [[gnu::cold]] bool Fail(const char* position, std::string_view cause) {
+    const std::string where =
+        position != nullptr ? " at byte " + std::to_string(position - json_.data() + 1) : "";
+    error_ = Status::Invalid("invalid JSON", where, ": ", cause);
+    return false;
+  }
+
+  ParseJsonOptions options_;
+  VariantBuilder builder_;
+  ondemand::parser parser_;
+  ondemand::document document_;
+  std::string_view json_;
+  ByteBuffer padded_;
+  ByteBuffer unescaped_;
+  JsonChanges changes_;
+  Status error_;
+};
+
+JsonParser::JsonParser(ParseJsonOptions options) : impl_(std::make_unique<Impl>(options)) {}
+JsonParser::~JsonParser() = default;
+
+Result<Variant> JsonParser::Parse(std::string_view json) { return impl_->Parse(json); }
+Result<Variant> JsonParser::ParsePadded(std::string_view json) { return impl_->ParsePadded(json); }
+JsonChanges JsonParser::changes() const { return impl_->changes(); }
+
+}  // namespace varlake

@@ -1,0 +1,52 @@
+#include "varlake/variant/value.h"
+
+namespace varlake {
+
+Status VariantValue::WhyMalformed(std::string_view bytes) {
+  if (bytes.empty()) return MalformedVariant("a value has no bytes");
+  const auto header = static_cast<uint8_t>(bytes[0]);
+  if (static_cast<BasicType>(header & 3) == BasicType::kPrimitive) {
+    const auto type = static_cast<VariantType>(header >> 2);
+    if (type > VariantType::kUuid) {
+      return Status::Invalid("[UNKNOWN_PRIMITIVE_TYPE_IN_VARIANT] primitive type ", header >> 2,
+                             " is not defined");
+    }
+    if (IsDecimal(type) && bytes.size() > 1 && Load<uint8_t>(&bytes[1]) > kMaxDecimalDigits) {
+      return MalformedVariant("a decimal has scale ", int{Load<uint8_t>(&bytes[1])},
+                              "; the most is 38");
+    }
+  }
+  return MalformedVariant("a value runs past the end of its ", bytes.size(), " bytes");
+}
+
+Result<std::optional<VariantValue>> VariantContainer::Find(const VariantMetadata& metadata,
+                                                           std::string_view name) const {
+  // A hit of the binary search is certain, but a miss is not: Spark sorts by UTF-16, and DuckDB
+  // leaves some objects unsorted. So a miss falls through to the scan.
+  constexpr uint32_t kScanUpTo = 16;
+  for (uint32_t low = 0, high = size_ > kScanUpTo ? size_ : 0; low < high;) {
+    const uint32_t middle = low + (high - low) / 2;
+    ARROW_ASSIGN_OR_RAISE(const std::string_view key, metadata.Key(FieldId(middle)));
+    const int order = key.compare(name);
+    if (order == 0) return At(middle);
+    if (order < 0) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  for (uint32_t i = 0; i < size_; ++i) {
+    ARROW_ASSIGN_OR_RAISE(const std::string_view key, metadata.Key(FieldId(i)));
+    if (key == name) return At(i);
+  }
+  return std::nullopt;
+}
+
+Result<Variant> Variant::Make(std::string_view metadata, std::string_view value) {
+  Variant variant;
+  ARROW_ASSIGN_OR_RAISE(variant.metadata, VariantMetadata::Make(metadata));
+  ARROW_ASSIGN_OR_RAISE(variant.value, VariantValue::Make(value));
+  return variant;
+}
+
+}  // namespace varlake

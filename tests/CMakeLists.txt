@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED)
+
+# Test code itself gains nothing from optimisation, and compiles several times faster without.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(varlake_test_support STATIC ${support_sources})
+target_include_directories(varlake_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(varlake_test_support PUBLIC varlake_util GTest::gmock GTest::gtest_main)
+target_precompile_headers(varlake_test_support PRIVATE
+  ${VARLAKE_PRECOMPILED_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
+set_source_files_properties(support/files.cc PROPERTIES
+  COMPILE_DEFINITIONS VARLAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# tests/NAME/*.cc become the program NAME_test.
+get_property(layers GLOBAL PROPERTY VARLAKE_LAYERS)
+foreach(layer IN LISTS layers)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cc)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${layer}_test ${sources})
+  target_link_libraries(${layer}_test PRIVATE
+    varlake_${layer} varlake_test_support Parquet::parquet_shared simdjson::simdjson)
+  # As position-independent as the library that it shares the precompiled header with.
+  set_target_properties(${layer}_test PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${layer}_test PRIVATE -fPIC)
+  target_precompile_headers(${layer}_test REUSE_FROM varlake_test_support)
+  add_test(NAME ${layer} COMMAND ${layer}_test)
+endforeach()
