@@ -30,4 +30,11 @@ constexpr int CountDigits(Int128 value) {
   return digits;
 }
 
+/// The same number with the smallest scale that is not negative.
+constexpr Decimal WithoutTrailingZeros(Decimal value) {
+  while (value.scale > 0 && value.unscaled % 10 == 0)
+    value = {value.unscaled / 10, value.scale - 1};
+  return value;
+}
+
 }  // namespace varlake

@@ -15,6 +15,13 @@ Status VariantValue::WhyMalformed(std::string_view bytes) {
       return MalformedVariant("a decimal has scale ", int{Load<uint8_t>(&bytes[1])},
                               "; the most is 38");
     }
+    if (type == VariantType::kDecimal16 && bytes.size() >= 2 + sizeof(Int128)) {
+      return MalformedVariant("a decimal has more than 38 digits");
+    }
+    if (type == VariantType::kTime && bytes.size() > sizeof(int64_t)) {
+      return MalformedVariant("a time of ", Load<int64_t>(&bytes[1]),
+                              " microseconds is not within a day");
+    }
   }
   return MalformedVariant("a value runs past the end of its ", bytes.size(), " bytes");
 }

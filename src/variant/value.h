@@ -55,7 +55,7 @@ class VariantValue {
   double AsDouble() const { return Load<double>(data_ + 1); }
   float AsFloat() const { return Load<float>(data_ + 1); }
 
-  /// The scale is at most 38. The digits are not checked against the width's precision.
+  /// Scale and digits are at most 38. They are not checked against a narrower width's precision.
   Decimal AsDecimal() const {
     const int scale = Load<uint8_t>(data_ + 1);
     if (type_ == VariantType::kDecimal4) return {Load<int32_t>(data_ + 2), scale};
@@ -73,6 +73,14 @@ class VariantValue {
   VariantContainer AsContainer() const;
 
  private:
+  static bool IsInRange(VariantType type, const char* payload) {
+    if (type == VariantType::kTime) return Load<uint64_t>(payload) < 86'400'000'000;
+    if (!IsDecimal(type)) return true;
+    return Load<uint8_t>(payload) <= kMaxDecimalDigits &&
+           (type != VariantType::kDecimal16 ||
+            FitsDigits(Load<Int128>(payload + 1), kMaxDecimalDigits));
+  }
+
   const char* data_ = kNullValue.data();
   uint32_t size_ = 1;
   VariantType type_ = VariantType::kNull;
@@ -162,7 +170,7 @@ inline bool VariantValue::TryMake(std::string_view bytes, VariantValue* out) {
     if (size > bytes.size()) return false;
     if (type == VariantType::kBinary || type == VariantType::kString) {
       size += Load<uint32_t>(bytes.data() + 1);
-    } else if (IsDecimal(type) && Load<uint8_t>(bytes.data() + 1) > kMaxDecimalDigits) {
+    } else if (!IsInRange(type, bytes.data() + 1)) {
       return false;
     }
   } else {
