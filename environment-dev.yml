@@ -1,0 +1,15 @@
+# Added to environment.yml. Each comment names the commands of ./dev that install the package.
+name: varlake
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12     # demo python bench test lint
+  - pip             # python bench test lint
+  - openjdk=17      # python bench test
+  - maven=3.9       # test
+  - compiler-rt=22  # test
+  - gtest=1.17      # test lint
+  - gmock=1.17      # test lint
+  - clang-tools=22  # lint
+  - shellcheck=0.11 # lint

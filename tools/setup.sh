@@ -1,0 +1,139 @@
+# shellcheck shell=bash
+# Sourced by ./dev. Installs tools into the user's cache, in folders named after the content that
+# describes them, so that all checkouts with the same needs share one installation.
+
+: "${root:?must name the checkout}"
+
+die() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+digest() { sha256sum | cut -c1-12; }
+
+[[ $(uname -s) == Linux ]] || die "only Linux is supported; see docs/development.md to use CMake"
+
+VARLAKE_CACHE=$(realpath -m "${VARLAKE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/varlake}")
+prefix=$VARLAKE_CACHE/conda-$(digest <"$root/environment.yml")
+export VARLAKE_CACHE PATH=$prefix/bin:$PATH
+
+# exclusively LOCK COMMAND... keeps the command away from the caller's standard input and output.
+exclusively() (
+  mkdir -p "$(dirname "$1")"
+  exec 9>"$1" </dev/null >&2
+  flock --nonblock 9 || { echo "dev: waiting for another ./dev to release $1" && flock 9; }
+  "${@:2}"
+)
+
+# once STAMP COMMAND... runs the command unless it has run to its end before.
+once() { [[ -e $1 ]] || exclusively "$VARLAKE_CACHE/setup.lock" run_and_stamp "$@"; }
+
+run_and_stamp() {
+  [[ ! -e $1 ]] || return 0
+  "${@:2}"
+  touch "$1"
+}
+
+download() {
+  if command -v curl >/dev/null; then
+    curl --fail --silent --show-error --location --output "$2" "$1"
+  else
+    wget --quiet --output-document "$2" "$1"
+  fi || die "cannot download $1; install micromamba, mamba or conda and try again"
+}
+
+fetch_micromamba() {
+  local releases=https://github.com/mamba-org/micromamba-releases/releases/latest/download
+  local machine url
+  machine=$(uname -m)
+  url=${VARLAKE_MICROMAMBA_URL:-$releases/micromamba-linux-${machine/x86_64/64}}
+  echo "dev: fetching $url"
+  download "$url" "$1.part"
+  download "$url.sha256" "$1.sha256"
+  [[ $(sha256sum <"$1.part" | cut -c1-64) == "$(cut -c1-64 "$1.sha256")" ]] ||
+    die "$url does not match its published checksum"
+  chmod +x "$1.part"
+  mv "$1.part" "$1"
+}
+
+# conda_forge create|install ARGS...
+conda_forge() {
+  local tool
+  if ! tool=$(command -v micromamba || command -v mamba || command -v conda); then
+    tool=$VARLAKE_CACHE/micromamba
+    [[ -x $tool ]] || fetch_micromamba "$tool"
+    export MAMBA_ROOT_PREFIX=$VARLAKE_CACHE/mamba
+  fi
+  "$tool" "$1" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}"
+}
+
+# packages FILE [PATTERN] lists the dependencies of an environment file whose line matches.
+packages() {
+  awk -v pattern="${2:-.}" 'listed && $1 == "-" && $0 ~ pattern { print $2 }
+                            $1 == "dependencies:" { listed = 1 }' "$root/$1"
+}
+
+create_toolchain() {
+  local specs
+  mapfile -t specs < <(packages environment.yml)
+  echo "dev: installing the compiler and libraries into $prefix"
+  rm -rf "$prefix"
+  conda_forge create "${specs[@]}"
+}
+
+need_toolchain() {
+  once "$prefix/.created" create_toolchain
+  # Flags meant for the user's own compiler would tie the build to libraries outside the prefix.
+  unset CXXFLAGS CPPFLAGS LDFLAGS
+}
+
+add_packages() {
+  echo "dev: installing $*"
+  conda_forge install --freeze-installed "$@"
+}
+
+# need_packages COMMAND adds to the toolchain's own prefix, because clang-tidy must be the twin of
+# the compiler that wrote the precompiled headers.
+need_packages() {
+  local specs
+  need_toolchain
+  mapfile -t specs < <(packages environment-dev.yml "#.* $1( |$)")
+  once "$prefix/.added-$(digest <<<"${specs[*]}")" add_packages "${specs[@]}"
+  [[ ! -d $prefix/lib/jvm ]] || export JAVA_HOME=$prefix/lib/jvm
+}
+
+create_venv() {
+  echo "dev: installing Python packages into $1"
+  python -m venv --clear "$1"
+  "$1/bin/python" -m pip install --quiet --requirement "$root/requirements-dev.txt"
+}
+
+need_python_packages() {
+  local venv
+  venv=$prefix/venv-$({ packages environment-dev.yml python= && cat "$root/requirements-dev.txt"; } | digest)
+  once "$venv/.created" create_venv "$venv"
+  PATH=$venv/bin:$PATH
+  # Another Spark or Python on this machine must not stand in for the pinned ones.
+  unset SPARK_HOME PYSPARK_PYTHON PYTHONHOME
+}
+
+fetch_jar() {
+  # The system's authorities include those of a company's proxy; a private JDK's do not.
+  local authorities=/etc/ssl/certs/java/cacerts
+  if [[ -r $authorities ]]; then
+    export MAVEN_OPTS="-Djavax.net.ssl.trustStore=$authorities ${MAVEN_OPTS:-}"
+  fi
+  echo "dev: fetching $1"
+  rm -rf "$2"
+  cd "$VARLAKE_CACHE" || exit
+  mvn --batch-mode --quiet dependency:copy -Dartifact="$1" -DoutputDirectory="$2"
+}
+
+need_java_hudi() {
+  local name=hudi-spark3.5-bundle_2.12 version=1.2.0
+  local folder=$VARLAKE_CACHE/$name-$version
+  once "$folder/.fetched" fetch_jar "org.apache.hudi:$name:$version" "$folder"
+  export VARLAKE_HUDI_JAR=$folder/$name-$version.jar
+}
+
+export CCACHE_DIR=$VARLAKE_CACHE/ccache CCACHE_BASEDIR=$root
