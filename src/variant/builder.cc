@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "varlake/util/limits.h"
+#include "varlake/variant/member_reader.h"
 
 namespace varlake {
 namespace {
@@ -78,22 +78,13 @@ void VariantBuilder::DropOverwrittenFields(Container object) {
 Status VariantBuilder::AppendCopy(const VariantMetadata& metadata, VariantValue value, int depth) {
   const VariantType type = value.type();
   if (!IsContainer(type)) {
-    if (type == VariantType::kString) {
-      WriteString(out_, value.AsBytes());
-    } else if (IsInteger(type)) {
-      WriteInteger(out_, value.AsInt());
-    } else if (IsDecimal(type)) {
-      WriteDecimal(out_, value.AsDecimal());
-    } else {
-      out_.Append(value.bytes());
-    }
+    out_.Append(value.bytes());
     return Status::OK();
   }
-  if (depth >= kMaxDepth) return MalformedVariant("nested deeper than ", kMaxDepth, " levels");
+  if (depth >= kMaxDepth) return NestedTooDeep();
 
-  const VariantContainer source = value.AsContainer();
+  MemberReader source(value);
   const Container copy = BeginContainer();
-  size_t member_bytes = 0;
   for (uint32_t i = 0; i < source.size(); ++i) {
     if (type == VariantType::kObject) {
       ARROW_ASSIGN_OR_RAISE(const std::string_view name, metadata.Key(source.FieldId(i)));
@@ -101,9 +92,8 @@ Status VariantBuilder::AppendCopy(const VariantMetadata& metadata, VariantValue 
     } else {
       AddElement(copy);
     }
-    ARROW_ASSIGN_OR_RAISE(const VariantValue member, source.At(i));
-    member_bytes += member.bytes().size();
-    if (member_bytes > source.payload_size()) return MalformedVariant("values overlap");
+    VariantValue member;
+    if (!source.Read(i, &member)) return source.WhyMalformed(i);
     ARROW_RETURN_NOT_OK(AppendCopy(metadata, member, depth + 1));
   }
   if (type == VariantType::kObject) return EndObject(copy);

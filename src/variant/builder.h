@@ -52,8 +52,8 @@ class VariantBuilder {
   Status EndObject(Container object, DuplicateKeys duplicates = DuplicateKeys::kReject);
   void EndArray(Container array);
 
-  /// Appends a value from another Variant, checking its structure. Integers, decimals and strings
-  /// take their narrowest encoding. `depth` counts the containers that are open around it.
+  /// Appends a value from another Variant, checking its structure. Primitives keep their bytes,
+  /// as in Spark. `depth` counts the containers that are open around it.
   Status AppendCopy(const VariantMetadata& metadata, VariantValue value, int depth = 0);
 
   /// The result, valid until the next change.

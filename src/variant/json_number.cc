@@ -1,14 +1,17 @@
 #include "varlake/variant/json_number.h"
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
 
+#include "varlake/variant/text_scan.h"
 #include "varlake/variant/value_writer.h"
 
 namespace varlake {
 namespace {
+
+using text_scan::Take;
+using text_scan::TakeDigits;
 
 struct NumberParts {
   bool negative = false;
@@ -17,20 +20,6 @@ struct NumberParts {
   std::string_view exponent;  ///< Digits only.
   bool negative_exponent = false;
 };
-
-std::string_view TakeDigits(std::string_view& text) {
-  size_t count = 0;
-  while (count < text.size() && text[count] >= '0' && text[count] <= '9') ++count;
-  const std::string_view digits(text.data(), count);
-  text.remove_prefix(count);
-  return digits;
-}
-
-bool Take(std::string_view& text, char wanted) {
-  if (!text.starts_with(wanted)) return false;
-  text.remove_prefix(1);
-  return true;
-}
 
 bool Split(std::string_view text, NumberParts& parts) {
   parts.negative = Take(text, '-');
@@ -41,7 +30,7 @@ bool Split(std::string_view text, NumberParts& parts) {
     if (parts.fraction.empty()) return false;
   }
   if (Take(text, 'e') || Take(text, 'E')) {
-    parts.negative_exponent = !Take(text, '+') && Take(text, '-');
+    parts.negative_exponent = text_scan::TakeSign(text);
     parts.exponent = TakeDigits(text);
     if (parts.exponent.empty()) return false;
   }
@@ -58,10 +47,7 @@ Integer Unscaled(const NumberParts& parts) {
 
 /// For a number beyond a double's range: whether it is too large, as opposed to too small.
 bool IsHuge(const NumberParts& parts) {
-  int64_t exponent = 0;
-  for (const char digit : parts.exponent) {
-    exponent = std::min<int64_t>(exponent * 10 + (digit - '0'), int64_t{1} << 40);
-  }
+  const int64_t exponent = text_scan::SaturatedValue(parts.exponent);
   const int64_t magnitude = parts.whole != "0"
                                 ? std::ssize(parts.whole)
                                 : -static_cast<int64_t>(parts.fraction.find_first_not_of('0'));

@@ -43,4 +43,10 @@ class JsonParser {
   std::unique_ptr<Impl> impl_;
 };
 
+/// An error of JsonParser under the class that Spark's parse_json gives it.
+inline Status AsParseJsonError(const Status& status) {
+  if (status.ok()) return status;
+  return status.WithMessage("[MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION] ", status.message());
+}
+
 }  // namespace varlake

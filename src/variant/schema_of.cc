@@ -72,7 +72,7 @@ Kind CommonKind(Kind left, Kind right) {
   const Kind low = std::min(left, right);
   const Kind high = std::max(left, right);
   if (low == high || low == Kind::kVoid) return high;
-  if (low == Kind::kDecimal && high == Kind::kFloat) return Kind::kVariant;
+  if (low == Kind::kDecimal && high == Kind::kFloat) return Kind::kDouble;
   if (low >= Kind::kBigint && high <= Kind::kDouble) return high;
   if (low == Kind::kTimestamp && high == Kind::kTimestampNtzNanos) return Kind::kTimestampNanos;
   if (low >= Kind::kDate && high <= Kind::kTimestampNanos) return high;
