@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace varlake::hudi {
+
+/// A random id for a new file group: `<uuid>-0`.
+std::string NewFileId();
+
+/// `<file id>_<token>_<instant time>.parquet`
+struct BaseFileName {
+  std::string file_id;
+  std::string instant_time;
+  /// Tells apart the attempts of a retried task.
+  std::string write_token = "0-0-0";
+
+  /// Nothing if the name is not that of a Parquet base file.
+  static std::optional<BaseFileName> Parse(std::string_view name);
+  std::string ToString() const;
+};
+
+/// `.<file id>_<instant time>.log.<version>_<token>`
+struct LogFileName {
+  std::string file_id;
+  /// From table version 8 the write that made the file; before, the slice's base instant.
+  std::string instant_time;
+  int version = 1;
+  std::string write_token = "0-0-0";
+
+  /// Nothing if the name is not that of a data log. Change files and checksums are not.
+  static std::optional<LogFileName> Parse(std::string_view name);
+  std::string ToString() const;
+};
+
+}  // namespace varlake::hudi

@@ -1,0 +1,205 @@
+#include "varlake/hudi/transaction.h"
+
+#include <arrow/buffer.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "varlake/hudi/avro_container.h"
+#include "varlake/hudi/markers.h"
+#include "varlake/hudi/partition.h"
+
+namespace varlake::hudi {
+namespace {
+
+/// In the `extraMetadata` of the requested file, so the mark appears and goes with the instant.
+constexpr const char* kWriterKey = "varlake.writer";
+
+class OutcomeUnknown : public arrow::StatusDetail {
+ public:
+  const char* type_id() const override { return "varlake::commit-outcome-unknown"; }
+  std::string ToString() const override { return "commit outcome unknown"; }
+};
+
+Status CheckWritable(const Timeline& timeline) {
+  if (timeline.config().timeline_layout == 2) return Status::OK();
+  return Status::NotImplemented(timeline.table().base_path, ": a table of version ",
+                                timeline.config().version,
+                                " can only be read; upgrade it with Java Hudi to write to it");
+}
+
+Result<Timeline> Reload(const Timeline& timeline) {
+  return Timeline::Load(timeline.table(), timeline.config());
+}
+
+Result<std::string> RequestedContent(const TransactionOptions& options) {
+  const Properties mark = {{kWriterKey, "1"}};
+  if (options.action == Action::kReplaceCommit) return SerializeReplaceRequest(mark);
+  return SerializeCommitMetadata({.operation = options.operation, .extra = mark}, options.action);
+}
+
+/// A crash just after a commit leaves its markers behind.
+Status ClearCommittedMarkers(const Timeline& timeline) {
+  ARROW_ASSIGN_OR_RAISE(const auto times, Markers::ListInstants(timeline.table()));
+  for (const std::string& time : times) {
+    const Instant* write = timeline.FindWrite(time);
+    if (write == nullptr || !write->is_completed()) continue;
+    ARROW_RETURN_NOT_OK(Markers(timeline.table(), time).Clear());
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+Transaction::Transaction(Timeline timeline, TransactionOptions options, Instant instant)
+    : timeline_(std::move(timeline)), options_(std::move(options)), instant_(std::move(instant)) {}
+
+Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline,
+                                                        TransactionOptions options) {
+  ARROW_RETURN_NOT_OK(CheckWritable(timeline));
+  if (options.action > Action::kReplaceCommit) {
+    return Status::Invalid("a ", ToString(options.action), " cannot begin without a plan");
+  }
+  ARROW_RETURN_NOT_OK(ClearCommittedMarkers(timeline));
+  Instant instant{.action = options.action, .state = State::kInflight};
+  ARROW_ASSIGN_OR_RAISE(instant.time, InstantTimeAfter(timeline.LatestTime(), options.clock(),
+                                                       timeline.config().time_zone));
+  ARROW_ASSIGN_OR_RAISE(const std::string requested, RequestedContent(options));
+  ARROW_ASSIGN_OR_RAISE(const std::string inflight,
+                        SerializeCommitMetadata({.operation = options.operation}, options.action));
+  Storage& storage = *timeline.table().storage;
+  // A copy of a table without commits may lack the empty folder.
+  ARROW_RETURN_NOT_OK(
+      storage.CreateFolders(timeline.table().MetaPath(timeline.config().timeline_folder)));
+  ARROW_RETURN_NOT_OK(storage.Publish(timeline.PathOf(instant.In(State::kRequested)), requested));
+  ARROW_RETURN_NOT_OK(storage.Publish(timeline.PathOf(instant), inflight));
+  return std::unique_ptr<Transaction>(
+      new Transaction(timeline, std::move(options), std::move(instant)));
+}
+
+Result<std::shared_ptr<arrow::io::OutputStream>> Transaction::CreateFile(
+    const std::string& partition, const std::string& name) {
+  const TableLocation& table = timeline_.table();
+  const Markers markers(table, instant_.time);
+  const std::string path = JoinPath(partition, name);
+  {
+    const std::lock_guard lock(mutex_);
+    if (!prepared_partitions_.contains(partition)) {
+      ARROW_RETURN_NOT_OK(CreatePartition(table, partition, instant_.time));
+      ARROW_RETURN_NOT_OK(markers.PreparePartition(partition));
+      prepared_partitions_.insert(partition);
+    }
+  }
+  ARROW_RETURN_NOT_OK(markers.Add(path));
+  {
+    const std::lock_guard lock(mutex_);
+    created_files_.insert(path);
+  }
+  return table.storage->Create(table.Path(path));
+}
+
+void Transaction::AddStat(WriteStat stat) {
+  const std::lock_guard lock(mutex_);
+  stats_.push_back(std::move(stat));
+}
+
+Result<Instant> Transaction::Commit(CommitMetadata metadata) {
+  const std::lock_guard lock(mutex_);
+  metadata.operation = options_.operation;
+  metadata.stats.insert(metadata.stats.end(), stats_.begin(), stats_.end());
+  std::ranges::sort(metadata.stats, {}, &WriteStat::path);
+  ARROW_ASSIGN_OR_RAISE(const std::string content,
+                        SerializeCommitMetadata(metadata, instant_.action));
+
+  // Another engine may have taken this write for a failed one, and removed its files.
+  ARROW_ASSIGN_OR_RAISE(const Timeline current, Reload(timeline_));
+  const Instant* state = current.FindWrite(instant_.time);
+  if (state == nullptr || *state != instant_) {
+    return Status::Invalid(timeline_.table().base_path, ": the write ", instant_.time,
+                           " is no longer inflight; it was completed or rolled back");
+  }
+  ARROW_RETURN_NOT_OK(RemoveFilesWithoutStat(metadata.stats));
+
+  Instant completed{.time = instant_.time, .action = instant_.action, .state = State::kCompleted};
+  ARROW_ASSIGN_OR_RAISE(
+      completed.completion_time,
+      InstantTimeAfter(current.LatestTime(), options_.clock(), current.config().time_zone));
+  ARROW_RETURN_NOT_OK(Publish(completed, content));
+  // The commit stands whatever happens here, and the next Begin() tries again.
+  std::ignore = Markers(timeline_.table(), instant_.time).Clear();
+  return completed;
+}
+
+// Readers find files by listing, so the commit would make these visible too.
+Status Transaction::RemoveFilesWithoutStat(const std::vector<WriteStat>& stats) {
+  std::set<std::string> unused = created_files_;
+  for (const WriteStat& stat : stats) {
+    if (unused.erase(stat.path) == 0) {
+      return Status::Invalid("the write stat for ", Quoted(stat.path),
+                             " is repeated or names no file of this write");
+    }
+  }
+  for (const std::string& path : unused) {
+    ARROW_RETURN_NOT_OK(timeline_.table().storage->Remove(timeline_.table().Path(path)));
+    created_files_.erase(path);
+  }
+  return Status::OK();
+}
+
+Status Transaction::Publish(const Instant& completed, std::string_view content) {
+  Storage& storage = *timeline_.table().storage;
+  const std::string path = timeline_.PathOf(completed);
+  const Status status = storage.Publish(path, content);
+  if (!status.ok()) {
+    const auto file = storage.Stat(path);
+    if (file.ok() && !*file) return status;
+  }
+  may_be_committed_ = true;
+  if (status.ok()) return status;
+  // Readers may have seen the file, and yet it may not survive a power loss.
+  return WithContext(status, "it is unknown whether the write ", instant_.time,
+                     " was committed; look at the table's history before repeating it")
+      .WithDetail(std::make_shared<OutcomeUnknown>());
+}
+
+Status Transaction::Abort() {
+  const std::lock_guard lock(mutex_);
+  if (may_be_committed_) {
+    return Status::Invalid("cannot abort the write ", instant_.time, ": it may be committed");
+  }
+  return RollBack(timeline_, instant_);
+}
+
+bool IsCommitOutcomeUnknown(const Status& status) {
+  return status.detail() != nullptr &&
+         std::string_view(status.detail()->type_id()) == OutcomeUnknown().type_id();
+}
+
+Result<bool> WasBegunByVarlake(const Timeline& timeline, const Instant& pending) {
+  Storage& storage = *timeline.table().storage;
+  const std::string path = timeline.PathOf(pending.In(State::kRequested));
+  ARROW_ASSIGN_OR_RAISE(const auto file, storage.Stat(path));
+  if (!file) return false;
+  ARROW_ASSIGN_OR_RAISE(const auto content, storage.ReadAll(path));
+  // Ours is published whole, so one that is empty or cut short is another engine's.
+  const Result<Datum> record = ReadAvroContainer(std::string_view(*content));
+  return record.ok() && !(*record)["extraMetadata"][kWriterKey].is_null();
+}
+
+Status RollBack(const Timeline& timeline, const Instant& pending) {
+  ARROW_RETURN_NOT_OK(CheckWritable(timeline));
+  ARROW_ASSIGN_OR_RAISE(const Timeline current, Reload(timeline));
+  if (!pending.is_write() || current.IsCommitted(pending.time)) {
+    return Status::Invalid("cannot roll back ", pending.time, ": it is not a pending write");
+  }
+  // The instant goes last: were it gone, files left behind would in time pass for archived.
+  const Markers markers(timeline.table(), pending.time);
+  ARROW_RETURN_NOT_OK(markers.RemoveMarkedFiles());
+  ARROW_RETURN_NOT_OK(markers.Clear());
+  for (const State state : {State::kInflight, State::kRequested}) {
+    ARROW_RETURN_NOT_OK(timeline.table().storage->Remove(timeline.PathOf(pending.In(state))));
+  }
+  return Status::OK();
+}
+
+}  // namespace varlake::hudi

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "varlake/hudi/timeline.h"
+
+namespace varlake::hudi {
+
+struct TransactionOptions {
+  /// kCommit (copy-on-write), kDeltaCommit (merge-on-read) or kReplaceCommit (overwrite).
+  Action action = Action::kDeltaCommit;
+  /// See CommitMetadata::operation.
+  std::string operation = "UPSERT";
+  std::function<TimePoint()> clock = SystemTime;
+};
+
+/// One write to a table of timeline layout 2. The caller keeps other writers out from before it
+/// loads the timeline until Commit() or Abort() returns. A transaction that is dropped stays
+/// pending, as after a crash, until RollBack().
+class Transaction {
+ public:
+  /// Picks a time above all on the timeline, and records the write as requested and inflight.
+  static Result<std::unique_ptr<Transaction>> Begin(const Timeline& timeline,
+                                                    TransactionOptions options);
+
+  const std::string& instant_time() const { return instant_.time; }
+
+  /// Creates a base or log file named for instant_time(), after its marker and, if need be, its
+  /// partition. Close the stream before Commit(). Thread-safe.
+  Result<std::shared_ptr<arrow::io::OutputStream>> CreateFile(const std::string& partition,
+                                                              const std::string& name);
+
+  /// Makes a finished file part of the commit. Thread-safe.
+  void AddStat(WriteStat stat);
+
+  /// Publishes the write in one step, with `metadata` plus the operation and the added stats.
+  /// Created files that have no stat are removed first. After an error the write has not happened
+  /// and can be aborted, unless IsCommitOutcomeUnknown().
+  Result<Instant> Commit(CommitMetadata metadata);
+
+  /// Removes all that the write has made. Refused once Commit() has, or may have, succeeded.
+  Status Abort();
+
+ private:
+  Transaction(Timeline timeline, TransactionOptions options, Instant instant);
+
+  Status RemoveFilesWithoutStat(const std::vector<WriteStat>& stats);
+  Status Publish(const Instant& completed, std::string_view content);
+
+  const Timeline timeline_;
+  const TransactionOptions options_;
+  const Instant instant_;
+  bool may_be_committed_ = false;
+
+  std::mutex mutex_;
+  std::set<std::string> prepared_partitions_;
+  std::set<std::string> created_files_;
+  std::vector<WriteStat> stats_;
+};
+
+/// Whether Commit() failed in a way that may have left the write in the table. Do not undo
+/// anything then: the next look at the timeline shows the write as completed or as pending.
+bool IsCommitOutcomeUnknown(const Status& status);
+
+/// Whether a Transaction, and not another engine, began this pending write.
+Result<bool> WasBegunByVarlake(const Timeline& timeline, const Instant& pending);
+
+/// Removes a pending write of layout 2: the files that its markers name, the markers, then its
+/// timeline files. Can be repeated after a crash. Its writer must be gone.
+Status RollBack(const Timeline& timeline, const Instant& pending);
+
+}  // namespace varlake::hudi
