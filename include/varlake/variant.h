@@ -13,8 +13,9 @@
 //
 // A column of Variants is a struct with `metadata` and `value`, `typed_value` or both, shredded or
 // not, or an extension array over such a struct. Every kernel accepts slices, never looks beneath a
-// null parent, maps SQL NULL to SQL NULL, and is safe to call concurrently. A result may share
-// buffers with its input. The first bad row gives Invalid, with the row and the path.
+// null parent, and is safe to call concurrently. SQL NULL gives SQL NULL, except in
+// IsVariantNull(). A result may share buffers with its input. The first bad row gives Invalid, with
+// row and path.
 
 namespace varlake {
 

@@ -92,7 +92,7 @@ class Extractor {
     const auto is_index = [](const TypedStep& step) { return step.lists.has_value(); };
     if (std::ranges::none_of(steps_, is_index) && !arrow::is_nested(target->type()->id())) {
       const bool has_typed = EndsAtGroup() && Last().any_typed;
-      if (!has_typed && !Last().residual.any()) return ExtractInBulk(target->type(), nullptr);
+      if (!has_typed && HasFewResiduals()) return ExtractInBulk(target->type(), nullptr);
       const BulkCast cast =
           has_typed ? FindBulkCast(*Last().typed->type(), *target->type(), mode) : nullptr;
       if (cast != nullptr) return ExtractInBulk(target->type(), cast);
@@ -104,6 +104,11 @@ class Extractor {
   /// The deepest group on the path.
   const StoredGroup& Last() const { return steps_.empty() ? column_.root : steps_.back().group; }
   bool EndsAtGroup() const { return steps_.size() == path_.size(); }
+
+  bool HasFewResiduals() const {
+    const ArrayPtr& residual = Last().residual.array();
+    return residual == nullptr || residual->null_count() >= residual->length() / 2;
+  }
 
   Status At(size_t steps, const Status& status) const {
     if (status.ok()) return status;

@@ -33,13 +33,13 @@ bool IsWidening(Type::type from, Type::type to) {
   return from == to;
 }
 
-/// In Java's notation, `1.0E7`, where Arrow's cast would give `1e+07`.
-template <typename Number>
-Result<ArrayPtr> FloatsToText(const arrow::Array& numbers, void (*format)(ByteBuffer&, Number)) {
-  const auto* values = numbers.data()->GetValues<Number>(1);
+/// For Java's notation, which Arrow's cast does not give: `1.0E7`, and decimals with no exponent.
+template <typename Number, typename Format>
+Result<ArrayPtr> NumbersToText(const arrow::Array& numbers, Format format) {
+  const auto* values = numbers.data()->GetValues<uint8_t>(1, numbers.offset() * sizeof(Number));
   BinaryColumnBuilder text;
   for (int64_t row = 0; row < numbers.length(); ++row) {
-    if (numbers.IsValid(row)) format(text.bytes(), values[row]);
+    if (numbers.IsValid(row)) format(text.bytes(), Load<Number>(values + row * sizeof(Number)));
     text.EndRow();
   }
   ARROW_ASSIGN_OR_RAISE(auto validity,
@@ -47,11 +47,24 @@ Result<ArrayPtr> FloatsToText(const arrow::Array& numbers, void (*format)(ByteBu
   return text.Finish(arrow::utf8(), std::move(validity));
 }
 
+Result<ArrayPtr> DecimalsToText(const arrow::Array& decimals) {
+  const int scale = static_cast<const arrow::DecimalType&>(*decimals.type()).scale();
+  if (scale < 0 || scale > kMaxDecimalDigits) {
+    return Status::TypeError("a column stored as ", *decimals.type(), " cannot be read as text");
+  }
+  ARROW_ASSIGN_OR_RAISE(
+      const ArrayPtr wide,
+      arrow::compute::Cast(decimals, arrow::decimal128(kMaxDecimalDigits, scale)));
+  return NumbersToText<Int128>(
+      *wide, [scale](ByteBuffer& out, Int128 unscaled) { FormatDecimal(out, {unscaled, scale}); });
+}
+
 /// Hudi takes a number to a decimal, and a float to a double, by way of its digits: 0.1f is 0.1.
 Result<ArrayPtr> AsTextIfNeeded(const ArrayPtr& stored, Type::type to) {
   const Type::type from = stored->type_id();
-  if (IsText(to) && from == Type::FLOAT) return FloatsToText(*stored, FormatFloat);
-  if (IsText(to) && from == Type::DOUBLE) return FloatsToText(*stored, FormatDouble);
+  if (IsText(to) && from == Type::FLOAT) return NumbersToText<float>(*stored, FormatFloat);
+  if (IsText(to) && from == Type::DOUBLE) return NumbersToText<double>(*stored, FormatDouble);
+  if (IsText(to) && arrow::is_decimal(from)) return DecimalsToText(*stored);
   const bool by_digits = (from == Type::FLOAT && to == Type::DOUBLE) ||
                          (arrow::is_numeric(from) && arrow::is_decimal(to));
   return by_digits ? arrow::compute::Cast(*stored, arrow::utf8()) : stored;

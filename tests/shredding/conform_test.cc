@@ -22,7 +22,7 @@ std::string Typed(int value) { return fmt::format("[{}, null, {}]", kAbc, value)
 std::string Rebuilt(int value) {
   return fmt::format(R"(["\u0001\u0000\u0000", "\u000c\u{:04x}"])", value);
 }
-const std::string kBad = "[" + kAbc + ", null, null]";
+constexpr const char* kBad = R"(["\u0001\u0000\u0000", null, null])";
 
 Result<ArrayPtr> ConformTo(const ArrayPtr& stored, const std::string& declared,
                            std::optional<std::vector<int32_t>> selected = std::nullopt) {
@@ -113,6 +113,7 @@ TEST(Conform, WidensAsHudiDoes) {
       {arrow::float64(), "[1, 1e7, null]", "string", R"(["1.0", "1.0E7", null])"},
       {arrow::decimal32(3, 1), R"(["1.5"])", "decimal(20,3)", R"(["1.500"])"},
       {arrow::decimal128(3, 2), R"(["1.50"])", "string", R"(["1.50"])"},
+      {arrow::decimal64(12, 9), R"(["0.000000001"])", "string", R"(["0.000000001"])"},
       {arrow::date32(), "[1]", "string", R"(["1970-01-02"])"},
       {utf8(), R"(["1970-01-02"])", "date", "[1]"},
       {arrow::timestamp(arrow::TimeUnit::MILLI, "UTC"), "[2]", "timestamp", "[2000]"},

@@ -142,8 +142,9 @@ TEST(ExtractPath, ValidatesThePathAndItsSubtreeOnly) {
   const TypePtr type = Root(arrow::struct_(
       {{"a", Group(arrow::int64())}, {"b", Group(arrow::int64())}, {"c", Group(arrow::uint8())}}));
   // The root's residual has no bytes, and b holds an array whose element is cut short.
-  const ArrayPtr column = FromJson(
-      type, "[[" + kAbc + R"(, "", [[null, 1], ["\u0003\u0001\u0000\u0001\u0018", null], {}]]])");
+  const ArrayPtr column =
+      FromJson(type, std::string("[[") + kAbc +
+                         R"(, "", [[null, 1], ["\u0003\u0001\u0000\u0001\u0018", null], {}]]])");
   for (const UnshredOptions& options : {kParquet, kSpark}) {
     EXPECT_EQ(Outcome(VariantGet(*column, "$.a", "bigint", options)), Texts{"1"});
     EXPECT_EQ(Outcome(VariantGet(*column, "$.b[1]", "bigint", options)), Texts{kSqlNull});

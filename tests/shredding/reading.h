@@ -24,8 +24,11 @@ inline constexpr UnshredOptions kSpark = UnshredOptions::Spark();
 /// Stands for SQL NULL among texts.
 inline constexpr const char* kSqlNull = "<NULL>";
 
+/// The Outcome() of that error.
+inline constexpr const char* kMalformed = "<MALFORMED_VARIANT>";
+
 /// Metadata with the keys a, b and c, as a JSON string.
-inline const std::string kAbc = R"("\u0001\u0003\u0000\u0001\u0002\u0003abc")";
+inline constexpr const char* kAbc = R"("\u0001\u0003\u0000\u0001\u0002\u0003abc")";
 
 ArrayPtr FromJson(const TypePtr& type, std::string_view json);
 

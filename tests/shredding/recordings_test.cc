@@ -23,8 +23,6 @@ namespace {
 
 using FieldPtr = std::shared_ptr<arrow::Field>;
 
-const Texts kMalformed = {"<MALFORMED_VARIANT>"};
-
 /// A node of a JSON document.
 class Json {
  public:
@@ -37,6 +35,7 @@ class Json {
   std::vector<Json> items() const {
     std::vector<Json> items;
     const VariantContainer array = node_.value.AsContainer();
+    items.reserve(array.size());
     for (uint32_t i = 0; i < array.size(); ++i) items.push_back(At(Unwrap(array.At(i))));
     return items;
   }
@@ -188,7 +187,7 @@ Texts Get(const Result<ArrayPtr>& column, const Json& test, const Json& get,
 
 /// Spark's one failure here that is a raw Java exception; ours is MALFORMED_VARIANT.
 std::string WithoutJavaException(const std::string& error) {
-  return error == "<java.lang.NullPointerException>" ? kMalformed[0] : error;
+  return error == "<java.lang.NullPointerException>" ? kMalformed : error;
 }
 
 Texts Recorded(const Json& outcome) {
@@ -256,7 +255,7 @@ TEST_F(Recordings, MissingValuesUnderTheParquetPolicy) {
     } else if (state != tolerated.end()) {
       EXPECT_EQ(TextsOf(*Reach(Unwrap(whole), test["variant_column"].text()))[1], state->second);
     } else {
-      EXPECT_EQ(Outcome(whole), kMalformed);
+      EXPECT_EQ(Outcome(whole), Texts{kMalformed});
     }
     // Extraction does not look for a shredded field in its parent's residual.
     if (!whole.ok() || test["state"].text() == "object_only_in_residual") return;

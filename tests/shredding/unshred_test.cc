@@ -14,8 +14,6 @@ namespace {
 
 using arrow::int64;
 
-const std::string kMalformed = "<MALFORMED_VARIANT>";
-
 /// One way to hold the bytes and the lists of a column.
 struct Form {
   TypePtr bytes;
@@ -310,7 +308,7 @@ TEST(Unshred, BoundsTheDepth) {
 TEST(Unshred, ErrorsNameRowAndPath) {
   const ArrayPtr column =
       FromJson(Root(arrow::struct_({{"a", Group(arrow::list(Group(int64())))}})),
-               "[null, [" + kAbc + ", null, [[null, [[null, 1], {}]]]]]");
+               fmt::format("[null, [{}, null, [[null, [[null, 1], [null, null]]]]]]", kAbc));
   EXPECT_ERROR(UnshredRows(column, RowSelection::All(2, 100), kSpark),
                "row 101: $.a[1]: [MALFORMED_VARIANT] value and typed_value are both null");
 }
