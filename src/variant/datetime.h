@@ -54,6 +54,7 @@ Conversion<int64_t> ParseTimestamp(std::string_view text);
 /// The wall-clock time as written, whatever its zone.
 Conversion<int64_t> ParseTimestampNtz(std::string_view text);
 
+/// With no date or zone, and perhaps `AM` or `PM`.
 Conversion<int64_t> ParseTime(std::string_view text);
 
 }  // namespace varlake

@@ -191,9 +191,19 @@ Conversion<int64_t> ParseTimestampNtz(std::string_view text) {
 }
 
 Conversion<int64_t> ParseTime(std::string_view text) {
+  text = Trim(text);
+  const std::string_view suffix = text.substr(text.size() - std::min<size_t>(text.size(), 2));
+  const bool is_pm = text_scan::EqualsIgnoringCase(suffix, "pm");
+  const bool twelve_hour = is_pm || text_scan::EqualsIgnoringCase(suffix, "am");
+  if (twelve_hour) text.remove_suffix(2);
   const std::optional<WallClock> clock = ParseWallClock(text);
   if (!clock || clock->days || !clock->zone.empty()) return std::nullopt;
-  return clock->time;
+  if (!twelve_hour) return clock->time;
+
+  constexpr int64_t kNoon = kMicrosPerDay / 2;
+  const int64_t hour = clock->time.value / (3600 * kMicrosPerSecond);
+  if (hour < 1 || hour > 12) return std::nullopt;
+  return {{clock->time.value % kNoon + (is_pm ? kNoon : 0), clock->time.exact}};
 }
 
 }  // namespace varlake

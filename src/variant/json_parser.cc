@@ -66,12 +66,11 @@ class JsonParser::Impl {
     json_ = json;
     // simdjson would skip it. It belongs to the start of a file, not to a value.
     if (json.starts_with("\xEF\xBB\xBF")) {
-      Fail(json.data(), "a byte order mark stands before the value");
+      Fail(json.begin(), "a byte order mark stands before the value");
       return error_;
     }
     builder_.Reset();
-    if (const auto error =
-            parser_.iterate(json.data(), json.size(), json.size() + kPadding).get(document_)) {
+    if (const auto error = parser_.iterate(json, json.size() + kPadding).get(document_)) {
       Fail(nullptr, Explain(error));
       return error_;
     }

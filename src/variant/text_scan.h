@@ -36,7 +36,7 @@ template <typename Predicate>
 constexpr std::string_view TakeWhile(std::string_view& text, Predicate wanted) {
   size_t count = 0;
   while (count < text.size() && wanted(text[count])) ++count;
-  const std::string_view taken(text.data(), count);
+  const std::string_view taken(text.begin(), text.begin() + count);
   text.remove_prefix(count);
   return taken;
 }
