@@ -1,0 +1,258 @@
+#include "varlake/hudi/transaction.h"
+
+#include <arrow/api.h>
+#include <arrow/io/interfaces.h>
+
+#include <thread>
+
+#include "fixtures.h"
+#include "varlake/hudi/file_name.h"
+#include "varlake/hudi/log_writer.h"
+
+namespace varlake::hudi {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+/// Local storage whose changes fail from some step on. The first to fail may still take effect.
+class FailingStorage : public Storage {
+ public:
+  enum class Fault : uint8_t { kOnceBefore, kOnceAfter, kForGood };
+
+  FailingStorage(int step, Fault fault) : steps_left_(step), fault_(fault) {}
+  bool fired() const { return steps_left_ < 0; }
+
+  Result<std::optional<FileEntry>> Stat(const std::string& path) override {
+    if (fired() && fault_ == Fault::kForGood) return Status::IOError("injected");
+    return local_->Stat(path);
+  }
+  Result<std::vector<FileEntry>> List(const std::string& path) override {
+    return local_->List(path);
+  }
+  Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenForRead(
+      const std::string& path) override {
+    return local_->OpenForRead(path);
+  }
+  Result<std::shared_ptr<arrow::io::InputStream>> OpenStream(const std::string& path) override {
+    return local_->OpenStream(path);
+  }
+  Result<std::unique_ptr<FileLock>> Lock(const std::string& path) override {
+    return local_->Lock(path);
+  }
+  Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) override {
+    std::shared_ptr<arrow::io::OutputStream> file;
+    ARROW_RETURN_NOT_OK(Step([&] { return local_->Create(path).Value(&file); }));
+    return file;
+  }
+  Status Publish(const std::string& path, std::string_view content) override {
+    return Step([&] { return local_->Publish(path, content); });
+  }
+  Status Replace(const std::string& from, const std::string& to) override {
+    return Step([&] { return local_->Replace(from, to); });
+  }
+  Status CreateFolders(const std::string& path) override {
+    return Step([&] { return local_->CreateFolders(path); });
+  }
+  Status Remove(const std::string& path) override {
+    return Step([&] { return local_->Remove(path); });
+  }
+
+ private:
+  Status Step(const std::function<Status()>& change) {
+    const bool fails = --steps_left_ == -1 || (fired() && fault_ == Fault::kForGood);
+    if (!fails || fault_ == Fault::kOnceAfter) ARROW_RETURN_NOT_OK(change());
+    return fails ? Status::IOError("injected") : Status::OK();
+  }
+
+  std::shared_ptr<Storage> local_ = LocalStorage();
+  int steps_left_;
+  Fault fault_;
+};
+
+/// Writes a log that deletes the key "k".
+Result<WriteStat> WriteLog(Transaction& write, const std::string& partition,
+                           const std::string& id) {
+  const std::string name = LogFileName{id, write.instant_time()}.ToString();
+  ARROW_ASSIGN_OR_RAISE(const auto log, write.CreateFile(partition, name));
+  ARROW_RETURN_NOT_OK(AppendDeleteBlock(*log, {write.instant_time(), "schema"}, partition,
+                                        std::vector<DeletedKey>{{"k"}}));
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, log->Tell());
+  ARROW_RETURN_NOT_OK(log->Close());
+  return WriteStat{.partition = partition,
+                   .file_id = id,
+                   .path = JoinPath(partition, name),
+                   .file_size = size,
+                   .num_deletes = 1,
+                   .log = WriteStat::Log{.log_files = {name}}};
+}
+
+Status WriteTwoLogs(const Timeline& timeline) {
+  ARROW_ASSIGN_OR_RAISE(const auto write, Transaction::Begin(timeline, {}));
+  for (const char* id : {"f", "g"}) {
+    ARROW_ASSIGN_OR_RAISE(const WriteStat stat, WriteLog(*write, "p=1", id));
+    write->AddStat(stat);
+  }
+  const Status status = write->Commit({}).status();
+  if (IsCommitOutcomeUnknown(status)) EXPECT_ERROR(write->Abort(), "may be committed");
+  return status;
+}
+
+class Transactions : public TableTest {
+ protected:
+  void SetUp() override { Reset(); }
+
+  void Reset() const {
+    std::filesystem::remove_all(table_.base_path);
+    Configure(9, "hoodie.table.timeline.timezone=UTC");
+  }
+
+  Timeline LoadThrough(std::shared_ptr<Storage> storage) const {
+    return LoadTimeline({std::move(storage), table_.base_path});
+  }
+
+  Texts FileIds() const {
+    Texts ids;
+    for (const FileSlice& slice : Unwrap(ListFileSlices(Load()))) ids.push_back(slice.file_id);
+    return ids;
+  }
+
+  void Recover() const {
+    const Timeline timeline = Load();
+    for (const Instant& instant : timeline.instants()) {
+      if (instant.is_completed()) continue;
+      EXPECT_TRUE(Unwrap(WasBegunByVarlake(timeline, instant)));
+      EXPECT_OK(RollBack(timeline, instant));
+    }
+  }
+
+  /// A partition, once made, stays.
+  void ExpectNoTrace() const {
+    EXPECT_THAT(Files(), ::testing::IsSubsetOf(
+                             {".hoodie/hoodie.properties", "p=1/.hoodie_partition_metadata"}));
+  }
+};
+
+TEST_F(Transactions, PublishInOneStepWhileTheClockRunsBackwards) {
+  PutInstants({"20300101000000000_20300101000000999.deltacommit"});
+  TimePoint now = Unwrap(ParseInstantTime("20290101000000000", TimeZone::kUtc));
+  const auto write = Unwrap(Transaction::Begin(
+      Load(), {.action = Action::kCommit, .clock = [&] { return now -= std::chrono::hours(1); }}));
+  const WriteStat stat = Unwrap(WriteLog(*write, "p=1", "f"));
+  write->AddStat(stat);
+  ASSERT_OK(WriteLog(*write, "p=1", "abandoned"));
+  EXPECT_THAT(Files(), ::testing::Contains(".hoodie/.temp/20300101000001000/" + stat.path +
+                                           ".marker.CREATE"));
+  EXPECT_THAT(FileIds(), IsEmpty());
+
+  const Instant done = Unwrap(write->Commit({.schema = "s", .extra = {{"a", "b"}}}));
+  EXPECT_THAT(
+      Files(),
+      ElementsAre(".hoodie/hoodie.properties",
+                  ".hoodie/timeline/20300101000000000_20300101000000999.deltacommit",
+                  ".hoodie/timeline/20300101000001000.commit.requested",
+                  ".hoodie/timeline/20300101000001000.inflight",
+                  ".hoodie/timeline/20300101000001000_20300101000001001.commit",
+                  "p=1/.f_20300101000001000.log.1_0-0-0", "p=1/.hoodie_partition_metadata"));
+  const Timeline timeline = Load();
+  EXPECT_EQ(Unwrap(timeline.ReadCommit(done)),
+            (CommitMetadata{"UPSERT", {stat}, "s", {{"a", "b"}}}));
+  const auto blocks = Unwrap(ListLogBlocks(timeline, Unwrap(ListFileSlices(timeline)).at(0)));
+  EXPECT_EQ(Unwrap(ReadDeleteBlock(*table_.storage, blocks.at(0))).at(0).key, "k");
+  EXPECT_ERROR(write->Commit({}), "no longer inflight");
+  EXPECT_ERROR(RollBack(timeline, done.In(State::kInflight)), "not a pending write");
+}
+
+TEST_F(Transactions, ReplaceFileGroupsFromSeveralThreads) {
+  ASSERT_OK(WriteTwoLogs(Load()));
+  const auto write =
+      Unwrap(Transaction::Begin(Load(), {Action::kReplaceCommit, "INSERT_OVERWRITE"}));
+  EXPECT_TRUE(Unwrap(WasBegunByVarlake(Load(), Load().instants().back())));
+  std::vector<std::thread> threads;
+  for (const char* id : {"h", "i", "j"}) {
+    threads.emplace_back([&, id] { write->AddStat(Unwrap(WriteLog(*write, "p=2", id))); });
+  }
+  for (std::thread& thread : threads) thread.join();
+  ASSERT_OK(write->Commit({.replaced_file_ids = {{"p=1", {"f"}}}}));
+  EXPECT_THAT(FileIds(), ElementsAre("g", "h", "i", "j"));
+}
+
+TEST_F(Transactions, AreAllOrNothingWhereverStorageFails) {
+  using Fault = FailingStorage::Fault;
+  for (const Fault fault : {Fault::kOnceBefore, Fault::kOnceAfter, Fault::kForGood}) {
+    int unknown_count = 0;
+    for (int step = 0;; ++step) {
+      SCOPED_TRACE(step);
+      Reset();
+      const auto storage = std::make_shared<FailingStorage>(step, fault);
+      const Status status = WriteTwoLogs(LoadThrough(storage));
+      unknown_count += IsCommitOutcomeUnknown(status) ? 1 : 0;
+      if (status.ok() || (IsCommitOutcomeUnknown(status) && fault == Fault::kOnceAfter)) {
+        EXPECT_THAT(FileIds(), ElementsAre("f", "g"));
+        ASSERT_OK(Transaction::Begin(Load(), {}));
+        EXPECT_THAT(Unwrap(table_.storage->List(table_.MetaPath(".temp"))), IsEmpty());
+      } else {
+        EXPECT_THAT(FileIds(), IsEmpty());
+        Recover();
+        ExpectNoTrace();
+      }
+      if (!storage->fired()) break;
+    }
+    EXPECT_EQ(unknown_count, fault == Fault::kOnceBefore ? 0 : 1);
+  }
+}
+
+TEST_F(Transactions, RollBackAgainAfterAFailedRollback) {
+  for (int step = 0;; ++step) {
+    Reset();
+    ASSERT_OK(WriteLog(*Unwrap(Transaction::Begin(Load(), {})), "p=1", "f"));
+    const auto storage = std::make_shared<FailingStorage>(step, FailingStorage::Fault::kForGood);
+    const Status status = RollBack(LoadThrough(storage), Load().instants().at(0));
+    EXPECT_EQ(status.ok(), !storage->fired());
+    Recover();
+    ExpectNoTrace();
+    if (status.ok()) break;
+  }
+}
+
+TEST_F(Transactions, DoNotCommitAfterARollbackByAnother) {
+  const auto write = Unwrap(Transaction::Begin(Load(), {}));
+  write->AddStat(Unwrap(WriteLog(*write, "p=1", "f")));
+  Recover();
+  EXPECT_ERROR(write->Commit({}), "no longer inflight");
+  EXPECT_OK(write->Abort());
+  ExpectNoTrace();
+}
+
+TEST_F(Transactions, TouchOnlyTheirOwnFiles) {
+  const auto write = Unwrap(Transaction::Begin(Load(), {}));
+  const std::string own = BaseFileName{"f", write->instant_time()}.ToString();
+  EXPECT_ERROR(write->CreateFile("../out", own), "cannot be a partition folder");
+  EXPECT_ERROR(write->CreateFile("p=1", "../../" + own), "is not a base or log file");
+  EXPECT_ERROR(write->CreateFile("p=1", "f_0-0-0_10.parquet"), "is not a base or log file");
+  EXPECT_ERROR(write->Commit({.stats = {{.path = own}}}), "names no file of this write");
+
+  Put("p=1/f_0-0-0_10.parquet");
+  Put(".hoodie/.temp/" + write->instant_time() + "/p=1/f_0-0-0_10.parquet.marker.CREATE");
+  const Texts before = Files();
+  EXPECT_ERROR(write->Abort(), "does not mark a file of this write");
+  EXPECT_EQ(Files(), before);
+}
+
+TEST_F(Transactions, TellAnotherEnginesWrites) {
+  PutInstants({"10.deltacommit.requested", "20.inflight"});
+  Put(".hoodie/timeline/30.replacecommit.requested", Unwrap(SerializeReplaceRequest({})));
+  const Timeline timeline = Load();
+  ASSERT_EQ(timeline.instants().size(), 3);
+  for (const Instant& instant : timeline.instants()) {
+    EXPECT_FALSE(Unwrap(WasBegunByVarlake(timeline, instant)));
+  }
+}
+
+TEST_F(Transactions, NeedTimelineLayout2) {
+  Configure(6);
+  EXPECT_ERROR(Transaction::Begin(Load(), {}), "version 6 can only be read");
+}
+
+}  // namespace
+}  // namespace varlake::hudi
