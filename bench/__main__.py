@@ -1,0 +1,53 @@
+"""Measure Varlake beside Spark, DuckDB and the yardsticks, and print a Markdown table."""
+
+import argparse
+import os
+import platform
+import re
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from bench.jobs import JOBS
+from bench.report import HEADER
+from bench.systems import NATIVE, Bench, output_of
+from tools.locations import CACHE
+
+
+def describe(bench: Bench) -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    native = output_of(NATIVE, "versions").decode().partition("(")[0].strip()
+    return (
+        f"{bench.rows:,} events ({bench.events.stat().st_size / 1e6:.0f} MB), {bench.threads} "
+        f"threads, zstd level 1, warm cache. Medians of at least {bench.repeats} rounds, with the "
+        f"range.\n{model[1] if model else platform.machine()}, {memory:.0f} GiB. "
+        f"{native}, Spark {version('pyspark')}, DuckDB {version('duckdb')}."
+    )
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--rows", type=positive, default=1_000_000)
+    parser.add_argument("--repeats", type=positive, default=3)
+    parser.add_argument("--threads", type=positive, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--only", choices=JOBS, action="append", help="can be repeated")
+    args = parser.parse_args()
+    # Not the system's temporary folder, which may be in memory.
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=CACHE) as scratch:
+        bench = Bench(args.rows, args.repeats, args.threads, Path(scratch))
+        print(describe(bench), HEADER, sep="\n\n", flush=True)
+        for name in args.only or JOBS:
+            for row in JOBS[name](bench):
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
