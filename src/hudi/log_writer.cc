@@ -2,6 +2,9 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/scalar.h>
+
+#include <array>
 
 #include "varlake/hudi/byte_reader.h"
 #include "varlake/hudi/log_format.h"
@@ -54,9 +57,18 @@ Status AppendParquetBlock(arrow::io::OutputStream& log, const BlockHeader& heade
 
 Status AppendDeleteBlock(arrow::io::OutputStream& log, const BlockHeader& header,
                          std::string_view partition, std::span<const DeletedKey> deletes) {
-  ARROW_ASSIGN_OR_RAISE(std::string bytes, EncodeDeletes(deletes, partition));
-  const auto content = arrow::Buffer::FromString(std::move(bytes));
-  return AppendBlock(log, BlockType::kDelete, header, {&content, 1});
+  // hudi-rs refuses a block that mixes types of ordering values, and "none" is written as an int.
+  std::array<std::vector<DeletedKey>, 2> groups;
+  for (const DeletedKey& entry : deletes) {
+    groups[entry.ordering != nullptr && entry.ordering->is_valid ? 0 : 1].push_back(entry);
+  }
+  for (const std::vector<DeletedKey>& group : groups) {
+    if (group.empty()) continue;
+    ARROW_ASSIGN_OR_RAISE(std::string bytes, EncodeDeletes(group, partition));
+    const auto content = arrow::Buffer::FromString(std::move(bytes));
+    ARROW_RETURN_NOT_OK(AppendBlock(log, BlockType::kDelete, header, {&content, 1}));
+  }
+  return Status::OK();
 }
 
 }  // namespace varlake::hudi

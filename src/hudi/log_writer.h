@@ -21,6 +21,8 @@ struct BlockHeader {
 Status AppendParquetBlock(arrow::io::OutputStream& log, const BlockHeader& header,
                           std::span<const std::shared_ptr<arrow::Buffer>> content);
 
+/// Appends one block for the deletes that have an ordering value, then one for those that have
+/// none. An empty block is left out.
 Status AppendDeleteBlock(arrow::io::OutputStream& log, const BlockHeader& header,
                          std::string_view partition, std::span<const DeletedKey> deletes);
 

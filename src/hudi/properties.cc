@@ -46,7 +46,7 @@ Result<std::string> Unescape(std::string_view text) {
       if (std::from_chars(hex.begin(), hex.end(), unit, 16).ptr - hex.begin() != 4) {
         return Status::Invalid("malformed \\u escape in ", Quoted(text));
       }
-      units += unit;
+      units += static_cast<char16_t>(unit);
       i += 4;
     }
   }

@@ -65,8 +65,9 @@ Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline
   ARROW_ASSIGN_OR_RAISE(instant.time, InstantTimeAfter(timeline.LatestTime(), options.clock(),
                                                        timeline.config().time_zone));
   ARROW_ASSIGN_OR_RAISE(const std::string requested, RequestedContent(options));
+  // An inflight replacecommit, too, holds plain commit metadata.
   ARROW_ASSIGN_OR_RAISE(const std::string inflight,
-                        SerializeCommitMetadata({.operation = options.operation}, options.action));
+                        SerializeCommitMetadata({.operation = options.operation}, Action::kCommit));
   Storage& storage = *timeline.table().storage;
   // A copy of a table without commits may lack the empty folder.
   ARROW_RETURN_NOT_OK(
@@ -149,7 +150,7 @@ Status Transaction::RemoveFilesWithoutStat(const std::vector<WriteStat>& stats) 
 Status Transaction::Publish(const Instant& completed, std::string_view content) {
   Storage& storage = *timeline_.table().storage;
   const std::string path = timeline_.PathOf(completed);
-  const Status status = storage.Publish(path, content);
+  Status status = storage.Publish(path, content);
   if (!status.ok()) {
     const auto file = storage.Stat(path);
     if (file.ok() && !*file) return status;

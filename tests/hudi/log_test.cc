@@ -46,6 +46,16 @@ TEST(LogWriter, FramesAParquetBlock) {
   EXPECT_EQ(Unwrap(log->Finish())->ToString(), Data("10", "PAR1"));
 }
 
+TEST(LogWriter, KeepsUnconditionalDeletesInABlockOfTheirOwn) {
+  const auto log = Unwrap(arrow::io::BufferOutputStream::Create());
+  const std::vector<DeletedKey> deletes = {{"always"}, {"if older", arrow::MakeScalar(1.5)}};
+  ASSERT_OK(AppendDeleteBlock(*log, {"10", "schema"}, "p", deletes));
+  const auto block_of = [](const DeletedKey& entry) {
+    return Block(1, {{0, "10"}, {2, "schema"}}, Unwrap(EncodeDeletes({&entry, 1}, "p")));
+  };
+  EXPECT_EQ(Unwrap(log->Finish())->ToString(), block_of(deletes[1]) + block_of(deletes[0]));
+}
+
 TEST(DeleteBlock, HoldsEachKindOfOrderingValue) {
   const auto one = arrow::MakeScalar(int64_t{1});
   const auto text = arrow::MakeScalar("a");

@@ -168,6 +168,8 @@ TEST_F(Transactions, ReplaceFileGroupsFromSeveralThreads) {
   const auto write =
       Unwrap(Transaction::Begin(Load(), {Action::kReplaceCommit, "INSERT_OVERWRITE"}));
   EXPECT_TRUE(Unwrap(WasBegunByVarlake(Load(), Load().instants().back())));
+  EXPECT_THAT(test::ReadWholeFile(Load().PathOf(Load().instants().back())),
+              ::testing::HasSubstr(R"("name":"HoodieCommitMetadata")"));
   std::vector<std::thread> threads;
   for (const char* id : {"h", "i", "j"}) {
     threads.emplace_back([&, id] { write->AddStat(Unwrap(WriteLog(*write, "p=2", id))); });
