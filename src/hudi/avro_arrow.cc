@@ -1,10 +1,12 @@
 #include "varlake/hudi/avro_arrow.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "varlake/hudi/avro_schema.h"

@@ -2,6 +2,7 @@
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
 
 #include <limits>
 #include <vector>
