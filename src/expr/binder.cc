@@ -118,8 +118,11 @@ const std::string* CarriedName(const Syntax& syntax) {
 
 template <typename T>
 Result<T> Binder::At(const Syntax& syntax, Result<T> result) const {
-  const bool is_placed = result.ok() || result.status().message().ends_with('^');
-  return is_placed ? result : ErrorAt(source_, syntax.focus, result.status().message());
+  // An error about an operand has its place already.
+  if (result.ok() || result.status().message().ends_with('^')) {
+    return result;
+  }
+  return ErrorAt(source_, syntax.focus, result.status().message());
 }
 
 Result<NodePtr> Binder::Bind(const Syntax& syntax) const {

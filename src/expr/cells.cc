@@ -89,7 +89,7 @@ Cells::Range RangeIn(const arrow::Array& array, int64_t row) {
 
 }  // namespace
 
-const std::shared_ptr<arrow::DataType>& ValueTypeOf(const std::shared_ptr<arrow::DataType>& type) {
+std::shared_ptr<arrow::DataType> ValueTypeOf(const std::shared_ptr<arrow::DataType>& type) {
   if (type->id() == Type::EXTENSION) {
     return ValueTypeOf(static_cast<const arrow::ExtensionType&>(*type).storage_type());
   }

@@ -40,8 +40,8 @@ enum class CellType : uint8_t {
 
 CellType CellTypeOf(const arrow::Field& field);
 
-/// The type of the values behind any dictionary or extension.
-const std::shared_ptr<arrow::DataType>& ValueTypeOf(const std::shared_ptr<arrow::DataType>& type);
+/// The type of the values behind any dictionary or extension. It lives as long as `type`.
+std::shared_ptr<arrow::DataType> ValueTypeOf(const std::shared_ptr<arrow::DataType>& type);
 
 inline constexpr int64_t kNanosPerSecond = 1'000'000'000;
 inline constexpr int64_t kNanosPerDay = 86'400 * kNanosPerSecond;

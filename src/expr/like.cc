@@ -75,12 +75,14 @@ Result<std::vector<Segment>> ParsePattern(std::string_view pattern) {
       segments.emplace_back();
     } else if (pattern[i] == '_') {
       segments.back().AddWildcard();
-    } else if (pattern[i] != '\\') {
-      segments.back().AddByte(pattern[i]);
-    } else if (++i < pattern.size() && std::string_view("%_\\").find(pattern[i]) != kNoMatch) {
-      segments.back().AddByte(pattern[i]);
     } else {
-      return Status::Invalid("in a pattern a backslash must come before %, _ or a backslash");
+      if (pattern[i] == '\\') {
+        ++i;
+        if (pattern.find_first_of("%_\\", i) != i) {
+          return Status::Invalid("in a pattern a backslash must come before %, _ or a backslash");
+        }
+      }
+      segments.back().AddByte(pattern[i]);
     }
   }
   return segments;

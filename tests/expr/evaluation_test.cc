@@ -142,7 +142,7 @@ TEST(Evaluation, ALongInListAgreesWithEquality) {
 }
 
 TEST(Evaluation, LikeAgreesWithARegularExpression) {
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): repeatable
   const auto word = [&](std::string_view letters) {
     std::string text(random() % 7, ' ');
     for (char& c : text) c = letters[random() % letters.size()];

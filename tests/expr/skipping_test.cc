@@ -136,7 +136,7 @@ class RandomFilters {
                  "9007199254740993", "9007199254740992e0", "'NaN'::double", "'10'", "'9'", "'ab'"});
   }
 
-  std::mt19937 random_{20240229};
+  std::mt19937 random_{20240229};  // NOLINT(bugprone-random-generator-seed): repeatable
 };
 
 TEST(Skipping, NeverSkipsARowThatMatches) {
