@@ -1,0 +1,78 @@
+#include "arguments.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "varlake/expr/lexer.h"
+
+namespace varlake::cli {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+/// `512MB` counts in thousands and `2GiB` in 1024s. A bare number is bytes.
+Result<int64_t> ParseSize(std::string_view text) {
+  const auto invalid = UsageError(Quoted(text), " is not a size such as 512MB or 2GiB");
+  double count = 0;
+  const auto [end, error] =
+      std::from_chars(text.begin(), text.end(), count, std::chars_format::fixed);
+  if (error != std::errc()) return invalid;
+
+  std::string unit = expr::Lowered({end, text.end()});
+  if (unit.starts_with(' ')) unit.erase(0, 1);
+  if (unit.ends_with('b')) unit.pop_back();
+  if (!unit.empty()) {
+    const size_t power = std::string_view("kmgt").find(unit[0]);
+    const bool binary = unit.substr(1) == "i";
+    if (power == std::string_view::npos || (unit.size() > 1 && !binary)) return invalid;
+    count *= std::pow(binary ? 1024.0 : 1000.0, static_cast<double>(power + 1));
+  }
+  if (std::isnan(count) || count < 1 || count >= 0x1p63) return invalid;
+  return static_cast<int64_t>(count);
+}
+
+}  // namespace
+
+Result<int64_t> ParseCount(std::string_view text, int64_t least, int64_t most) {
+  int64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size() || count < least || count > most) {
+    return UsageError(Quoted(text), " is not a whole number from ", least, " to ", most);
+  }
+  return count;
+}
+
+std::vector<Argument> CommonArguments(CommonOptions& options) {
+  using enum OutputFormat;
+  Resources& resources = options.resources;
+  return {
+      Choice<OutputFormat>(
+          "--output", "Format of standard output (default: table on a terminal, else jsonl)",
+          {{"table", kTable}, {"jsonl", kJsonLines}, {"csv", kCsv}, {"arrow", kArrow}},
+          options.output),
+      {"--threads", "N", "Threads to use (default: one per core)",
+       [&resources](const std::string& text) {
+         return ParseCount(text, 0, kMostThreads).Value(&resources.threads);
+       }},
+      {"--memory-limit", "SIZE", "Memory to plan for, such as 1GB (default: 512MiB)",
+       [&resources](const std::string& text) {
+         return ParseSize(text).Value(&resources.memory_limit);
+       }},
+  };
+}
+
+void AddDocumentArguments(DocumentOptions& options, std::vector<Argument>& arguments) {
+  arguments.push_back({"--schema", "DDL",
+                       "Columns that a document's fields fill, such as 'id bigint, v variant' "
+                       "(default: the whole document in the Variant column data)",
+                       &options.schema});
+  arguments.push_back({"--shredding", "auto|off|DDL",
+                       "Paths that get columns of their own: inferred (default), none, or fields "
+                       "such as 'k string'. Repeat it as 's.inner=k string' for single Variants",
+                       &options.shredding});
+  arguments.push_back(Choice<KeyOrder>(
+      "--key-order", "Order of an object's keys: the specification's (default), or Spark 4.1's",
+      {{"utf8", KeyOrder::kUtf8}, {"utf16", KeyOrder::kUtf16}}, options.key_order));
+}
+
+}  // namespace varlake::cli

@@ -1,0 +1,87 @@
+#include <arrow/scalar.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "arguments.h"
+#include "command.h"
+#include "console.h"
+
+namespace varlake::cli {
+namespace {
+
+class WriteCommand final : public Command {
+ public:
+  Usage usage() override {
+    std::vector<Argument> arguments = {
+        {"TABLE", "", "The table's folder. It is created if it does not exist", &table_},
+        {"INPUT", "...", "JSON Lines files, plain, gzip or zstd; - is standard input", &inputs_},
+        {"--key", "PATH[,PATH]", "What identifies a row (default: rows are appended)",
+         &options_.key},
+        {"--order-by", "PATH[,PATH]",
+         "Among rows of one key the greatest wins (default: the latest)", &options_.order_by},
+        {"--partition-by", "PATH|day(PATH)", "Keep rows in one folder per value",
+         &options_.partition_by},
+    };
+    AddDocumentArguments(options_.documents, arguments);
+    return {"write",
+            "Upsert JSON Lines into a Hudi table, which remembers its options",
+            {"varlake write lake/events day1.jsonl.gz --key id --order-by time_us",
+             "varlake write lake/events day2.jsonl.gz"},
+            std::move(arguments)};
+  }
+
+  Status Run(const CommonOptions& common) override {
+    const Stopwatch stopwatch;
+    options_.resources = common.resources;
+    ARROW_ASSIGN_OR_RAISE(const WriteSummary summary, WriteShowingProgress());
+    const double seconds = stopwatch.seconds();
+
+    TellWarnings(summary.warnings);
+    if (summary.created_table && Shreds()) {
+      Tell(
+          "note: released Java Hudi (1.2) reads only unshredded Variants; "
+          "--shredding off makes a table for it");
+    }
+    Tell(fmt::format("{} inserted, {} updated, {} stale in {:.2f} s, {:.1f} MB/s",
+                     WithCommas(summary.inserted), WithCommas(summary.updated),
+                     WithCommas(summary.stale), seconds,
+                     static_cast<double>(summary.input_bytes) / 1e6 / seconds));
+    if (!common.output) return Status::OK();
+    return WriteRecord(*common.output, {{"inserted", arrow::MakeScalar(summary.inserted)},
+                                        {"updated", arrow::MakeScalar(summary.updated)},
+                                        {"stale", arrow::MakeScalar(summary.stale)},
+                                        {"input_bytes", arrow::MakeScalar(summary.input_bytes)},
+                                        {"instant", arrow::MakeScalar(summary.instant)}});
+  }
+
+ private:
+  Result<WriteSummary> WriteShowingProgress() const {
+    ProgressLine line;
+    WriteOptions options = options_;
+    options.on_progress = [&line](const Progress& progress) {
+      line.Show(progress.stage == Progress::Stage::kReading ? "reading" : "writing", progress.rows,
+                progress.fraction);
+    };
+    return Write(table_, inputs_, options);
+  }
+
+  bool Shreds() const {
+    const std::vector<std::string>& entries = options_.documents.shredding;
+    const auto is_off = [](const std::string& entry) {
+      return entry == "off" || entry.ends_with("=off");
+    };
+    return std::ranges::find(entries, "off") == entries.end() ||
+           !std::ranges::all_of(entries, is_off);
+  }
+
+  std::string table_;
+  std::vector<std::string> inputs_;
+  WriteOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeWriteCommand() { return std::make_unique<WriteCommand>(); }
+
+}  // namespace varlake::cli
