@@ -3,6 +3,7 @@ add_library(varlake_settings INTERFACE)
 target_include_directories(varlake_settings INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(varlake_settings SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(varlake_settings INTERFACE Arrow::arrow_shared fmt::fmt Threads::Threads)
+target_compile_definitions(varlake_settings INTERFACE VARLAKE_VERSION="${PROJECT_VERSION}")
 target_compile_options(varlake_settings INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${VARLAKE_WERROR}>:-Werror>)
 if(VARLAKE_SANITIZE)

@@ -99,10 +99,7 @@ class SequentialInput : public arrow::io::InputStream {
   }
 
   Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
-    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(size));
-    ARROW_ASSIGN_OR_RAISE(const int64_t count, Read(size, buffer->mutable_data()));
-    ARROW_RETURN_NOT_OK(buffer->Resize(count));
-    return buffer;
+    return ReadIntoBuffer(*this, size);
   }
 
   Status Close() override { return file_.Close(); }

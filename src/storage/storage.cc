@@ -29,6 +29,14 @@ Result<std::shared_ptr<Storage>> StorageFor(std::string_view path) {
   return LocalStorage();
 }
 
+Result<std::shared_ptr<arrow::Buffer>> ReadIntoBuffer(arrow::io::InputStream& stream,
+                                                      int64_t size) {
+  ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(size));
+  ARROW_ASSIGN_OR_RAISE(const int64_t count, stream.Read(size, buffer->mutable_data()));
+  ARROW_RETURN_NOT_OK(buffer->Resize(count));
+  return buffer;
+}
+
 std::string JoinPath(std::string_view folder, std::string_view name) {
   std::string path(folder);
   if (!path.empty() && !name.empty() && path.back() != '/') path += '/';

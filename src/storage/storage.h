@@ -74,6 +74,9 @@ Result<std::shared_ptr<Storage>> StorageFor(std::string_view path);
 
 std::shared_ptr<Storage> LocalStorage();
 
+/// The form of Read() that gives a buffer, for a stream that implements the other.
+Result<std::shared_ptr<arrow::Buffer>> ReadIntoBuffer(arrow::io::InputStream& stream, int64_t size);
+
 /// "a" and "b" give "a/b". An empty part is left out.
 std::string JoinPath(std::string_view folder, std::string_view name);
 

@@ -28,7 +28,7 @@ Result<T> WithContext(Result<T> result, Parts&&... context) {
 /// Variant bytes or shredded columns that break the specification, under Spark's name for that.
 template <typename... Parts>
 [[gnu::cold, gnu::noinline]] Status MalformedVariant(Parts... cause) {
-  return Status::Invalid("[MALFORMED_VARIANT] ", cause...);
+  return Status::Invalid("[MALFORMED_VARIANT] ", std::move(cause)...);
 }
 
 /// Marks an error as the caller's mistake in an option or expression, not a fault in the data.

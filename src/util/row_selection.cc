@@ -26,8 +26,13 @@ Result<std::shared_ptr<arrow::Array>> TakeRows(const std::shared_ptr<arrow::Arra
   if (std::ranges::adjacent_find(rows, has_gap) == rows.end()) {
     return column->Slice(rows.empty() ? 0 : rows.front(), std::ssize(rows));
   }
+  return CopyRows(*column, rows);
+}
+
+Result<std::shared_ptr<arrow::Array>> CopyRows(const arrow::Array& column,
+                                               std::span<const int32_t> rows) {
   const arrow::Int32Array indices(std::ssize(rows), arrow::Buffer::Wrap(rows.data(), rows.size()));
-  return arrow::compute::Take(*column, indices);
+  return arrow::compute::Take(column, indices);
 }
 
 Result<std::shared_ptr<arrow::RecordBatch>> TakeRows(const arrow::RecordBatch& batch,

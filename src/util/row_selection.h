@@ -47,4 +47,8 @@ Result<std::shared_ptr<arrow::Array>> TakeRows(const std::shared_ptr<arrow::Arra
 Result<std::shared_ptr<arrow::RecordBatch>> TakeRows(const arrow::RecordBatch& batch,
                                                      std::span<const int32_t> rows);
 
+/// TakeRows(), but always into buffers of their own.
+Result<std::shared_ptr<arrow::Array>> CopyRows(const arrow::Array& column,
+                                               std::span<const int32_t> rows);
+
 }  // namespace varlake

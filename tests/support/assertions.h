@@ -10,10 +10,10 @@
 
 namespace varlake::test {
 
-inline const arrow::Status& StatusOf(const arrow::Status& status) { return status; }
+inline arrow::Status StatusOf(const arrow::Status& status) { return status; }
 
 template <typename T>
-const arrow::Status& StatusOf(const arrow::Result<T>& result) {
+arrow::Status StatusOf(const arrow::Result<T>& result) {
   return result.status();
 }
 

@@ -1,0 +1,153 @@
+#include "varlake/parquet/bounds.h"
+
+#include <parquet/schema.h>
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+
+#include "varlake/util/bytes.h"
+
+namespace varlake {
+namespace {
+
+constexpr size_t kLongestBound = 64;
+
+bool ContinuesCharacter(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
+
+/// Cut between characters, so that a bound on text is text.
+std::string LowerBound(std::string_view value) {
+  size_t size = std::min(value.size(), kLongestBound);
+  while (size > 0 && size < value.size() && ContinuesCharacter(value[size])) --size;
+  return std::string(value.substr(0, size));
+}
+
+std::string UpperBound(std::string_view value) {
+  if (value.size() <= kLongestBound) return std::string(value);
+  for (size_t size = kLongestBound; size > 0; --size) {
+    // The last byte of a character can be raised by one, unless it is the last of its range.
+    const auto last = static_cast<uint8_t>(value[size - 1]);
+    if (ContinuesCharacter(value[size]) || last == 0x7F || last >= 0xBF) continue;
+    std::string bound(value.substr(0, size));
+    ++bound.back();
+    return bound;
+  }
+  return std::string(value);
+}
+
+/// The format asks for -0 as a least zero and +0 as a greatest.
+template <typename T>
+void WidenZeros(std::string& min, std::string& max) {
+  if (Load<T>(min.data()) == 0) Store<T>(min.data(), -T{0});
+  if (Load<T>(max.data()) == 0) Store<T>(max.data(), T{0});
+}
+
+}  // namespace
+
+Bounds::Bounds(const parquet::ColumnDescriptor& column)
+    : signed_order_(column.sort_order() == parquet::SortOrder::SIGNED),
+      variable_length_(column.physical_type() == parquet::Type::BYTE_ARRAY) {
+  switch (column.physical_type()) {
+    case parquet::Type::INT32:
+      order_ = Order::kInt32;
+      break;
+    case parquet::Type::INT64:
+      order_ = Order::kInt64;
+      break;
+    case parquet::Type::FLOAT:
+      order_ = Order::kFloat;
+      break;
+    case parquet::Type::DOUBLE:
+      order_ = Order::kDouble;
+      break;
+    default:
+      order_ = signed_order_ ? Order::kSignedBytes : Order::kBytes;
+  }
+}
+
+inline bool Bounds::Less(std::string_view left, std::string_view right) const {
+  switch (order_) {
+    case Order::kBytes:
+      // Most strings are told apart by their first word, without a call.
+      if (left.size() >= 8 && right.size() >= 8) {
+        const uint64_t left_word = __builtin_bswap64(Load<uint64_t>(left.data()));
+        const uint64_t right_word = __builtin_bswap64(Load<uint64_t>(right.data()));
+        if (left_word != right_word) return left_word < right_word;
+      }
+      return left < right;
+    case Order::kSignedBytes:
+      return left[0] != right[0] ? Load<int8_t>(left.data()) < Load<int8_t>(right.data())
+                                 : left < right;
+    case Order::kInt32:
+      return Load<int32_t>(left.data()) < Load<int32_t>(right.data());
+    case Order::kInt64:
+      return Load<int64_t>(left.data()) < Load<int64_t>(right.data());
+    case Order::kFloat:
+      return Load<float>(left.data()) < Load<float>(right.data());
+    default:
+      return Load<double>(left.data()) < Load<double>(right.data());
+  }
+}
+
+void Bounds::Add(std::string_view value) {
+  has_nan_ |= (order_ == Order::kFloat && std::isnan(Load<float>(value.data()))) ||
+              (order_ == Order::kDouble && std::isnan(Load<double>(value.data())));
+  if (empty_) {
+    min_ = max_ = value;
+    empty_ = false;
+  } else if (Less(max_, value)) {
+    max_ = value;
+  } else if (Less(value, min_)) {
+    min_ = value;
+  }
+}
+
+template <typename T>
+void Bounds::AddNumbers(std::string_view values) {
+  T least = Load<T>(values.data());
+  T greatest = least;
+  for (size_t i = 0; i < values.size(); i += sizeof(T)) {
+    least = std::min(least, Load<T>(&values[i]));
+    greatest = std::max(greatest, Load<T>(&values[i]));
+  }
+  Add(BytesOf(least));
+  Add(BytesOf(greatest));
+}
+
+void Bounds::AddAll(std::string_view values, size_t width) {
+  if (values.empty()) return;
+  if (order_ == Order::kInt32) {
+    AddNumbers<int32_t>(values);
+  } else if (order_ == Order::kInt64) {
+    AddNumbers<int64_t>(values);
+  } else {
+    for (size_t i = 0; i < values.size(); i += width) Add(values.substr(i, width));
+  }
+}
+
+void Bounds::Merge(const Bounds& other) {
+  if (other.empty_) return;
+  Add(other.min_);
+  Add(other.max_);
+  has_nan_ |= other.has_nan_;
+}
+
+parquet::EncodedStatistics Bounds::Encode(int64_t null_count) const {
+  parquet::EncodedStatistics statistics;
+  statistics.set_null_count(null_count);
+  statistics.set_is_signed(signed_order_);
+  statistics.all_null_value = empty_;
+  if (empty_ || has_nan_) return statistics;
+
+  std::string min = variable_length_ ? LowerBound(min_) : min_;
+  std::string max = variable_length_ ? UpperBound(max_) : max_;
+  statistics.is_min_value_exact = min.size() == min_.size();
+  statistics.is_max_value_exact = max.size() == max_.size();
+  if (order_ == Order::kFloat) WidenZeros<float>(min, max);
+  if (order_ == Order::kDouble) WidenZeros<double>(min, max);
+  statistics.set_min(std::move(min));
+  statistics.set_max(std::move(max));
+  return statistics;
+}
+
+}  // namespace varlake

@@ -1,0 +1,215 @@
+#include "varlake/parquet/column_encoder.h"
+
+#include <parquet/schema.h>
+
+#include <bit>
+
+#include "varlake/parquet/encodings.h"
+#include "varlake/util/bytes.h"
+
+namespace varlake {
+namespace {
+
+constexpr int64_t kPageRows = 20'000;
+constexpr size_t kPageBytes = size_t{1} << 20;
+
+/// Above Arrow's 1 MiB, so that a column of user ids stays a dictionary.
+constexpr size_t kDictionaryBytes = size_t{4} << 20;
+
+/// With fewer than 2% repeats among this many values, a row group has too few to pay.
+constexpr int64_t kDictionaryTrialValues = 4096;
+constexpr double kDistinctInTrial = 0.98;
+constexpr double kDistinctInWholeChunk = 0.8;
+
+size_t ValueWidth(const parquet::ColumnDescriptor& column) {
+  if (column.physical_type() == parquet::Type::BYTE_ARRAY) return 0;
+  if (column.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY) return column.type_length();
+  return parquet::GetTypeByteSize(column.physical_type());
+}
+
+std::string_view AsText(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+void EncodeLevels(const ByteBuffer& levels, int16_t max_level, ByteBuffer& page) {
+  if (max_level == 0) return;
+  const size_t start = page.size();
+  page.AppendValue<uint32_t>(0);
+  EncodeHybrid(levels.As<uint8_t>(), std::bit_width(static_cast<unsigned>(max_level)), page);
+  Store<uint32_t>(page.data() + start, page.size() - start - sizeof(uint32_t));
+}
+
+}  // namespace
+
+ColumnEncoder::ColumnEncoder(const parquet::ColumnDescriptor& column, PageCompressor& compressor)
+    : column_(&column),
+      compressor_(&compressor),
+      value_width_(ValueWidth(column)),
+      use_dictionary_(column.physical_type() != parquet::Type::BOOLEAN),
+      page_bounds_(column),
+      bounds_(column) {}
+
+void ColumnEncoder::AddLevels(std::span<const uint8_t> definition,
+                              std::span<const uint8_t> repetition) {
+  definition_.Append(AsText(definition));
+  repetition_.Append(AsText(repetition));
+}
+
+inline void ColumnEncoder::AddPlain(std::string_view value) {
+  values_.Append(value);
+  if (value_width_ == 0) lengths_.AppendValue<uint32_t>(value.size());
+}
+
+inline void ColumnEncoder::AddIndex(std::string_view value) {
+  indices_.AppendValue(dictionary_.Intern(value));
+}
+
+void ColumnEncoder::AddValues(std::span<const std::string_view> values) {
+  page_values_ += std::ssize(values);
+  if (!use_dictionary_) {
+    for (const std::string_view value : values) AddPlain(value);
+    return;
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    // The very same bytes again, as a constant column gives them, need no look-up.
+    if (i != 0 && values[i].begin() == values[i - 1].begin() &&
+        values[i].end() == values[i - 1].end()) {
+      indices_.AppendValue(indices_.As<uint32_t>().back());
+    } else {
+      AddIndex(values[i]);
+    }
+  }
+}
+
+void ColumnEncoder::AddFixedWidthValues(std::string_view values) {
+  page_values_ += static_cast<int64_t>(values.size() / value_width_);
+  if (!use_dictionary_) {
+    values_.Append(values);
+    return;
+  }
+  for (size_t i = 0; i < values.size(); i += value_width_) AddIndex(values.substr(i, value_width_));
+}
+
+Status ColumnEncoder::EndRows(int64_t rows) {
+  page_rows_ += rows;
+  const bool dictionary_is_full = use_dictionary_ && dictionary_.total_bytes() > kDictionaryBytes;
+  const bool page_is_full = page_rows_ >= kPageRows || dictionary_is_full ||
+                            definition_.size() + indices_.size() + values_.size() >= kPageBytes;
+  if (page_is_full || page_values_ >= kDictionaryTrialValues) {
+    DropDictionaryIfDistinct(kDistinctInTrial);
+  }
+  if (!page_is_full) return Status::OK();
+  ARROW_RETURN_NOT_OK(FlushPage());
+  if (dictionary_is_full) use_dictionary_ = false;
+  return Status::OK();
+}
+
+void ColumnEncoder::DropDictionaryIfDistinct(double share) {
+  const bool in_use = !last_page_with_entry_.empty();
+  if (!use_dictionary_ || in_use ||
+      dictionary_.size() <= share * static_cast<double>(page_values_)) {
+    return;
+  }
+  for (const uint32_t index : indices_.As<uint32_t>()) AddPlain(dictionary_[index]);
+  indices_ = {};
+  dictionary_ = {};
+  use_dictionary_ = false;
+}
+
+parquet::Encoding::type ColumnEncoder::EncodeIndices(ByteBuffer& page) {
+  const auto page_number = static_cast<uint32_t>(encoded_.pages.size() + 1);
+  last_page_with_entry_.resize(dictionary_.size());
+  for (const uint32_t index : indices_.As<uint32_t>()) {
+    if (last_page_with_entry_[index] == page_number) continue;
+    last_page_with_entry_[index] = page_number;
+    page_bounds_.Add(dictionary_[index]);
+  }
+  const int bit_width = std::max<int>(1, std::bit_width(dictionary_.size() - 1));
+  page.AppendByte(bit_width);
+  EncodeHybrid(indices_.As<uint32_t>(), bit_width, page);
+  return parquet::Encoding::RLE_DICTIONARY;
+}
+
+parquet::Encoding::type ColumnEncoder::EncodePlainValues(ByteBuffer& page) {
+  if (value_width_ == 0) {
+    const StringList strings{.bytes = values_.view(), .lengths = lengths_.As<uint32_t>()};
+    const char* next = values_.data();
+    for (const uint32_t length : strings.lengths) {
+      page_bounds_.Add({next, length});
+      next += length;
+    }
+    if (SharePrefixes(strings)) {
+      EncodeWithPrefixes(strings, page);
+      return parquet::Encoding::DELTA_BYTE_ARRAY;
+    }
+    EncodeWithLengths(strings, page);
+    return parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
+  }
+  page_bounds_.AddAll(values_.view(), value_width_);
+  switch (column_->physical_type()) {
+    case parquet::Type::INT32:
+      EncodeDeltas(values_.As<uint32_t>(), page);
+      return parquet::Encoding::DELTA_BINARY_PACKED;
+    case parquet::Type::INT64:
+      EncodeDeltas(values_.As<uint64_t>(), page);
+      return parquet::Encoding::DELTA_BINARY_PACKED;
+    case parquet::Type::BOOLEAN:
+      EncodeBooleans(values_.As<uint8_t>(), page);
+      return parquet::Encoding::PLAIN;
+    default:
+      page.Append(values_.view());
+      return parquet::Encoding::PLAIN;
+  }
+}
+
+Status ColumnEncoder::FlushPage() {
+  ByteBuffer& page = compressor_->StartPage();
+  EncodeLevels(repetition_, column_->max_repetition_level(), page);
+  EncodeLevels(definition_, column_->max_definition_level(), page);
+  parquet::Encoding::type encoding = parquet::Encoding::PLAIN;
+  if (page_values_ != 0) {
+    encoding = use_dictionary_ ? EncodeIndices(page) : EncodePlainValues(page);
+  } else if (use_dictionary_ && !last_page_with_entry_.empty()) {
+    // A PLAIN page among dictionary pages would make readers think that the dictionary overflowed.
+    encoding = EncodeIndices(page);
+  }
+  const auto page_size = static_cast<int64_t>(page.size());
+  ARROW_ASSIGN_OR_RAISE(const auto compressed, page_values_ == 0 ? compressor_->CompressLevels()
+                                                                 : compressor_->Compress());
+
+  const auto entries = static_cast<int32_t>(definition_.size());
+  encoded_.pages.emplace_back(compressed, entries, encoding, parquet::Encoding::RLE,
+                              parquet::Encoding::RLE, page_size,
+                              page_bounds_.Encode(entries - page_values_), first_row_);
+  bounds_.Merge(page_bounds_);
+  null_count_ += entries - page_values_;
+  first_row_ += page_rows_;
+
+  for (ByteBuffer* buffer : {&definition_, &repetition_, &indices_, &values_, &lengths_}) {
+    buffer->Clear();
+  }
+  page_bounds_.Clear();
+  page_values_ = page_rows_ = 0;
+  return Status::OK();
+}
+
+Result<EncodedColumn> ColumnEncoder::Finish() {
+  if (page_rows_ != 0) {
+    DropDictionaryIfDistinct(kDistinctInWholeChunk);
+    ARROW_RETURN_NOT_OK(FlushPage());
+  }
+  if (dictionary_.size() != 0) {
+    ByteBuffer plain;
+    plain.Reserve(dictionary_.total_bytes() + dictionary_.size() * sizeof(uint32_t));
+    for (uint32_t i = 0; i < dictionary_.size(); ++i) {
+      if (value_width_ == 0) plain.AppendValue<uint32_t>(dictionary_[i].size());
+      plain.Append(dictionary_[i]);
+    }
+    encoded_.dictionary = plain.Finish();
+    encoded_.dictionary_size = static_cast<int32_t>(dictionary_.size());
+  }
+  encoded_.statistics = bounds_.Encode(null_count_);
+  return std::move(encoded_);
+}
+
+}  // namespace varlake

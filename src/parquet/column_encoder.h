@@ -1,0 +1,82 @@
+#pragma once
+
+#include <parquet/column_page.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "varlake/parquet/bounds.h"
+#include "varlake/parquet/page_compressor.h"
+#include "varlake/util/byte_buffer.h"
+#include "varlake/util/error.h"
+#include "varlake/util/string_interner.h"
+
+namespace varlake {
+
+/// A column chunk that lacks only its place in a file.
+struct EncodedColumn {
+  /// PLAIN and not yet compressed. Null if no page uses one.
+  std::shared_ptr<arrow::Buffer> dictionary;
+  int32_t dictionary_size = 0;
+  std::vector<parquet::DataPageV1> pages;
+  parquet::EncodedStatistics statistics;
+};
+
+/// Turns one leaf's levels and values into compressed pages.
+///
+/// It starts with a dictionary, and gives that up as soon as the values prove nearly all distinct.
+/// Integers are then stored as deltas, and strings with their lengths or shared prefixes apart.
+class ColumnEncoder {
+ public:
+  /// Both must outlive the encoder.
+  ColumnEncoder(const parquet::ColumnDescriptor& column, PageCompressor& compressor);
+
+  /// `repetition` is empty outside lists.
+  void AddLevels(std::span<const uint8_t> definition, std::span<const uint8_t> repetition);
+
+  /// The values of those entries that are defined, as PLAIN stores them but without lengths, and
+  /// with a boolean as one byte.
+  void AddValues(std::span<const std::string_view> values);
+  void AddFixedWidthValues(std::string_view values);
+
+  /// Says that all entries of `rows` more rows have been added. Pages end only here.
+  Status EndRows(int64_t rows);
+
+  Result<EncodedColumn> Finish();
+
+ private:
+  void AddPlain(std::string_view value);
+  void AddIndex(std::string_view value);
+  void DropDictionaryIfDistinct(double share);
+  Status FlushPage();
+  parquet::Encoding::type EncodeIndices(ByteBuffer& page);
+  parquet::Encoding::type EncodePlainValues(ByteBuffer& page);
+
+  const parquet::ColumnDescriptor* column_;
+  PageCompressor* compressor_;
+  size_t value_width_;  ///< 0 for byte arrays.
+
+  bool use_dictionary_;
+  StringInterner dictionary_;
+  /// For each dictionary entry, one more than the last page that has it.
+  std::vector<uint32_t> last_page_with_entry_;
+
+  ByteBuffer definition_;
+  ByteBuffer repetition_;
+  ByteBuffer indices_;
+  ByteBuffer values_;
+  ByteBuffer lengths_;
+  int64_t page_values_ = 0;
+  int64_t page_rows_ = 0;
+  Bounds page_bounds_;
+
+  int64_t first_row_ = 0;
+  int64_t null_count_ = 0;
+  Bounds bounds_;
+  EncodedColumn encoded_;
+};
+
+}  // namespace varlake

@@ -1,0 +1,31 @@
+#include "varlake/parquet/page_compressor.h"
+
+#include <arrow/buffer.h>
+#include <zstd.h>
+
+namespace varlake {
+
+PageCompressor::PageCompressor() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+  if (context_ == nullptr) throw std::bad_alloc();
+}
+
+Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress() {
+  const size_t room = ZSTD_compressBound(page_.size());
+  compressed_.Clear();
+  const size_t size = ZSTD_compressCCtx(context_.get(), compressed_.Extend(room), room,
+                                        page_.data(), page_.size(), kZstdLevel);
+  if (ZSTD_isError(size) != 0) return Status::IOError("zstd: ", ZSTD_getErrorName(size));
+  ByteBuffer exact;
+  exact.Append(compressed_.view().substr(0, size));
+  return exact.Finish();
+}
+
+Result<std::shared_ptr<arrow::Buffer>> PageCompressor::CompressLevels() {
+  if (const auto known = level_pages_.Find(page_.view())) return compressed_level_pages_[*known];
+  ARROW_ASSIGN_OR_RAISE(auto compressed, Compress());
+  level_pages_.Intern(page_.view());
+  compressed_level_pages_.push_back(compressed);
+  return compressed;
+}
+
+}  // namespace varlake

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "varlake/util/byte_buffer.h"
+#include "varlake/util/error.h"
+#include "varlake/util/string_interner.h"
+
+struct ZSTD_CCtx_s;
+
+namespace varlake {
+
+/// Higher levels took twice the time on JSON events, and saved nothing.
+inline constexpr int kZstdLevel = 1;
+
+/// Compresses the pages of one row group with zstd. Not thread-safe.
+class PageCompressor {
+ public:
+  PageCompressor();
+
+  /// Where to encode the next page.
+  ByteBuffer& StartPage() {
+    page_.Clear();
+    return page_;
+  }
+
+  Result<std::shared_ptr<arrow::Buffer>> Compress();
+
+  /// For a page of levels alone. The empty residuals of sibling fields all have the same one, so
+  /// it is compressed once.
+  Result<std::shared_ptr<arrow::Buffer>> CompressLevels();
+
+ private:
+  std::shared_ptr<ZSTD_CCtx_s> context_;
+  ByteBuffer page_;
+  ByteBuffer compressed_;
+  StringInterner level_pages_;
+  std::vector<std::shared_ptr<arrow::Buffer>> compressed_level_pages_;
+};
+
+}  // namespace varlake

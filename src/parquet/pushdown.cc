@@ -1,0 +1,195 @@
+#include "varlake/parquet/pushdown.h"
+
+#include <arrow/scalar.h>
+#include <arrow/type.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/metadata.h>
+#include <parquet/statistics.h>
+
+#include <cmath>
+#include <optional>
+
+#include "varlake/variant/arrow_type.h"
+
+namespace varlake {
+namespace {
+
+std::optional<int64_t> NullCount(const parquet::ColumnChunkMetaData& chunk) {
+  const auto statistics = chunk.is_stats_set() ? chunk.encoded_statistics() : nullptr;
+  if (statistics == nullptr || !statistics->has_null_count) return std::nullopt;
+  return statistics->null_count;
+}
+
+/// Whether a node's `value` is known to hold nothing, or is not there.
+bool HasNoResidual(const SchemaNode& node, const parquet::RowGroupMetaData& row_group) {
+  const SchemaNode* value = node.Member("value");
+  if (value == nullptr) return true;
+  if (value->leaf < 0) return false;
+  const auto chunk = row_group.ColumnChunk(value->leaf);
+  return NullCount(*chunk) == chunk->num_values();
+}
+
+/// How far a use's column and struct members are stored.
+struct ColumnMatch {
+  const SchemaNode* column;
+  bool whole;
+};
+
+ColumnMatch MatchColumn(const SchemaNode& root, const ColumnUse& use) {
+  const SchemaNode* column = &root;
+  for (const std::string& name : use.column) {
+    const SchemaNode* member = column->Member(name);
+    if (member == nullptr) return {column, false};
+    column = member;
+  }
+  return {column, true};
+}
+
+/// The node at which a path ends, or leaves the shredded part of a Variant.
+struct PathMatch {
+  const SchemaNode* node;
+  bool whole = true;
+  bool within_array = false;
+};
+
+PathMatch MatchPath(const SchemaNode& variant, const VariantPath& path) {
+  PathMatch match{.node = &variant};
+  for (const PathStep& step : path) {
+    const SchemaNode* next = match.node->Member("typed_value");
+    const auto* name = std::get_if<std::string>(&step);
+    if (next != nullptr) next = name != nullptr ? next->Member(*name) : next->Element();
+    match.whole = next != nullptr;
+    if (!match.whole) break;
+    match.node = next;
+    match.within_array |= name == nullptr;
+  }
+  return match;
+}
+
+class LeafSelector {
+ public:
+  explicit LeafSelector(const parquet::RowGroupMetaData& row_group) : row_group_(row_group) {}
+
+  void AddUse(const SchemaNode& root, const ColumnUse& use) {
+    const auto [column, whole] = MatchColumn(root, use);
+    if (!whole) {
+      if (column->leaf >= 0) AddAll(*column);  // Not the struct it should be: an error follows.
+    } else if (use.path.empty() || column->Member("metadata") == nullptr) {
+      AddAll(*column);
+    } else {
+      AddPath(*column, use.path);
+    }
+  }
+
+  LeafSelection selection;
+
+ private:
+  void AddAll(const SchemaNode& column) {
+    if (IsVariant(*column.field)) {
+      AddMetadata(column);
+      AddNode(column);
+      return;
+    }
+    if (column.leaf >= 0) selection.leaves.insert(column.leaf);
+    for (const SchemaNode& child : column.children) AddAll(child);
+  }
+
+  /// All of a value and typed_value pair that can hold something.
+  void AddNode(const SchemaNode& node) {
+    const SchemaNode* typed = node.Member("typed_value");
+    for (const SchemaNode& child : node.children) {
+      if (&child == typed && typed->leaf < 0) {
+        for (const SchemaNode& member : typed->children) AddNode(member);
+      } else if (typed == nullptr || child.field->name() != "value" ||
+                 !HasNoResidual(node, row_group_)) {
+        AddAll(child);
+      }
+    }
+    if (node.leaf >= 0) AddAll(node);
+  }
+
+  void AddMetadata(const SchemaNode& variant) {
+    const SchemaNode* metadata = variant.Member("metadata");
+    if (metadata == nullptr) return;
+    AddAll(*metadata);
+    if (metadata->leaf >= 0) selection.metadata.insert(metadata->leaf);
+  }
+
+  void AddPath(const SchemaNode& variant, const VariantPath& path) {
+    const PathMatch match = MatchPath(variant, path);
+    const SchemaNode* typed = match.node->Member("typed_value");
+    const SchemaNode* value = match.node->Member("value");
+    if (match.whole || value == nullptr) {
+      AddNode(*match.node);
+    } else {
+      // Even if it is empty: without a leaf of its own, the node would seem not to be shredded.
+      AddAll(*value);
+    }
+    const bool rebuilds = match.whole && typed != nullptr && typed->leaf < 0;
+    const SchemaNode& metadata = *variant.Member("metadata");
+    if (rebuilds || !HasNoResidual(*match.node, row_group_) || metadata.field->nullable()) {
+      AddMetadata(variant);
+    }
+  }
+
+  const parquet::RowGroupMetaData& row_group_;
+};
+
+bool IsNan(const arrow::Scalar& scalar) {
+  if (scalar.type->id() == arrow::Type::FLOAT) {
+    return std::isnan(static_cast<const arrow::FloatScalar&>(scalar).value);
+  }
+  return scalar.type->id() == arrow::Type::DOUBLE &&
+         std::isnan(static_cast<const arrow::DoubleScalar&>(scalar).value);
+}
+
+ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& row_group) {
+  ValueRange range;
+  if (leaf.leaf < 0) return range;
+  const auto chunk = row_group.ColumnChunk(leaf.leaf);
+  const std::optional<int64_t> nulls = NullCount(*chunk);
+  range.all_null = nulls == chunk->num_values();
+  range.none_null = nulls == 0;
+
+  const auto statistics = chunk->is_stats_set() ? chunk->statistics() : nullptr;
+  std::shared_ptr<arrow::Scalar> min;
+  std::shared_ptr<arrow::Scalar> max;
+  if (statistics != nullptr && statistics->HasMinMax() &&
+      parquet::arrow::StatisticsAsScalars(*statistics, &min, &max).ok() &&
+      min->type->Equals(leaf.field->type()) && !IsNan(*min) && !IsNan(*max)) {
+    range.min = std::move(min);
+    range.max = std::move(max);
+  }
+  return range;
+}
+
+}  // namespace
+
+LeafSelection SelectLeaves(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
+                           std::span<const ColumnUse> uses) {
+  LeafSelector selector(row_group);
+  for (const ColumnUse& use : uses) selector.AddUse(root, use);
+  return std::move(selector.selection);
+}
+
+ValueRange RangeInRowGroup(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
+                           const ColumnUse& use) {
+  const auto [column, whole] = MatchColumn(root, use);
+  if (!whole) return {.all_null = column->field->type()->id() == arrow::Type::STRUCT};
+  if (use.path.empty() && !IsVariant(*column->field)) return RangeOfLeaf(*column, row_group);
+
+  const PathMatch match = MatchPath(*column, use.path);
+  if (match.node->children.empty() || !HasNoResidual(*match.node, row_group)) return {};
+  const SchemaNode* typed = match.node->Member("typed_value");
+  if (!match.whole) return {.all_null = true};
+
+  // A root or an element with neither value is not missing but Variant null.
+  const bool null_is_missing = !use.path.empty() && !match.within_array;
+  if (typed == nullptr) return {.all_null = null_is_missing};
+  ValueRange range = RangeOfLeaf(*typed, row_group);
+  range.all_null &= null_is_missing;
+  range.none_null &= null_is_missing;
+  return range;
+}
+
+}  // namespace varlake

@@ -1,0 +1,197 @@
+#include "varlake/parquet/reader.h"
+
+#include <arrow/record_batch.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+#include <parquet/size_statistics.h>
+
+#include <algorithm>
+
+#include "varlake/parquet/guard.h"
+#include "varlake/parquet/pushdown.h"
+
+namespace varlake {
+namespace {
+
+constexpr int64_t kBatchBytes = int64_t{4} << 20;
+constexpr int64_t kMostBatchRows = 65'536;
+
+/// Column chunks of a row group beyond this are streamed, not fetched whole.
+constexpr int64_t kLargestWholeRead = int64_t{128} << 20;
+
+parquet::ReaderProperties FileProperties() {
+  parquet::ReaderProperties properties;
+  properties.set_page_checksum_verification(true);
+  properties.set_footer_read_size(16 << 10);
+  return properties;
+}
+
+parquet::ArrowReaderProperties ArrowProperties() {
+  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
+  properties.set_pre_buffer(false);
+  properties.set_arrow_extensions_enabled(false);
+  // Nanoseconds would overflow for Spark's timestamps outside the years 1677 to 2262.
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  return properties;
+}
+
+bool IsAllDictionary(const parquet::ColumnChunkMetaData& chunk) {
+  const auto is_dictionary = [](const parquet::PageEncodingStats& pages) {
+    return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
+           pages.encoding == parquet::Encoding::RLE_DICTIONARY ||
+           pages.encoding == parquet::Encoding::PLAIN_DICTIONARY;
+  };
+  return !chunk.encoding_stats().empty() &&
+         std::ranges::all_of(chunk.encoding_stats(), is_dictionary);
+}
+
+struct Footer {
+  FileRange range;
+  std::shared_ptr<ReadMeter> meter;
+  std::shared_ptr<parquet::FileMetaData> metadata;
+  SchemaNode columns;
+};
+
+/// Keeps Arrow's file reader alive for its batch reader, and holds that to the footer's row count.
+class BatchReader : public arrow::RecordBatchReader {
+ public:
+  BatchReader(std::unique_ptr<parquet::arrow::FileReader> file,
+              std::unique_ptr<arrow::RecordBatchReader> batches, int64_t rows, int64_t batch_rows)
+      : file_(std::move(file)),
+        batches_(std::move(batches)),
+        rows_left_(rows),
+        batch_rows_(batch_rows) {}
+
+  std::shared_ptr<arrow::Schema> schema() const override { return batches_->schema(); }
+
+  Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+    ARROW_RETURN_NOT_OK(GuardParquet([&] { return batches_->ReadNext(batch); }));
+    const int64_t rows = *batch != nullptr ? (*batch)->num_rows() : 0;
+    if (rows != std::min(rows_left_, batch_rows_)) {
+      return Status::Invalid("a column does not have as many rows as the footer says");
+    }
+    rows_left_ -= rows;
+    return Status::OK();
+  }
+
+ private:
+  std::unique_ptr<parquet::arrow::FileReader> file_;
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+  int64_t rows_left_;
+  int64_t batch_rows_;
+};
+
+class ParquetRowGroup : public RowGroup {
+ public:
+  ParquetRowGroup(std::shared_ptr<const Footer> footer, int index, int64_t first_row)
+      : footer_(std::move(footer)),
+        metadata_(footer_->metadata->RowGroup(index)),
+        index_(index),
+        first_row_(first_row) {}
+
+  const std::string& file_name() const override { return footer_->range.path; }
+  int64_t first_row() const override { return first_row_; }
+  int64_t num_rows() const override { return metadata_->num_rows(); }
+
+  ValueRange RangeOf(const ColumnUse& use) const override {
+    // Statistics that cannot be decoded prove nothing.
+    return GuardParquet([&]() -> Result<ValueRange> {
+             return RangeInRowGroup(footer_->columns, *metadata_, use);
+           })
+        .ValueOr(ValueRange{});
+  }
+
+  int64_t BatchRows(std::span<const ColumnUse> uses) const override {
+    return GuardParquet([&]() -> Result<int64_t> {
+             double bytes = 1;
+             for (const int leaf : SelectLeaves(footer_->columns, *metadata_, uses).leaves) {
+               const auto chunk = metadata_->ColumnChunk(leaf);
+               const auto sizes = chunk->size_statistics();
+               // Whatever its encoding, an entry takes a few bytes in Arrow.
+               bytes += 2 * static_cast<double>(chunk->num_values()) +
+                        static_cast<double>(std::max(
+                            chunk->total_uncompressed_size(),
+                            sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0));
+             }
+             const double rows = static_cast<double>(num_rows()) * kBatchBytes / bytes;
+             return static_cast<int64_t>(std::clamp<double>(rows, 1, kMostBatchRows));
+           })
+        .ValueOr(1);
+  }
+
+  Result<std::shared_ptr<arrow::RecordBatchReader>> Read(std::span<const ColumnUse> uses,
+                                                         int64_t batch_rows) const override {
+    return GuardParquet(
+        [&] { return ReadLeaves(SelectLeaves(footer_->columns, *metadata_, uses), batch_rows); });
+  }
+
+ private:
+  Result<std::shared_ptr<arrow::RecordBatchReader>> ReadLeaves(const LeafSelection& selection,
+                                                               int64_t batch_rows) const {
+    parquet::ReaderProperties file_properties = FileProperties();
+    parquet::ArrowReaderProperties arrow_properties = ArrowProperties();
+    arrow_properties.set_batch_size(batch_rows);
+    int64_t room = kLargestWholeRead;
+    for (const int leaf : selection.leaves) {
+      const auto chunk = metadata_->ColumnChunk(leaf);
+      const int64_t size =
+          std::clamp<int64_t>(chunk->total_compressed_size(), 0, footer_->range.length);
+      footer_->meter->AddColumn(metadata_->schema()->Column(leaf)->path()->ToDotString(), size);
+      room -= size;
+      // Rows of one shape share their metadata, so it stays a dictionary.
+      arrow_properties.set_read_dictionary(
+          leaf, selection.metadata.contains(leaf) && IsAllDictionary(*chunk));
+    }
+    if (room < 0) file_properties.enable_buffered_stream();
+
+    ARROW_ASSIGN_OR_RAISE(auto source, footer_->range.Open(footer_->meter));
+    ARROW_ASSIGN_OR_RAISE(auto file, parquet::arrow::FileReader::Make(
+                                         arrow::default_memory_pool(),
+                                         parquet::ParquetFileReader::Open(
+                                             std::move(source), file_properties, footer_->metadata),
+                                         arrow_properties));
+    ARROW_ASSIGN_OR_RAISE(
+        auto batches,
+        file->GetRecordBatchReader({index_}, {selection.leaves.begin(), selection.leaves.end()}));
+    return std::make_shared<BatchReader>(std::move(file), std::move(batches), num_rows(),
+                                         batch_rows);
+  }
+
+  std::shared_ptr<const Footer> footer_;
+  std::unique_ptr<parquet::RowGroupMetaData> metadata_;
+  int index_;
+  int64_t first_row_;
+};
+
+Result<ParquetFile> ReadFooter(const std::shared_ptr<Footer>& footer,
+                               std::shared_ptr<arrow::io::RandomAccessFile> source) {
+  footer->metadata =
+      parquet::ParquetFileReader::Open(std::move(source), FileProperties())->metadata();
+  ARROW_ASSIGN_OR_RAISE(footer->columns, DescribeColumns(*footer->metadata, ArrowProperties()));
+  for (int leaf = 0; leaf < footer->metadata->num_columns(); ++leaf) {
+    footer->meter->AddColumn(footer->metadata->schema()->Column(leaf)->path()->ToDotString(), 0);
+  }
+
+  ParquetFile file{.schema = arrow::schema(footer->columns.field->type()->fields())};
+  int64_t first_row = 0;
+  for (int i = 0; i < footer->metadata->num_row_groups(); ++i) {
+    const auto row_group = std::make_shared<ParquetRowGroup>(footer, i, first_row);
+    const int64_t rows = row_group->num_rows();
+    if (rows < 0 || rows > INT32_MAX)
+      return Status::Invalid("row group ", i, " claims ", rows, " rows");
+    if (rows != 0) file.row_groups.push_back(row_group);
+    first_row += rows;
+  }
+  return file;
+}
+
+}  // namespace
+
+Result<ParquetFile> OpenParquet(FileRange range, std::shared_ptr<ReadMeter> meter) {
+  ARROW_ASSIGN_OR_RAISE(const auto source, range.Open(meter));
+  const auto footer = std::make_shared<Footer>(std::move(range), std::move(meter));
+  return WithContext(GuardParquet([&] { return ReadFooter(footer, source); }), footer->range.path);
+}
+
+}  // namespace varlake

@@ -1,0 +1,208 @@
+#include "varlake/parquet/striper.h"
+
+#include <arrow/array.h>
+#include <arrow/type.h>
+#include <arrow/util/bit_util.h>
+
+#include <numeric>
+
+#include "varlake/util/binary_column.h"
+#include "varlake/util/bytes.h"
+
+namespace varlake {
+namespace {
+
+/// Eight bits as eight bytes that are 0 or 1.
+uint64_t SpreadBits(uint8_t bits) {
+  const uint64_t own_bit = (bits * uint64_t{0x0101010101010101}) & 0x8040201008040201;
+  return ((own_bit + 0x7F7F7F7F7F7F7F7F) >> 7) & 0x0101010101010101;
+}
+
+/// Appends `convert(values[slot])` for each slot.
+template <typename Stored, typename Convert>
+void Gather(const arrow::Array& array, std::span<const int32_t> slots, ByteBuffer& out,
+            Convert convert) {
+  const uint8_t* values = array.data()->buffers[1]->data() + array.offset() * sizeof(Stored);
+  constexpr size_t kWidth = sizeof(convert(Stored{}));
+  char* next = out.Extend(slots.size() * kWidth);
+  for (const int32_t slot : slots) {
+    Store(next, convert(Load<Stored>(values + slot * sizeof(Stored))));
+    next += kWidth;
+  }
+}
+
+template <typename Stored, typename Physical>
+void GatherAs(const arrow::Array& array, std::span<const int32_t> slots, ByteBuffer& out) {
+  Gather<Stored>(array, slots, out, [](Stored value) { return static_cast<Physical>(value); });
+}
+
+void GatherDecimals(const arrow::Array& array, std::span<const int32_t> slots, ByteBuffer& out) {
+  const int precision = static_cast<const arrow::DecimalType&>(*array.type()).precision();
+  if (precision <= 9) {
+    GatherAs<Int128, int32_t>(array, slots, out);
+  } else if (precision <= 18) {
+    GatherAs<Int128, int64_t>(array, slots, out);
+  } else {
+    Gather<UInt128>(array, slots, out, [](UInt128 value) {
+      return UInt128{__builtin_bswap64(value)} << 64 | __builtin_bswap64(value >> 64);
+    });
+  }
+}
+
+void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots, ByteBuffer& out) {
+  switch (array.type()->bit_width()) {
+    case 1:
+      for (const int32_t slot : slots) {
+        out.AppendByte(static_cast<const arrow::BooleanArray&>(array).Value(slot) ? 1 : 0);
+      }
+      break;
+    case 8:
+      GatherAs<int8_t, int32_t>(array, slots, out);
+      break;
+    case 16:
+      GatherAs<int16_t, int32_t>(array, slots, out);
+      break;
+    case 32:
+      GatherAs<uint32_t, uint32_t>(array, slots, out);
+      break;
+    case 64:
+      GatherAs<uint64_t, uint64_t>(array, slots, out);
+      break;
+    default:
+      GatherDecimals(array, slots, out);
+  }
+}
+
+}  // namespace
+
+Status Striper::Add(const arrow::Schema& schema, const arrow::ArrayVector& columns, int64_t rows) {
+  const std::vector<uint8_t> top_level(rows, 0);
+  next_leaf_ = 0;
+  for (int i = 0; i < schema.num_fields(); ++i) {
+    ARROW_RETURN_NOT_OK(
+        WithContext(AddNode(*schema.field(i), *columns[i], {.definition = top_level, .live = rows}),
+                    schema.field(i)->name()));
+  }
+  for (ColumnEncoder& leaf : leaves_) ARROW_RETURN_NOT_OK(leaf.EndRows(rows));
+  return Status::OK();
+}
+
+void Striper::StepIntoOptional(const arrow::Array& array, Entries& entries, ByteBuffer& levels) {
+  const uint8_t level = entries.level++;
+  if (array.null_count() == array.length()) entries.live = 0;
+  if (entries.live == 0) return;
+
+  // First whether each entry's slot is valid, then the levels in a loop without branches.
+  const size_t count = entries.definition.size();
+  const uint8_t* definition = entries.definition.data();
+  auto* next = reinterpret_cast<uint8_t*>(levels.Extend(count + sizeof(uint64_t)));
+  const uint8_t* bits = array.null_bitmap_data();
+  const int64_t offset = array.offset();
+  if (array.null_count() == 0) {
+    std::memset(next, 1, count);
+  } else if (entries.slots.empty() && offset % 8 == 0) {
+    for (size_t i = 0; i < count; i += 8) Store(next + i, SpreadBits(bits[(offset + i) / 8]));
+  } else {
+    for (size_t i = 0; i < count; ++i) {
+      const int64_t slot = entries.slots.empty() ? static_cast<int64_t>(i) : entries.slots[i];
+      next[i] = definition[i] == level && arrow::bit_util::GetBit(bits, offset + slot) ? 1 : 0;
+    }
+  }
+  uint32_t live = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const uint8_t step = next[i] & static_cast<uint8_t>(definition[i] == level);
+    next[i] = definition[i] + step;
+    live += step;
+  }
+  entries.definition = {next, count};
+  entries.live = live;
+}
+
+Status Striper::AddNode(const arrow::Field& field, const arrow::Array& array, Entries entries) {
+  ByteBuffer levels;
+  if (field.nullable()) StepIntoOptional(array, entries, levels);
+
+  const arrow::DataType& type = *field.type();
+  if (type.id() == arrow::Type::STRUCT) {
+    const auto& structs = static_cast<const arrow::StructArray&>(array);
+    for (int i = 0; i < type.num_fields(); ++i) {
+      ARROW_RETURN_NOT_OK(AddNode(*type.field(i), *structs.field(i), entries));
+    }
+    return Status::OK();
+  }
+  if (type.id() == arrow::Type::LIST || type.id() == arrow::Type::MAP) {
+    return AddList(*type.field(0), static_cast<const arrow::ListArray&>(array), entries);
+  }
+  leaves_[next_leaf_].AddLevels(entries.definition, entries.repetition);
+  if (entries.live != 0) ARROW_RETURN_NOT_OK(AddValues(field, array, entries));
+  ++next_leaf_;
+  return Status::OK();
+}
+
+Status Striper::AddList(const arrow::Field& element, const arrow::ListArray& lists,
+                        const Entries& entries) {
+  const int32_t* offsets = lists.raw_value_offsets();
+  const size_t elements = lists.length() == 0 ? 0 : offsets[lists.length()] - offsets[0];
+  const size_t most = entries.definition.size() + elements;
+  std::vector<uint8_t> definition(most);
+  std::vector<uint8_t> repetition(most);
+  std::vector<int32_t> slots(most);
+  Entries inner{.level = static_cast<uint8_t>(entries.level + 1),
+                .list_depth = static_cast<uint8_t>(entries.list_depth + 1)};
+
+  size_t count = 0;
+  for (size_t i = 0; i < entries.definition.size(); ++i) {
+    // A list that is empty, or that the entry does not reach, stays one entry.
+    definition[count] = entries.definition[i];
+    repetition[count] = entries.repetition.empty() ? 0 : entries.repetition[i];
+    const size_t first = count++;
+    if (entries.definition[i] != entries.level) continue;
+    const size_t slot = entries.slots.empty() ? i : entries.slots[i];
+    const int32_t length = offsets[slot + 1] - offsets[slot];
+    for (int32_t k = 0; k < length; ++k) {
+      definition[first + k] = inner.level;
+      if (k != 0) repetition[count++] = inner.list_depth;
+      slots[first + k] = offsets[slot] + k;
+    }
+    inner.live += length;
+  }
+  inner.definition = std::span(definition).first(count);
+  inner.repetition = std::span(repetition).first(count);
+  inner.slots = std::span(slots).first(count);
+  return AddNode(element, *lists.values(), inner);
+}
+
+Status Striper::AddValues(const arrow::Field& field, const arrow::Array& array,
+                          const Entries& entries) {
+  const size_t count = entries.definition.size();
+  if (live_slots_.size() <= count) live_slots_.resize(count + 1);
+  const auto slots = std::span(live_slots_).first(entries.live);
+  if (slots.size() == count && entries.slots.empty()) {
+    std::iota(slots.begin(), slots.end(), 0);
+  } else {
+    int32_t* next = live_slots_.data();
+    for (size_t i = 0; i < count; ++i) {
+      *next = entries.slots.empty() ? static_cast<int32_t>(i) : entries.slots[i];
+      next += static_cast<int>(entries.definition[i] == entries.level);
+    }
+  }
+  if (!field.nullable() && array.null_count() != 0 &&
+      std::ranges::any_of(slots, [&](int32_t slot) { return array.IsNull(slot); })) {
+    return Status::Invalid(Quoted(field.name()), " is required but holds NULL");
+  }
+
+  ColumnEncoder& leaf = leaves_[next_leaf_];
+  if (!arrow::is_base_binary_like(field.type()->id())) {
+    fixed_.Clear();
+    GatherFixedWidth(array, slots, fixed_);
+    leaf.AddFixedWidthValues(fixed_.view());
+    return Status::OK();
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto column, BinaryColumn::Make(arrow::MakeArray(array.data())));
+  if (strings_.size() < slots.size()) strings_.resize(slots.size());
+  for (size_t i = 0; i < slots.size(); ++i) strings_[i] = column[slots[i]];
+  leaf.AddValues(std::span(strings_).first(slots.size()));
+  return Status::OK();
+}
+
+}  // namespace varlake

@@ -1,0 +1,178 @@
+#include "varlake/parquet/writer.h"
+
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/column_writer.h>
+#include <parquet/file_writer.h>
+#include <parquet/metadata.h>
+#include <parquet/page_index.h>
+
+#include <algorithm>
+
+#include "varlake/parquet/column_encoder.h"
+#include "varlake/parquet/file_plan.h"
+#include "varlake/parquet/guard.h"
+#include "varlake/parquet/striper.h"
+#include "varlake/shredding/shred_batch.h"
+
+namespace varlake {
+
+struct EncodedRowGroup {
+  int64_t rows = 0;
+  std::vector<EncodedColumn> columns;
+};
+
+namespace {
+
+std::vector<ColumnEncoder> MakeEncoders(const parquet::SchemaDescriptor& schema,
+                                        PageCompressor& compressor) {
+  std::vector<ColumnEncoder> encoders;
+  encoders.reserve(schema.num_columns());
+  for (int i = 0; i < schema.num_columns(); ++i)
+    encoders.emplace_back(*schema.Column(i), compressor);
+  return encoders;
+}
+
+/// As many rows as fit the processor's cache while they are shredded.
+int64_t RowsPerSlice(const arrow::RecordBatch& batch) {
+  constexpr int64_t kSliceBytes = int64_t{1} << 20;
+  constexpr int64_t kMostRows = 4096;
+  const int64_t bytes = arrow::util::ReferencedBufferSize(batch).ValueOr(0);
+  const int64_t row_bytes = 1 + bytes / std::max<int64_t>(1, batch.num_rows());
+  return std::clamp<int64_t>(kSliceBytes / row_bytes, 1, kMostRows);
+}
+
+std::shared_ptr<parquet::WriterProperties> FileProperties() {
+  static const auto properties = parquet::WriterProperties::Builder()
+                                     .compression(parquet::Compression::ZSTD)
+                                     ->created_by("varlake version " VARLAKE_VERSION)
+                                     ->build();
+  return properties;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const FilePlan>> PlanParquetFile(std::shared_ptr<arrow::Schema> schema,
+                                                        Layouts layouts) {
+  return GuardParquet([&] { return FilePlan::Make(std::move(schema), std::move(layouts)); });
+}
+
+struct RowGroupEncoder::State {
+  explicit State(std::shared_ptr<const FilePlan> file_plan)
+      : plan(std::move(file_plan)),
+        shredder(plan->schema, plan->layouts),
+        leaves(MakeEncoders(plan->parquet_schema, compressor)),
+        striper(leaves) {}
+
+  std::shared_ptr<const FilePlan> plan;
+  BatchShredder shredder;
+  PageCompressor compressor;
+  std::vector<ColumnEncoder> leaves;
+  Striper striper;
+  int64_t rows = 0;
+};
+
+RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
+    : state_(std::make_unique<State>(std::move(plan))) {}
+
+RowGroupEncoder::~RowGroupEncoder() = default;
+
+Status RowGroupEncoder::Append(const arrow::RecordBatch& batch) {
+  const int64_t step = RowsPerSlice(batch);
+  for (int64_t start = 0; start < batch.num_rows(); start += step) {
+    const auto slice = batch.Slice(start, step);
+    ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector columns, state_->shredder.Shred(*slice));
+    ARROW_RETURN_NOT_OK(
+        state_->striper.Add(*state_->plan->shredded_schema, columns, slice->num_rows()));
+  }
+  state_->rows += batch.num_rows();
+  return Status::OK();
+}
+
+Result<std::shared_ptr<const EncodedRowGroup>> RowGroupEncoder::Finish() {
+  auto row_group = std::make_shared<EncodedRowGroup>();
+  row_group->rows = state_->rows;
+  for (ColumnEncoder& leaf : state_->leaves) {
+    ARROW_ASSIGN_OR_RAISE(row_group->columns.emplace_back(), leaf.Finish());
+  }
+  return row_group;
+}
+
+struct ParquetWriter::State {
+  Status Start() const {
+    ARROW_ASSIGN_OR_RAISE(const int64_t position, sink->Tell());
+    return position == 0 ? sink->Write(std::string_view("PAR1")) : Status::OK();
+  }
+
+  /// Gives the chunk's size before compression.
+  int64_t WriteColumn(int index, const EncodedColumn& column,
+                      parquet::ColumnChunkMetaDataBuilder& chunk) const {
+    const auto pages = parquet::PageWriter::Open(
+        sink, parquet::Compression::ZSTD, &chunk, -1, -1, arrow::default_memory_pool(),
+        /*buffered_row_group=*/false, nullptr, nullptr, /*page_write_checksum_enabled=*/true,
+        page_index->GetColumnIndexBuilder(index), page_index->GetOffsetIndexBuilder(index),
+        parquet::CodecOptions(kZstdLevel));
+    int64_t size = 0;
+    if (column.dictionary != nullptr) {
+      size += pages->WriteDictionaryPage(parquet::DictionaryPage(
+          column.dictionary, column.dictionary_size, parquet::Encoding::PLAIN));
+    }
+    for (const auto& page : column.pages) size += pages->WriteDataPage(page);
+    chunk.SetStatistics(column.statistics);
+    pages->Close(column.dictionary != nullptr, /*fallback=*/false);
+    return size;
+  }
+
+  std::shared_ptr<const FilePlan> plan;
+  std::shared_ptr<arrow::io::OutputStream> sink;
+  std::unique_ptr<parquet::FileMetaDataBuilder> metadata;
+  std::unique_ptr<parquet::PageIndexBuilder> page_index;
+};
+
+ParquetWriter::ParquetWriter(std::shared_ptr<const FilePlan> plan,
+                             std::shared_ptr<arrow::io::OutputStream> sink)
+    : state_(std::make_unique<State>()) {
+  state_->metadata = parquet::FileMetaDataBuilder::Make(&plan->parquet_schema, FileProperties());
+  state_->page_index = parquet::PageIndexBuilder::Make(&plan->parquet_schema);
+  state_->plan = std::move(plan);
+  state_->sink = std::move(sink);
+}
+
+ParquetWriter::~ParquetWriter() = default;
+
+Status ParquetWriter::Append(const EncodedRowGroup& row_group) {
+  if (row_group.rows == 0) return Status::OK();
+  ARROW_RETURN_NOT_OK(state_->Start());
+  return GuardParquet([&] {
+    parquet::RowGroupMetaDataBuilder& metadata = *state_->metadata->AppendRowGroup();
+    state_->page_index->AppendRowGroup();
+    int64_t size = 0;
+    int index = 0;
+    for (const EncodedColumn& column : row_group.columns) {
+      size += state_->WriteColumn(index++, column, *metadata.NextColumnChunk());
+    }
+    metadata.set_num_rows(row_group.rows);
+    metadata.Finish(size);
+    return Status::OK();
+  });
+}
+
+Status ParquetWriter::Finish(const std::map<std::string, std::string>& footer) {
+  ARROW_RETURN_NOT_OK(state_->Start());
+  return GuardParquet([&] {
+    state_->page_index->Finish();
+    const auto locations = state_->page_index->WriteTo(state_->sink.get());
+    state_->metadata->SetIndexLocations(parquet::IndexKind::kColumnIndex,
+                                        locations.column_index_locations);
+    state_->metadata->SetIndexLocations(parquet::IndexKind::kOffsetIndex,
+                                        locations.offset_index_locations);
+    const auto entries = std::make_shared<arrow::KeyValueMetadata>();
+    for (const auto& [key, value] : footer) entries->Append(key, value);
+    parquet::WriteFileMetaData(*state_->metadata->Finish(entries), state_->sink.get());
+    return Status::OK();
+  });
+}
+
+}  // namespace varlake

@@ -1,0 +1,279 @@
+#include "varlake/shredding/infer.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <array>
+#include <queue>
+#include <set>
+
+#include "varlake/util/binary_column.h"
+#include "varlake/util/hash.h"
+#include "varlake/variant/arrow_type.h"
+
+namespace varlake {
+
+/// What the sample holds at one path. All elements of an array are one path.
+struct PathCounts {
+  int64_t present = 0;
+  /// By TypeClass().
+  std::array<int64_t, static_cast<size_t>(VariantType::kArray) + 1> by_type{};
+  int largest_scale = 0;
+  int most_whole_digits = 0;
+  std::map<std::string, std::unique_ptr<PathCounts>, std::less<>> fields;
+  std::unique_ptr<PathCounts> element;
+};
+
+namespace {
+
+constexpr int kMaxInferredDepth = 12;
+constexpr int64_t kMaxCountedPaths = 50'000;
+constexpr uint32_t kMaxCountedElements = 256;
+
+/// An object with more distinct keys than this, most of them absent from most rows, is a map.
+constexpr size_t kMapKeys = 64;
+
+/// Types that share one typed column count as one.
+VariantType TypeClass(VariantType type) {
+  if (IsInteger(type)) return VariantType::kInt64;
+  if (IsDecimal(type)) return VariantType::kDecimal16;
+  return IsBoolean(type) ? VariantType::kTrue : type;
+}
+
+int64_t CountOf(const PathCounts& counts, VariantType type) {
+  return counts.by_type[static_cast<size_t>(type)];
+}
+
+/// Nulls always go to the residual, so they have no say.
+VariantType CommonType(const PathCounts& counts) {
+  const auto* most = std::max_element(counts.by_type.begin() + 1, counts.by_type.end());
+  return *most == 0 ? VariantType::kNull : static_cast<VariantType>(most - counts.by_type.begin());
+}
+
+std::shared_ptr<arrow::DataType> DecimalType(const PathCounts& counts) {
+  const int scale = std::min(counts.largest_scale, kMaxDecimalDigits - counts.most_whole_digits);
+  return arrow::decimal128(counts.most_whole_digits + scale <= 18 ? 18 : 38, scale);
+}
+
+/// Null for the types that Spark cannot read from a typed column.
+std::shared_ptr<arrow::DataType> ScalarType(const PathCounts& counts) {
+  switch (CommonType(counts)) {
+    case VariantType::kTrue:
+      return arrow::boolean();
+    case VariantType::kInt64:
+      return arrow::int64();
+    case VariantType::kDecimal16:
+      return DecimalType(counts);
+    case VariantType::kDouble:
+      return arrow::float64();
+    case VariantType::kFloat:
+      return arrow::float32();
+    case VariantType::kString:
+      return arrow::utf8();
+    case VariantType::kBinary:
+      return arrow::binary();
+    case VariantType::kDate:
+      return arrow::date32();
+    case VariantType::kTimestamp:
+      return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+    case VariantType::kTimestampNtz:
+      return arrow::timestamp(arrow::TimeUnit::MICRO);
+    default:
+      return nullptr;
+  }
+}
+
+bool IsUsedAsMap(const PathCounts& object) {
+  if (object.fields.size() <= kMapKeys) return false;
+  int64_t members = 0;
+  for (const auto& [name, field] : object.fields) members += field->present;
+  return members * 2 < CountOf(object, VariantType::kObject) * std::ssize(object.fields);
+}
+
+std::string Lowered(std::string name) {
+  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return name;
+}
+
+/// The fields of an object that deserve columns, budget allowing.
+std::vector<const PathCounts*> FrequentFields(const PathCounts& object, int64_t sampled) {
+  int64_t least = std::max<int64_t>((sampled + 99) / 100, sampled >= 20 ? 2 : 1);
+  if (IsUsedAsMap(object)) least = std::max(least, CountOf(object, VariantType::kObject) * 9 / 10);
+
+  // Engines that ignore case confuse columns whose names differ only in it, and some cannot name
+  // a column with no name or a NUL in it.
+  std::map<std::string, const PathCounts*> by_lowered_name;
+  for (const auto& [name, field] : object.fields) {
+    if (field->present < least || name.empty() || name.find('\0') != std::string::npos) continue;
+    const PathCounts*& best = by_lowered_name[Lowered(name)];
+    if (best == nullptr || field->present > best->present) best = field.get();
+  }
+  std::vector<const PathCounts*> fields;
+  fields.reserve(by_lowered_name.size());
+  for (const auto& [name, field] : by_lowered_name) fields.push_back(field);
+  return fields;
+}
+
+std::set<const PathCounts*> SpendBudget(const PathCounts& root) {
+  struct Candidate {
+    int64_t weight;
+    int64_t arrival;
+    const PathCounts* counts;
+    // Of equal weights the earlier wins, which prefers the shallow.
+    bool operator<(const Candidate& other) const {
+      return weight != other.weight ? weight < other.weight : arrival > other.arrival;
+    }
+  };
+  std::priority_queue<Candidate> candidates;
+  int64_t arrivals = 0;
+  candidates.push({root.present, arrivals++, &root});
+
+  std::set<const PathCounts*> chosen;
+  while (!candidates.empty() && std::ssize(chosen) <= LayoutSampler::kNodeBudget) {
+    const PathCounts& counts = *candidates.top().counts;
+    candidates.pop();
+    chosen.insert(&counts);
+    const VariantType type = CommonType(counts);
+    if (type == VariantType::kArray && counts.element != nullptr) {
+      candidates.push({counts.element->present, arrivals++, counts.element.get()});
+    } else if (type == VariantType::kObject) {
+      for (const PathCounts* field : FrequentFields(counts, root.present)) {
+        candidates.push({field->present, arrivals++, field});
+      }
+    }
+  }
+  return chosen;
+}
+
+Layout BuildLayout(const std::string& name, const PathCounts& counts,
+                   const std::set<const PathCounts*>& chosen) {
+  std::shared_ptr<arrow::DataType> type = ScalarType(counts);
+  if (chosen.contains(counts.element.get())) {
+    type = arrow::list(BuildLayout("element", *counts.element, chosen));
+  }
+  arrow::FieldVector fields;
+  for (const auto& [field_name, field] : counts.fields) {
+    if (chosen.contains(field.get())) fields.push_back(BuildLayout(field_name, *field, chosen));
+  }
+  if (!fields.empty()) type = arrow::struct_(fields);
+  return type != nullptr ? arrow::field(name, type) : VariantField(name);
+}
+
+}  // namespace
+
+LayoutSampler::LayoutSampler() : root_(std::make_unique<PathCounts>()) {}
+LayoutSampler::~LayoutSampler() = default;
+
+Status LayoutSampler::Add(const Variant& variant) {
+  return Count(*root_, variant.metadata, variant.value, 0);
+}
+
+Status LayoutSampler::Add(const arrow::StructArray& variants, int64_t rows) {
+  ARROW_ASSIGN_OR_RAISE(const auto metadata, BinaryColumn::Make(variants.field(0)));
+  ARROW_ASSIGN_OR_RAISE(const auto values, BinaryColumn::Make(variants.field(1)));
+  const int64_t stride = std::max<int64_t>(1, variants.length() / std::max<int64_t>(1, rows));
+  for (int64_t start = 0; start < variants.length(); start += stride) {
+    // Not a fixed step, which could see only one of several kinds that take turns.
+    const auto row = static_cast<int64_t>(start + HashBytes(BytesOf(start)) % stride);
+    if (row >= variants.length() || variants.IsNull(row)) continue;
+    ARROW_ASSIGN_OR_RAISE(const Variant variant, Variant::Make(metadata[row], values[row]));
+    ARROW_RETURN_NOT_OK(Add(variant));
+  }
+  return Status::OK();
+}
+
+Layout LayoutSampler::Choose() const { return BuildLayout("", *root_, SpendBudget(*root_)); }
+
+Status LayoutSampler::Count(PathCounts& counts, const VariantMetadata& metadata, VariantValue value,
+                            int depth) {
+  const VariantType type = value.type();
+  ++counts.present;
+  ++counts.by_type[static_cast<size_t>(TypeClass(type))];
+  if (IsDecimal(type)) {
+    const Decimal decimal = value.AsDecimal();
+    const int digits = std::min(CountDigits(decimal.unscaled), kMaxDecimalDigits);
+    counts.largest_scale = std::max(counts.largest_scale, decimal.scale);
+    counts.most_whole_digits = std::max(counts.most_whole_digits, digits - decimal.scale);
+  }
+  if (!IsContainer(type) || depth == kMaxInferredDepth) return Status::OK();
+
+  const VariantContainer members = value.AsContainer();
+  const bool is_array = type == VariantType::kArray;
+  const uint32_t counted =
+      is_array ? std::min(members.size(), kMaxCountedElements) : members.size();
+  size_t member_bytes = 0;
+  for (uint32_t i = 0; i < counted; ++i) {
+    ARROW_ASSIGN_OR_RAISE(const VariantValue member, members.At(i));
+    member_bytes += member.bytes().size();
+    if (member_bytes > members.payload_size()) return MalformedVariant("values overlap");
+
+    std::unique_ptr<PathCounts>* child = &counts.element;
+    if (!is_array) {
+      ARROW_ASSIGN_OR_RAISE(const std::string_view name, metadata.Key(members.FieldId(i)));
+      auto known = counts.fields.find(name);
+      if (known == counts.fields.end()) {
+        // One endless map must not use up the room that its neighbours need.
+        if (paths_ >= kMaxCountedPaths && counts.fields.size() > kMapKeys) continue;
+        if (paths_ >= 2 * kMaxCountedPaths) continue;
+        known = counts.fields.emplace(name, nullptr).first;
+      }
+      child = &known->second;
+    }
+    if (*child == nullptr) {
+      *child = std::make_unique<PathCounts>();
+      ++paths_;
+    }
+    ARROW_RETURN_NOT_OK(Count(**child, metadata, member, depth + 1));
+  }
+  return Status::OK();
+}
+
+SchemaSampler::SchemaSampler(const arrow::Schema& schema, Layouts forced)
+    : forced_(std::move(forced)) {
+  for (const std::string& place : VariantPlaces(schema)) {
+    if (!forced_.contains(place)) samplers_.try_emplace(place);
+  }
+}
+
+Status SchemaSampler::Add(const arrow::RecordBatch& batch, int64_t rows) {
+  for (int i = 0; i < batch.num_columns(); ++i) {
+    const arrow::Field& field = *batch.schema()->field(i);
+    ARROW_RETURN_NOT_OK(Add(field, *batch.column(i), field.name(), rows));
+  }
+  return Status::OK();
+}
+
+Status SchemaSampler::Add(const arrow::Field& field, const arrow::Array& column,
+                          const std::string& place, int64_t rows) {
+  if (!ContainsVariant(field)) return Status::OK();
+  if (IsVariant(field)) {
+    const auto sampler = samplers_.find(place);
+    if (sampler == samplers_.end()) return Status::OK();
+    return sampler->second.Add(static_cast<const arrow::StructArray&>(column), rows);
+  }
+  if (column.type_id() == arrow::Type::STRUCT) {
+    for (int i = 0; i < column.num_fields(); ++i) {
+      const arrow::Field& member = *field.type()->field(i);
+      ARROW_ASSIGN_OR_RAISE(const auto values,
+                            static_cast<const arrow::StructArray&>(column).GetFlattenedField(i));
+      ARROW_RETURN_NOT_OK(Add(member, *values, MemberPlace(place, member.name()), rows));
+    }
+    return Status::OK();
+  }
+  ARROW_ASSIGN_OR_RAISE(auto elements, static_cast<const arrow::ListArray&>(column).Flatten());
+  std::shared_ptr<arrow::Field> element = field.type()->field(0);
+  if (column.type_id() == arrow::Type::MAP) {
+    elements = std::shared_ptr(static_cast<const arrow::StructArray&>(*elements).field(1));
+    element = element->type()->field(1);
+  }
+  return Add(*element, *elements, ElementPlace(place), rows);
+}
+
+Layouts SchemaSampler::Choose() const {
+  Layouts layouts = forced_;
+  for (const auto& [place, sampler] : samplers_) layouts[place] = sampler.Choose();
+  return layouts;
+}
+
+}  // namespace varlake

@@ -1,0 +1,268 @@
+#include "varlake/shredding/shred.h"
+
+#include <arrow/array.h>
+#include <arrow/type.h>
+#include <arrow/util/bitmap_ops.h>
+
+#include <limits>
+
+#include "varlake/shredding/shred_column.h"
+#include "varlake/util/binary_column.h"
+#include "varlake/util/string_interner.h"
+#include "varlake/variant/arrow_type.h"
+#include "varlake/variant/value_writer.h"
+
+namespace varlake {
+namespace {
+
+using ArrayDataPtr = std::shared_ptr<arrow::ArrayData>;
+
+/// Turns field ids into the numbers of a layout's field names, once per distinct metadata.
+class NameTables {
+ public:
+  /// 0 stands for every name that the layout lacks.
+  uint32_t Number(std::string_view name) { return layout_names_.Intern(name) + 1; }
+
+  Result<int32_t> TableFor(std::string_view metadata_bytes) {
+    if (const auto known = metadata_.Find(metadata_bytes)) return static_cast<int32_t>(*known);
+    ARROW_ASSIGN_OR_RAISE(const auto metadata, VariantMetadata::Make(metadata_bytes));
+    numbers_.resize(ends_.back());
+    for (uint32_t id = 0; id < metadata.size(); ++id) {
+      ARROW_ASSIGN_OR_RAISE(const std::string_view name, metadata.Key(id));
+      const std::optional<uint32_t> index = layout_names_.Find(name);
+      numbers_.push_back(index ? *index + 1 : 0);
+    }
+    ends_.push_back(numbers_.size());
+    return static_cast<int32_t>(metadata_.Intern(metadata_bytes));
+  }
+
+  std::span<const uint32_t> operator[](int32_t table) const {
+    return {numbers_.data() + ends_[table], ends_[table + 1] - ends_[table]};
+  }
+
+  /// Voids the tables given out, if they have come to take much memory.
+  void Trim() {
+    if (metadata_.total_bytes() < (size_t{4} << 20)) return;
+    metadata_.Clear();
+    ends_.resize(1);
+  }
+
+ private:
+  StringInterner layout_names_;
+  StringInterner metadata_;
+  std::vector<uint32_t> numbers_;
+  std::vector<size_t> ends_ = {0};
+};
+
+/// One value and typed_value pair. Its parent hands it items, and then asks for the columns.
+class Node {
+ public:
+  Node(const arrow::Field& layout, const arrow::StructType& storage, NameTables& names) {
+    if (IsVariant(layout)) return;
+    typed_type_ = storage.fields().back()->type();
+    const arrow::FieldVector& members = layout.type()->fields();
+    children_.reserve(members.size());
+    for (size_t i = 0; i < members.size(); ++i) {
+      const auto& child_storage = typed_type_->fields()[i]->type();
+      children_.emplace_back(*members[i], static_cast<const arrow::StructType&>(*child_storage),
+                             names);
+      if (typed_type_->id() != arrow::Type::STRUCT) continue;
+      const uint32_t number = names.Number(members[i]->name());
+      if (number >= child_by_name_.size()) child_by_name_.resize(number + 1, kNoChild);
+      child_by_name_[number] = static_cast<int32_t>(i);
+    }
+  }
+
+  std::vector<ShredItem>& items() { return items_; }
+
+  /// `value`, then `typed_value` if there is one.
+  Result<arrow::ArrayDataVector> Shred(int64_t length, const NameTables& names) {
+    residual_.Reset(length);
+    ArrayDataPtr typed;
+    if (typed_type_ == nullptr) {
+      for (const ShredItem& item : items_) KeepWhole(item);
+    } else if (typed_type_->id() == arrow::Type::STRUCT) {
+      ARROW_ASSIGN_OR_RAISE(typed, ShredObjects(length, names));
+    } else if (typed_type_->id() == arrow::Type::LIST) {
+      ARROW_ASSIGN_OR_RAISE(typed, ShredArrays(length, names));
+    } else {
+      ARROW_ASSIGN_OR_RAISE(typed, ShredScalars(typed_type_, items_, length, residual_));
+    }
+    arrow::ArrayDataVector columns;
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), residual_.Finish(arrow::binary()));
+    if (typed != nullptr) columns.push_back(std::move(typed));
+    return columns;
+  }
+
+ private:
+  static constexpr int32_t kNoChild = -1;
+
+  void KeepWhole(const ShredItem& item) { residual_.Open(item.slot).Append(item.value.bytes()); }
+
+  /// Counts a member against its container's payload.
+  static bool OpenMember(const VariantContainer& container, uint32_t i, size_t& unused_bytes,
+                         VariantValue& member) {
+    if (!VariantValue::TryMake(container.BytesFrom(i), &member)) return false;
+    if (member.bytes().size() > unused_bytes) return false;
+    unused_bytes -= member.bytes().size();
+    return true;
+  }
+
+  static Status WhyNotOpened(const VariantContainer& container, uint32_t i) {
+    ARROW_RETURN_NOT_OK(container.At(i));
+    return MalformedVariant("values overlap");
+  }
+
+  Result<ArrayDataPtr> ShredObjects(int64_t length, const NameTables& names) {
+    validity_.Reset(length);
+    for (Node& child : children_) child.items_.clear();
+    for (const ShredItem& item : items_) {
+      if (item.value.type() != VariantType::kObject) {
+        KeepWhole(item);
+        continue;
+      }
+      validity_.Set(item.slot);
+      ARROW_RETURN_NOT_OK(SplitObject(item, names[item.names]));
+    }
+    return WithChildren(validity_.Finish(typed_type_, {}), length, names);
+  }
+
+  Status SplitObject(const ShredItem& item, std::span<const uint32_t> name_numbers) {
+    const VariantContainer object = item.value.AsContainer();
+    const size_t residual_start = residual_.bytes().size();
+    size_t unused_bytes = object.payload_size();
+    leftovers_.clear();
+    for (uint32_t i = 0; i < object.size(); ++i) {
+      VariantValue value;
+      if (!OpenMember(object, i, unused_bytes, value)) return WhyNotOpened(object, i);
+      const uint32_t id = object.FieldId(i);
+      if (id >= name_numbers.size()) {
+        return MalformedVariant("field id ", id, " is not in the metadata");
+      }
+      const uint32_t number = name_numbers[id];
+      const int32_t child = number < child_by_name_.size() ? child_by_name_[number] : kNoChild;
+      if (child == kNoChild) {
+        ByteBuffer& out = leftovers_.empty() ? residual_.Open(item.slot) : residual_.bytes();
+        leftovers_.push_back({id, static_cast<uint32_t>(out.size() - residual_start)});
+        out.Append(value.bytes());
+        continue;
+      }
+      std::vector<ShredItem>& items = children_[child].items_;
+      if (!items.empty() && items.back().slot == item.slot) {
+        return MalformedVariant("an object has one key twice");
+      }
+      items.push_back({.value = value, .slot = item.slot, .names = item.names});
+    }
+    if (!leftovers_.empty()) FinishObject(residual_.bytes(), residual_start, leftovers_);
+    return Status::OK();
+  }
+
+  Result<ArrayDataPtr> ShredArrays(int64_t length, const NameTables& names) {
+    validity_.Reset(length);
+    SparseOffsets offsets;
+    offsets.Reset(length);
+    std::vector<ShredItem>& elements = children_[0].items_;
+    elements.clear();
+    for (const ShredItem& item : items_) {
+      if (item.value.type() != VariantType::kArray) {
+        KeepWhole(item);
+        continue;
+      }
+      validity_.Set(item.slot);
+      offsets.Start(item.slot, elements.size());
+      const VariantContainer array = item.value.AsContainer();
+      if (elements.size() + array.size() > std::numeric_limits<int32_t>::max()) {
+        return Status::CapacityError("too many array elements; shred fewer rows at once");
+      }
+      size_t unused_bytes = array.payload_size();
+      for (uint32_t i = 0; i < array.size(); ++i) {
+        VariantValue value;
+        if (!OpenMember(array, i, unused_bytes, value)) return WhyNotOpened(array, i);
+        elements.push_back(
+            {.value = value, .slot = static_cast<int32_t>(elements.size()), .names = item.names});
+      }
+    }
+    return WithChildren(validity_.Finish(typed_type_, {offsets.Finish(elements.size())}),
+                        std::ssize(elements), names);
+  }
+
+  Result<ArrayDataPtr> WithChildren(ArrayDataPtr typed, int64_t child_length,
+                                    const NameTables& names) {
+    for (size_t i = 0; i < children_.size(); ++i) {
+      ARROW_ASSIGN_OR_RAISE(auto columns, children_[i].Shred(child_length, names));
+      typed->child_data.push_back(arrow::ArrayData::Make(
+          typed_type_->fields()[i]->type(), child_length, {nullptr}, std::move(columns), 0));
+    }
+    return typed;
+  }
+
+  std::shared_ptr<arrow::DataType> typed_type_;
+  std::vector<Node> children_;
+  std::vector<int32_t> child_by_name_;
+  std::vector<ShredItem> items_;
+  SparseValidity validity_;
+  SparseBinary residual_;
+  std::vector<ContainerMember> leftovers_;
+};
+
+}  // namespace
+
+class Shredder::Impl {
+ public:
+  explicit Impl(Layout layout)
+      : layout_(std::move(layout)),
+        storage_(StorageType(layout_, arrow::binary())),
+        root_(*layout_, static_cast<const arrow::StructType&>(*storage_), names_) {}
+
+  Result<std::shared_ptr<arrow::StructArray>> Shred(const arrow::StructArray& variants) {
+    if (IsVariant(*layout_)) return std::make_shared<arrow::StructArray>(variants.data());
+    ARROW_RETURN_NOT_OK(CollectRows(variants));
+    ARROW_ASSIGN_OR_RAISE(auto children, root_.Shred(variants.length(), names_));
+
+    const auto& metadata = variants.field(0)->data();
+    children.insert(children.begin(), metadata);
+    if (!storage_->field(0)->type()->Equals(metadata->type)) {
+      storage_ = StorageType(layout_, metadata->type);
+    }
+    std::shared_ptr<arrow::Buffer> validity;
+    if (variants.null_count() != 0) {
+      ARROW_ASSIGN_OR_RAISE(validity, arrow::internal::CopyBitmap(
+                                          arrow::default_memory_pool(), variants.null_bitmap_data(),
+                                          variants.offset(), variants.length()));
+    }
+    return std::make_shared<arrow::StructArray>(arrow::ArrayData::Make(
+        storage_, variants.length(), {validity}, std::move(children), variants.null_count()));
+  }
+
+ private:
+  Status CollectRows(const arrow::StructArray& variants) {
+    if (variants.length() > std::numeric_limits<int32_t>::max()) {
+      return Status::CapacityError("too many rows; shred fewer at once");
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto metadata, BinaryColumn::Make(variants.field(0)));
+    ARROW_ASSIGN_OR_RAISE(const auto values, BinaryColumn::Make(variants.field(1)));
+    names_.Trim();
+    root_.items().clear();
+    for (int32_t row = 0; row < variants.length(); ++row) {
+      if (variants.IsNull(row)) continue;
+      ARROW_ASSIGN_OR_RAISE(const int32_t names, names_.TableFor(metadata[row]));
+      ARROW_ASSIGN_OR_RAISE(const VariantValue value, VariantValue::Make(values[row]));
+      root_.items().push_back({.value = value, .slot = row, .names = names});
+    }
+    return Status::OK();
+  }
+
+  Layout layout_;
+  std::shared_ptr<arrow::DataType> storage_;
+  NameTables names_;
+  Node root_;
+};
+
+Shredder::Shredder(Layout layout) : impl_(std::make_unique<Impl>(std::move(layout))) {}
+Shredder::~Shredder() = default;
+
+Result<std::shared_ptr<arrow::StructArray>> Shredder::Shred(const arrow::StructArray& variants) {
+  return impl_->Shred(variants);
+}
+
+}  // namespace varlake

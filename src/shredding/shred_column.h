@@ -1,0 +1,107 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "varlake/util/byte_buffer.h"
+#include "varlake/util/error.h"
+#include "varlake/variant/value.h"
+
+// The leaf columns that shredding fills. Most are sparse, so they are written by slot: a slot that
+// is passed over is NULL, and costs nearly nothing.
+
+namespace varlake {
+
+/// A value on its way down a layout.
+struct ShredItem {
+  VariantValue value;
+  int32_t slot;   ///< Its row in the columns of the layout node that it has reached.
+  int32_t names;  ///< Which of the shredder's name tables reads its field ids.
+};
+
+class SparseValidity {
+ public:
+  void Reset(int64_t length) {
+    bits_.Clear();
+    bits_.AppendZeros((length + 7) / 8);
+    length_ = length;
+    valid_ = 0;
+  }
+  void Set(int32_t slot) {
+    bits_.As<uint8_t>()[slot >> 3] |= 1U << (slot & 7);
+    ++valid_;
+  }
+
+  /// An array of `type` with this validity in front of `buffers`.
+  std::shared_ptr<arrow::ArrayData> Finish(std::shared_ptr<arrow::DataType> type,
+                                           arrow::BufferVector buffers);
+
+ private:
+  ByteBuffer bits_;
+  int64_t length_ = 0;
+  int64_t valid_ = 0;
+};
+
+/// The offsets of a binary or list column. Slots must come in ascending order.
+class SparseOffsets {
+ public:
+  void Reset(int64_t length) {
+    offsets_.Clear();
+    offsets_.Extend((length + 1) * sizeof(int32_t));
+    next_ = 0;
+  }
+
+  /// `slot`, and the empty ones before it, start at `offset`.
+  void Start(int64_t slot, size_t offset) {
+    int32_t* offsets = offsets_.As<int32_t>().data();
+    for (int64_t i = next_; i <= slot; ++i) offsets[i] = static_cast<int32_t>(offset);
+    next_ = slot + 1;
+  }
+
+  std::shared_ptr<arrow::Buffer> Finish(size_t end) {
+    Start(std::ssize(offsets_.As<int32_t>()) - 1, end);
+    return offsets_.Finish();
+  }
+
+ private:
+  ByteBuffer offsets_;
+  int64_t next_ = 0;
+};
+
+class SparseBinary {
+ public:
+  void Reset(int64_t length) {
+    validity_.Reset(length);
+    offsets_.Reset(length);
+    bytes_.Clear();
+  }
+
+  /// What is appended to the result from now on is this slot's value.
+  ByteBuffer& Open(int32_t slot) {
+    validity_.Set(slot);
+    offsets_.Start(slot, bytes_.size());
+    return bytes_;
+  }
+
+  ByteBuffer& bytes() { return bytes_; }
+
+  Result<std::shared_ptr<arrow::ArrayData>> Finish(std::shared_ptr<arrow::DataType> type);
+
+ private:
+  SparseValidity validity_;
+  SparseOffsets offsets_;
+  ByteBuffer bytes_;
+};
+
+/// The typed column for a scalar layout. Items that it cannot hold exactly go to `residual`.
+///
+/// A value keeps its kind: an integer does not enter a decimal column, nor the other way round,
+/// since schema_of_variant would then depend on the layout.
+Result<std::shared_ptr<arrow::ArrayData>> ShredScalars(const std::shared_ptr<arrow::DataType>& type,
+                                                       std::span<const ShredItem> items,
+                                                       int64_t length, SparseBinary& residual);
+
+}  // namespace varlake

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "varlake/storage/spill_file.h"
+#include "varlake/util/error.h"
+
+namespace varlake {
+
+/// A batch in a BatchStore, which must outlive it.
+class StoredBatch {
+ public:
+  Result<std::shared_ptr<arrow::RecordBatch>> Load() const;
+
+  bool in_memory() const { return file_ == nullptr; }
+  int64_t bytes() const { return extent_.size; }
+
+ private:
+  friend class BatchStore;
+
+  /// For a spilled batch, its arrays with stand-ins for their buffers.
+  std::shared_ptr<arrow::Schema> schema_;
+  int64_t rows_ = 0;
+  arrow::ArrayDataVector columns_;
+  SpillFile* file_ = nullptr;
+  SpillFile::Extent extent_;
+};
+
+/// Holds batches in memory up to a budget, and the rest on disk. Thread-safe.
+class BatchStore {
+ public:
+  explicit BatchStore(int64_t memory_budget) : memory_left_(memory_budget) {}
+
+  /// Stores whole buffers, so a slice costs as much as its parent.
+  Result<StoredBatch> Put(const arrow::RecordBatch& batch);
+
+ private:
+  std::atomic<int64_t> memory_left_;
+  SpillFile file_;
+};
+
+}  // namespace varlake

@@ -1,0 +1,148 @@
+#include "varlake/convert.h"
+
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <optional>
+#include <random>
+
+#include "varlake/expr/json_rows.h"
+#include "varlake/ingest/row_builder.h"
+#include "varlake/table/distribute.h"
+#include "varlake/table/staging.h"
+#include "varlake/variant/arrow_type.h"
+
+namespace varlake {
+namespace {
+
+using OutputPtr = std::shared_ptr<arrow::io::OutputStream>;
+
+bool IsParquet(std::string_view path) { return path.ends_with(".parquet"); }
+
+bool IsJson(std::string_view path) {
+  return path.ends_with(".jsonl") || path.ends_with(".ndjson") || path.ends_with(".json");
+}
+
+class PlainFileSink : public FileSink {
+ public:
+  explicit PlainFileSink(OutputPtr file) : file_(std::move(file)) {}
+
+  Status Append(const std::shared_ptr<const FilePlan>& plan, const EncodedRowGroup& row_group,
+                int64_t /*rows*/) override {
+    if (!writer_) writer_.emplace(plan, file_);
+    return writer_->Append(row_group);
+  }
+  Status Finish() override { return writer_->Finish(); }
+
+ private:
+  OutputPtr file_;
+  std::optional<ParquetWriter> writer_;
+};
+
+Result<ConvertSummary> WriteParquet(const StagedInput& staged,
+                                    const std::shared_ptr<arrow::Schema>& schema,
+                                    const OutputPtr& file, const ConvertOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(Layouts forced, ForcedLayouts(options.documents.shredding, *schema));
+  ARROW_RETURN_NOT_OK(Distribute(
+      {.chunks = staged.ToWrite(),
+       .destination_of_row = std::vector<int32_t>(staged.num_rows, 0),
+       .destinations = {{.even_if_empty = true}},
+       .open = [&](size_t /*destination*/) { return std::make_unique<PlainFileSink>(file); },
+       .schema = schema,
+       .forced_layouts = std::move(forced),
+       .resources = options.resources}));
+  return ConvertSummary{.rows = staged.num_rows, .warnings = staged.warnings};
+}
+
+Result<ConvertSummary> JsonToParquet(const std::string& input, const OutputPtr& file,
+                                     const ConvertOptions& options) {
+  const WriteOptions write{.documents = options.documents, .resources = options.resources};
+  TableSpec spec{.options = write};
+  ARROW_ASSIGN_OR_RAISE(spec.document_schema, DocumentSchema(options.documents.schema));
+  ARROW_RETURN_NOT_OK(ForcedLayouts(options.documents.shredding, *spec.document_schema));
+  ARROW_ASSIGN_OR_RAISE(const auto staged, StageJson({input}, spec, nullptr, write));
+  return WriteParquet(*staged, spec.document_schema, file, options);
+}
+
+Result<ConvertSummary> RowsToParquet(ScanReader& rows, const OutputPtr& file,
+                                     const ConvertOptions& options) {
+  StagedInput staged(options.resources);
+  for (const auto& next : rows) {
+    ARROW_ASSIGN_OR_RAISE(const auto batch, next);
+    StagedChunk& chunk = staged.chunks.emplace_back();
+    chunk.first_row = std::exchange(staged.num_rows, staged.num_rows + batch->num_rows());
+    chunk.num_rows = batch->num_rows();
+    ARROW_ASSIGN_OR_RAISE(chunk.rows, staged.row_store.Put(*batch));
+  }
+  return WriteParquet(staged, rows.schema(), file, options);
+}
+
+Status WriteDocuments(ByteBuffer& out, const arrow::RecordBatch& batch) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Cells> cells, CellsOf(batch));
+  for (int64_t row = 0; row < batch.num_rows(); ++row) {
+    ARROW_RETURN_NOT_OK(WriteCellJson(out, cells[0], row));
+    out.AppendByte('\n');
+  }
+  return Status::OK();
+}
+
+Result<ConvertSummary> RowsToJson(ScanReader& rows, const OutputPtr& file) {
+  const bool is_bare = rows.schema()->num_fields() == 1 && IsVariant(*rows.schema()->field(0));
+  ConvertSummary summary;
+  ByteBuffer text;
+  for (const auto& next : rows) {
+    ARROW_ASSIGN_OR_RAISE(const auto batch, next);
+    text.Clear();
+    ARROW_RETURN_NOT_OK(is_bare ? WriteDocuments(text, *batch) : WriteJsonLines(text, *batch));
+    ARROW_RETURN_NOT_OK(file->Write(text.view()));
+    summary.rows += batch->num_rows();
+  }
+  return summary;
+}
+
+Result<ConvertSummary> ConvertInto(const std::string& input, const OutputPtr& file, bool to_parquet,
+                                   const ConvertOptions& options) {
+  if (!IsParquet(input)) return JsonToParquet(input, file, options);
+  ARROW_ASSIGN_OR_RAISE(const auto rows, Scan({input}, {.resources = options.resources}));
+  return to_parquet ? RowsToParquet(*rows, file, options) : RowsToJson(*rows, file);
+}
+
+Status CheckRequest(const std::string& input, const std::string& output,
+                    const DocumentOptions& documents) {
+  if (!IsParquet(output) && !IsJson(output)) {
+    return UsageError(output, ": the output must end in .parquet, .jsonl, .ndjson or .json");
+  }
+  if (!IsParquet(input) && !IsParquet(output)) {
+    return UsageError("one of the two files must end in .parquet");
+  }
+  if (IsParquet(input) && (!documents.schema.empty() || documents.key_order)) {
+    return UsageError("a schema and a key order apply only to JSON input");
+  }
+  if (IsJson(output) && !documents.shredding.empty()) {
+    return UsageError("shredding applies only to Parquet output");
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+Result<ConvertSummary> Convert(const std::string& input, const std::string& output,
+                               const ConvertOptions& options) {
+  ARROW_RETURN_NOT_OK(CheckRequest(input, output, options.documents));
+  ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(output));
+  const std::string draft = fmt::format("{}.{:08x}.draft", output, std::random_device()());
+  ARROW_ASSIGN_OR_RAISE(const auto file, storage->Create(draft));
+
+  ConvertSummary summary;
+  const Status status = CatchExceptions([&] {
+    ARROW_ASSIGN_OR_RAISE(summary, ConvertInto(input, file, IsParquet(output), options));
+    ARROW_RETURN_NOT_OK(file->Close());
+    return storage->Replace(draft, output);
+  });
+  if (status.ok()) return summary;
+  ARROW_UNUSED(storage->Remove(draft));
+  return status;
+}
+
+}  // namespace varlake

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "varlake/ingest/line_reader.h"
+#include "varlake/table/table_spec.h"
+#include "varlake/util/binary_column.h"
+#include "varlake/variant/value.h"
+
+// The key, ordering and partition values of documents. A new table's column types follow from all
+// of its first input, so values are gathered as Variant scalars and typed afterwards.
+
+namespace varlake {
+
+/// The kinds of value that were seen at a path, each with its first position.
+class SeenKinds {
+ public:
+  enum class Kind : uint8_t {
+    kInteger,      ///< One that a double holds exactly too.
+    kLongInteger,  ///< Any other within 64 bits.
+    kHugeInteger,
+    kFraction,
+    kBoolean,
+    kTimestamp,  ///< Text that is ordered as an instant.
+    kText,
+  };
+
+  void Note(Kind kind, InputPosition position) {
+    auto& first = first_[static_cast<size_t>(kind)];
+    if (!first || position < *first) first = position;
+  }
+  void Merge(const SeenKinds& other);
+
+  /// The narrowest type for the first kind seen and as many of the others as go with it.
+  std::shared_ptr<arrow::DataType> ChooseType(const PathColumn& column) const;
+
+  /// Fails at the first value that a column of `type` would change or misorder.
+  Status Check(const PathColumn& column, const arrow::DataType& type,
+               const std::vector<std::string>& inputs) const;
+
+ private:
+  static constexpr size_t kKinds = static_cast<size_t>(Kind::kText) + 1;
+
+  /// In the order of their first appearance.
+  std::vector<Kind> Kinds() const;
+
+  std::array<std::optional<InputPosition>, kKinds> first_;
+};
+
+/// Gathers one column's values on one thread.
+class PathValueCollector {
+ public:
+  /// `type` is null if the table has yet to get one. `column` must outlive the collector.
+  PathValueCollector(const PathColumn& column, const arrow::DataType* type, bool is_whole_key);
+
+  /// Fails if the document lacks a usable value.
+  Status Append(const Variant& document, InputPosition position);
+
+  /// The values so far, for TypePathValues().
+  Result<std::shared_ptr<arrow::Array>> Finish();
+
+  const SeenKinds& seen() const { return seen_; }
+
+ private:
+  Status AppendText(VariantValue text, InputPosition position);
+  Status AppendDay(VariantValue time, InputPosition position);
+
+  const PathColumn* column_;
+  bool orders_by_instant_;
+  bool is_whole_key_;
+  BinaryColumnBuilder values_;
+  SeenKinds seen_;
+  std::optional<int64_t> last_day_;
+  std::string last_day_text_;
+};
+
+Result<std::shared_ptr<arrow::Array>> TypePathValues(const arrow::Array& values,
+                                                     const std::shared_ptr<arrow::Field>& field);
+
+}  // namespace varlake

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "varlake/util/error.h"
+
+namespace varlake {
+
+/// Gives some rows when asked, on any thread and any number of times.
+using Piece = std::function<Result<std::shared_ptr<arrow::RecordBatch>>()>;
+
+/// Rows that wait to be written, with Variants unshredded. Never empty.
+struct RowChunk {
+  int64_t rows = 0;
+  /// About what they take in memory.
+  int64_t bytes = 0;
+  /// Whether loading them costs next to nothing.
+  bool in_memory = false;
+  Piece load;
+};
+
+}  // namespace varlake

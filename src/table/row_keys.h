@@ -1,0 +1,29 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "varlake/expr/row_group.h"
+#include "varlake/table/snapshot.h"
+#include "varlake/util/error.h"
+
+namespace varlake {
+
+/// What decides between the versions of a row.
+struct RowKeys {
+  std::shared_ptr<arrow::StringArray> keys;
+  /// See EncodeOrdering(). Empty strings in a table that merges by commit time.
+  std::shared_ptr<arrow::BinaryArray> ordering;
+};
+
+/// The table's ordering columns, typed as its schema has them. None if it merges by commit time.
+Result<arrow::FieldVector> OrderingFields(const Snapshot& table);
+
+/// Calls `visit(keys, first row within the row group)` for each batch of a row group.
+Status VisitRowKeys(const Snapshot& table, const RowGroup& rows,
+                    const std::function<Status(const RowKeys&, int64_t)>& visit);
+
+}  // namespace varlake

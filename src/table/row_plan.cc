@@ -1,0 +1,94 @@
+#include "varlake/table/row_plan.h"
+
+#include <algorithm>
+
+namespace varlake {
+namespace {
+
+/// Smaller row groups compress worse, and are not worth a thread.
+constexpr int64_t kSmallestSharedBytes = int64_t{8} << 20;
+
+int64_t CeilDiv(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
+
+/// Calls `visit(destination, bytes)` for each row that goes somewhere. All rows of a chunk count
+/// as equally large.
+template <typename Visit>
+void VisitRows(std::span<const RowChunk> chunks, std::span<int32_t> destination_of_row,
+               Visit visit) {
+  for (const RowChunk& chunk : chunks) {
+    const int64_t row_bytes = 1 + chunk.bytes / chunk.rows;
+    for (int32_t& destination : destination_of_row.first(chunk.rows)) {
+      if (destination != kNowhere) visit(destination, row_bytes);
+    }
+    destination_of_row = destination_of_row.subspan(chunk.rows);
+  }
+}
+
+struct Dealer {
+  int64_t total_bytes = 0;
+  int64_t share = 0;
+  int64_t bytes_left = 0;
+  int32_t row_group = 0;
+};
+
+void AddFiles(RowPlan& plan, size_t destination, int64_t row_groups, int64_t files) {
+  for (int64_t file = 0; file < files; ++file) {
+    const auto first = static_cast<int32_t>(plan.file_of_row_group.size());
+    const int64_t count = row_groups * (file + 1) / files - row_groups * file / files;
+    plan.file_of_row_group.insert(plan.file_of_row_group.end(), count, plan.files.size());
+    plan.files.push_back({destination, {first, static_cast<int32_t>(first + count)}});
+  }
+}
+
+}  // namespace
+
+RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLimits> destinations,
+                 int64_t row_group_bytes, int threads, std::vector<int32_t>& destination_of_row) {
+  std::vector<Dealer> dealers(destinations.size());
+  int64_t total_bytes = 0;
+  VisitRows(chunks, destination_of_row, [&](int32_t destination, int64_t bytes) {
+    dealers[destination].total_bytes += bytes;
+    total_bytes += bytes;
+  });
+  // So many rounds in which every thread writes a row group.
+  const int64_t rounds = std::max<int64_t>(1, CeilDiv(total_bytes, row_group_bytes * threads));
+  const int64_t share = std::max(CeilDiv(total_bytes, rounds * threads),
+                                 std::min(kSmallestSharedBytes, row_group_bytes));
+
+  RowPlan plan;
+  int64_t room_in_task = 0;
+  for (size_t destination = 0; destination < destinations.size(); ++destination) {
+    Dealer& dealer = dealers[destination];
+    const DestinationLimits limits = destinations[destination];
+    if (dealer.total_bytes == 0 && !limits.even_if_empty) continue;
+    const int64_t row_groups = std::max<int64_t>(1, CeilDiv(dealer.total_bytes, share));
+    dealer.bytes_left = dealer.share = CeilDiv(dealer.total_bytes, row_groups);
+    dealer.row_group = static_cast<int32_t>(plan.file_of_row_group.size());
+    const int64_t files =
+        limits.file_bytes != 0 ? CeilDiv(dealer.total_bytes, limits.file_bytes) : 1;
+    AddFiles(plan, destination, row_groups, std::clamp<int64_t>(files, 1, row_groups));
+
+    for (int32_t row_group = dealer.row_group; row_group < std::ssize(plan.file_of_row_group);
+         ++row_group) {
+      // A shared task holds its rows in memory, twice for a moment. A file also has a fixed cost.
+      const int64_t weight = row_groups > 1 ? share : std::max(dealer.share * 2, share / 64);
+      if (weight > room_in_task || plan.tasks.empty()) {
+        plan.tasks.push_back({row_group, row_group});
+        room_in_task = share;
+      }
+      room_in_task -= std::max<int64_t>(weight, 1);
+      ++plan.tasks.back().end;
+      plan.task_of_row_group.push_back(static_cast<int32_t>(plan.tasks.size() - 1));
+    }
+  }
+
+  VisitRows(chunks, destination_of_row, [&](int32_t& destination, int64_t bytes) {
+    Dealer& dealer = dealers[destination];
+    for (; dealer.bytes_left <= 0; dealer.bytes_left += dealer.share) ++dealer.row_group;
+    dealer.bytes_left -= bytes;
+    destination = dealer.row_group;
+  });
+  return plan;
+}
+
+}  // namespace varlake

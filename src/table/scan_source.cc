@@ -1,0 +1,162 @@
+#include "varlake/table/scan_source.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <set>
+
+#include "varlake/hudi/meta_columns.h"
+#include "varlake/parquet/reader.h"
+#include "varlake/shredding/conform.h"
+#include "varlake/shredding/layout.h"
+#include "varlake/variant/arrow_type.h"
+
+namespace varlake {
+namespace {
+
+ScanSource TableSource(const std::shared_ptr<const Snapshot>& table,
+                       const std::shared_ptr<ReadMeter>& meter) {
+  ScanSource source{.schema = table->schema,
+                    .hidden = {hudi::kMetaColumns.begin(), hudi::kMetaColumns.end()}};
+  for (const hudi::FileSlice& slice : table->slices) {
+    source.slices.emplace_back(
+        [table, &slice, meter] { return SliceReader::Open(table, slice, meter); });
+    source.files += std::ssize(slice.log_files) + (slice.base_file ? 1 : 0);
+    source.bytes += slice.base_file ? slice.base_file->size : 0;
+    for (const hudi::DataFile& log : slice.log_files) source.bytes += log.size;
+  }
+  return source;
+}
+
+Status FindParquetFiles(const std::shared_ptr<Storage>& storage, const std::string& folder,
+                        std::vector<FileRange>& files) {
+  ARROW_ASSIGN_OR_RAISE(const auto entries, storage->List(folder));
+  for (const FileEntry& entry : entries) {
+    // Read as plain files, a table would show replaced and uncommitted rows.
+    if (entry.name == ".hoodie" || entry.name.starts_with(".hoodie_partition_metadata")) {
+      return Status::Invalid(folder, " belongs to a Hudi table; name the table's folder, alone");
+    }
+    if (entry.name == "_delta_log") return Status::NotImplemented(folder, " is a Delta table");
+  }
+  for (const FileEntry& entry : entries) {
+    const bool is_partition = entry.is_folder && entry.name.find('=') != std::string::npos;
+    if (entry.name.starts_with('.') || (entry.name.starts_with('_') && !is_partition)) continue;
+    const std::string path = JoinPath(folder, entry.name);
+    if (entry.is_folder) {
+      ARROW_RETURN_NOT_OK(FindParquetFiles(storage, path, files));
+    } else if (entry.name.ends_with(".parquet")) {
+      files.push_back({.storage = storage, .path = path, .length = entry.size});
+    }
+  }
+  return Status::OK();
+}
+
+Result<std::vector<FileRange>> FindFiles(const std::vector<std::string>& paths) {
+  std::vector<FileRange> files;
+  for (const std::string& path : paths) {
+    ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(path));
+    ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(path));
+    if (!entry) return Status::IOError(path, ": no such table or file");
+    const size_t known = files.size();
+    if (entry->is_folder) {
+      ARROW_RETURN_NOT_OK(FindParquetFiles(storage, path, files));
+    } else {
+      files.push_back({.storage = storage, .path = path, .length = entry->size});
+    }
+    if (files.size() == known) {
+      return Status::Invalid(path, " is neither a Hudi table nor a folder of Parquet files");
+    }
+  }
+  return files;
+}
+
+/// Marks the fields at `places` as Variants, and notes those that it finds.
+Result<std::shared_ptr<arrow::Field>> MarkVariants(const std::shared_ptr<arrow::Field>& field,
+                                                   const std::string& place,
+                                                   const std::vector<std::string>& places,
+                                                   std::set<std::string>& found) {
+  const arrow::DataType& type = *field->type();
+  if (std::ranges::find(places, place) != places.end()) {
+    if (type.id() != arrow::Type::STRUCT ||
+        static_cast<const arrow::StructType&>(type).GetFieldByName("metadata") == nullptr) {
+      return UsageError(Quoted(place), " cannot be a Variant: it is ", type);
+    }
+    found.insert(place);
+    return VariantField(field->name(), field->type());
+  }
+  if (places.empty() || IsVariant(*field) || type.num_fields() == 0) return field;
+  if (type.id() == arrow::Type::STRUCT) {
+    arrow::FieldVector members;
+    for (const auto& member : type.fields()) {
+      ARROW_ASSIGN_OR_RAISE(
+          members.emplace_back(),
+          MarkVariants(member, MemberPlace(place, member->name()), places, found));
+    }
+    return field->WithType(arrow::struct_(members));
+  }
+  const bool is_map = type.id() == arrow::Type::MAP;
+  ARROW_ASSIGN_OR_RAISE(const auto element,
+                        MarkVariants(is_map ? type.field(0)->type()->field(1) : type.field(0),
+                                     ElementPlace(place), places, found));
+  return field->WithType(is_map ? arrow::map(type.field(0)->type()->field(0)->type(), element)
+                                : arrow::list(element));
+}
+
+Result<ScanSource> FileSource(const std::vector<FileRange>& files,
+                              const std::vector<std::string>& variant_columns,
+                              const std::shared_ptr<ReadMeter>& meter) {
+  // Every footer is needed for the schema. Only so many stay in memory until their turn.
+  constexpr int64_t kKeptFooters = 64;
+  ScanSource source{.schema = arrow::schema(arrow::FieldVector{})};
+  std::set<std::string> marked;
+  for (const FileRange& range : files) {
+    ARROW_ASSIGN_OR_RAISE(const ParquetFile file, OpenParquet(range, meter));
+    arrow::FieldVector fields;
+    for (const auto& stored : file.schema->fields()) {
+      ARROW_ASSIGN_OR_RAISE(const auto field,
+                            MarkVariants(stored, stored->name(), variant_columns, marked));
+      fields.push_back(UnshreddedField(field)->WithNullable(true));
+    }
+    ARROW_ASSIGN_OR_RAISE(source.schema,
+                          WithContext(arrow::UnifySchemas({source.schema, arrow::schema(fields)},
+                                                          arrow::Field::MergeOptions::Permissive()),
+                                      range.path));
+    const bool keep = ++source.files <= kKeptFooters;
+    source.bytes += range.length;
+    source.slices.emplace_back(
+        [range, meter,
+         kept = keep ? file : ParquetFile{}]() -> Result<std::shared_ptr<SliceReader>> {
+          ARROW_ASSIGN_OR_RAISE(ParquetFile opened,
+                                kept.schema != nullptr ? kept : OpenParquet(range, meter));
+          return std::make_shared<SliceReader>(std::move(opened.row_groups));
+        });
+  }
+  for (const std::string& column : variant_columns) {
+    if (!marked.contains(column)) return UsageError("there is no column ", Quoted(column));
+  }
+  return source;
+}
+
+}  // namespace
+
+Result<ScanSource> ScanSource::Open(const std::vector<std::string>& paths,
+                                    const std::vector<std::string>& variant_columns,
+                                    const std::shared_ptr<ReadMeter>& meter) {
+  if (paths.empty()) return UsageError("there is nothing to scan: name a table or Parquet files");
+  if (paths.size() == 1) {
+    ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(paths[0]));
+    ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(paths[0]));
+    if (entry && entry->is_folder) {
+      ARROW_ASSIGN_OR_RAISE(const auto table, Snapshot::Open({std::move(storage), paths[0]}));
+      if (table != nullptr && !variant_columns.empty()) {
+        return UsageError(
+            "a table's schema says which columns are Variants; only files need telling");
+      }
+      if (table != nullptr) return TableSource(table, meter);
+    }
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto files, FindFiles(paths));
+  return FileSource(files, variant_columns, meter);
+}
+
+}  // namespace varlake

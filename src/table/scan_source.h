@@ -1,0 +1,33 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "varlake/storage/read_meter.h"
+#include "varlake/table/slice_reader.h"
+#include "varlake/util/error.h"
+
+namespace varlake {
+
+/// A table or a set of Parquet files, as slices that are opened when their turn comes.
+struct ScanSource {
+  /// `variant_columns` are marked as Variants whatever the files say.
+  static Result<ScanSource> Open(const std::vector<std::string>& paths,
+                                 const std::vector<std::string>& variant_columns,
+                                 const std::shared_ptr<ReadMeter>& meter);
+
+  /// With Variants unshredded.
+  std::shared_ptr<arrow::Schema> schema;
+  /// Columns that `*` leaves out.
+  std::vector<std::string> hidden;
+  std::vector<std::function<Result<std::shared_ptr<SliceReader>>()>> slices;
+  int64_t files = 0;
+  int64_t bytes = 0;
+};
+
+}  // namespace varlake

@@ -1,0 +1,185 @@
+#include "varlake/table/slice_reader.h"
+
+#include <arrow/array.h>
+#include <arrow/compute/cast.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+#include <arrow/table.h>
+
+#include "varlake/hudi/log_reader.h"
+#include "varlake/parquet/reader.h"
+#include "varlake/table/ordering.h"
+#include "varlake/table/row_keys.h"
+
+namespace varlake {
+namespace {
+
+/// An Avro block. Its rows have no columns to prune, so they are decoded whole.
+class DecodedRows : public RowGroup {
+ public:
+  DecodedRows(std::string file_name, std::shared_ptr<arrow::RecordBatch> rows)
+      : file_name_(std::move(file_name)), rows_(std::move(rows)) {}
+
+  const std::string& file_name() const override { return file_name_; }
+  int64_t first_row() const override { return 0; }
+  int64_t num_rows() const override { return rows_->num_rows(); }
+  ValueRange RangeOf(const ColumnUse& /*use*/) const override { return {}; }
+  int64_t BatchRows(std::span<const ColumnUse> /*uses*/) const override { return 8192; }
+
+  Result<std::shared_ptr<arrow::RecordBatchReader>> Read(std::span<const ColumnUse> /*uses*/,
+                                                         int64_t batch_rows) const override {
+    arrow::RecordBatchVector batches;
+    for (int64_t row = 0; row < num_rows(); row += batch_rows) {
+      batches.push_back(rows_->Slice(row, batch_rows));
+    }
+    return arrow::RecordBatchReader::Make(std::move(batches), rows_->schema());
+  }
+
+ private:
+  std::string file_name_;
+  std::shared_ptr<arrow::RecordBatch> rows_;
+};
+
+/// A delete's ordering value need not have its column's type.
+Result<std::optional<std::string>> OrderingOf(const hudi::DeletedKey& deleted,
+                                              const arrow::FieldVector& fields) {
+  if (deleted.ordering == nullptr || fields.empty()) return std::nullopt;
+  arrow::ScalarVector values = {deleted.ordering};
+  if (deleted.ordering->type->id() == arrow::Type::STRUCT) {
+    values = static_cast<const arrow::StructScalar&>(*deleted.ordering).value;
+  }
+  if (values.size() != fields.size()) {
+    return Status::Invalid("a delete has ", values.size(), " ordering values but the table has ",
+                           fields.size(), " ordering fields");
+  }
+  arrow::ArrayVector columns;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const auto value, arrow::MakeArrayFromScalar(*values[i], 1));
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), arrow::compute::Cast(*value, fields[i]->type()));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto encoded, EncodeOrdering(columns, 1));
+  return encoded->GetString(0);
+}
+
+}  // namespace
+
+SliceReader::SliceReader(std::vector<RowGroupPtr> row_groups)
+    : row_groups_(std::move(row_groups)), base_(row_groups_.size()) {}
+
+Result<std::shared_ptr<SliceReader>> SliceReader::Open(std::shared_ptr<const Snapshot> table,
+                                                       const hudi::FileSlice& slice,
+                                                       const std::shared_ptr<ReadMeter>& meter) {
+  ParquetFile base;
+  if (slice.base_file) {
+    ARROW_ASSIGN_OR_RAISE(base, OpenParquet({.storage = table->timeline.table().storage,
+                                             .path = slice.base_file->path,
+                                             .length = slice.base_file->size},
+                                            meter));
+  }
+  auto reader = std::make_shared<SliceReader>(std::move(base.row_groups));
+  reader->table_ = std::move(table);
+  ARROW_RETURN_NOT_OK(reader->AddLogs(slice, meter));
+  return reader;
+}
+
+Status SliceReader::AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<ReadMeter>& meter) {
+  const std::shared_ptr<Storage>& storage = table_->timeline.table().storage;
+  ARROW_ASSIGN_OR_RAISE(const auto blocks, hudi::ListLogBlocks(table_->timeline, slice));
+  for (const hudi::LogBlock& block : blocks) {
+    if (block.is_partial) {
+      return Status::NotImplemented(block.path, ": partial-update log blocks are not supported; ",
+                                    "compact the table first");
+    }
+    const size_t first = row_groups_.size();
+    if (block.kind == hudi::LogBlock::Kind::kParquetData) {
+      ARROW_ASSIGN_OR_RAISE(const ParquetFile file,
+                            OpenParquet({storage, block.path, block.offset, block.length}, meter));
+      row_groups_.insert(row_groups_.end(), file.row_groups.begin(), file.row_groups.end());
+    } else if (block.kind == hudi::LogBlock::Kind::kAvroData) {
+      meter->AddBytes(block.length);
+      ARROW_ASSIGN_OR_RAISE(auto rows, hudi::ReadAvroBlock(*storage, block));
+      row_groups_.push_back(std::make_shared<DecodedRows>(block.path, std::move(rows)));
+    } else {
+      meter->AddBytes(block.length);
+      ARROW_ASSIGN_OR_RAISE(log_parts_.emplace_back().deletes,
+                            hudi::ReadDeleteBlock(*storage, block));
+    }
+    for (size_t i = first; i < row_groups_.size(); ++i) log_parts_.push_back({.row_group = i});
+  }
+  return Status::OK();
+}
+
+Result<LogMerge*> SliceReader::MergedLogs() {
+  return logs_.Get([&]() -> Result<LogMerge> {
+    ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector ordering_fields, OrderingFields(*table_));
+    LogMerge merge;
+    for (const LogPart& part : log_parts_) {
+      for (const hudi::DeletedKey& deleted : part.deletes) {
+        ARROW_ASSIGN_OR_RAISE(auto ordering, OrderingOf(deleted, ordering_fields));
+        merge.Add(deleted.key, {.ordering = std::move(ordering)});
+      }
+      if (!part.row_group) continue;
+      const auto add = [&](const RowKeys& batch, int64_t first) {
+        for (int64_t i = 0; i < batch.keys->length(); ++i) {
+          merge.Add(batch.keys->GetView(i), {.ordering = batch.ordering->GetString(i),
+                                             .row_group = static_cast<int32_t>(*part.row_group),
+                                             .row = static_cast<int32_t>(first + i)});
+        }
+        return Status::OK();
+      };
+      ARROW_RETURN_NOT_OK(VisitRowKeys(*table_, *row_groups_[*part.row_group], add));
+    }
+    return merge;
+  });
+}
+
+Result<SliceReader::BaseMerge*> SliceReader::MergedBase(size_t row_group) {
+  ARROW_ASSIGN_OR_RAISE(const LogMerge* logs, MergedLogs());
+  return base_[row_group].Get([&]() -> Result<BaseMerge> {
+    BaseMerge merge;
+    const auto compare = [&](const RowKeys& batch, int64_t first) {
+      for (int64_t i = 0; i < batch.keys->length(); ++i) {
+        if (const std::optional<uint32_t> logged = logs->Find(batch.keys->GetView(i))) {
+          if (logs->outcomes()[*logged].Replaces(batch.ordering->GetView(i))) continue;
+          merge.beaten.push_back(*logged);
+        }
+        merge.live_rows.push_back(static_cast<int32_t>(first + i));
+      }
+      return Status::OK();
+    };
+    ARROW_RETURN_NOT_OK(VisitRowKeys(*table_, *row_groups_[row_group], compare));
+    return merge;
+  });
+}
+
+Result<std::vector<std::vector<int32_t>>> SliceReader::FindLiveLogRows() {
+  ARROW_ASSIGN_OR_RAISE(const LogMerge* logs, MergedLogs());
+  std::vector<bool> beaten(logs->outcomes().size());
+  // Even a base row group that the scan skips can hold a newer version than a log does.
+  const bool base_can_win = table_->config().merge_mode == hudi::MergeMode::kEventTime;
+  for (size_t row_group = 0; base_can_win && row_group < base_.size(); ++row_group) {
+    ARROW_ASSIGN_OR_RAISE(const BaseMerge* base, MergedBase(row_group));
+    for (const uint32_t outcome : base->beaten) beaten[outcome] = true;
+  }
+  std::vector<std::vector<int32_t>> live_rows(row_groups_.size());
+  for (size_t i = 0; i < beaten.size(); ++i) {
+    const LogMerge::Outcome& outcome = logs->outcomes()[i];
+    if (beaten[i] || outcome.row_group == LogMerge::kDeleted) continue;
+    live_rows[outcome.row_group].push_back(outcome.row);
+  }
+  for (auto& rows : live_rows) std::ranges::sort(rows);
+  return live_rows;
+}
+
+Result<const std::vector<int32_t>*> SliceReader::LiveRows(size_t row_group) {
+  if (log_parts_.empty()) return nullptr;
+  if (row_group < base_.size()) {
+    ARROW_ASSIGN_OR_RAISE(const BaseMerge* base, MergedBase(row_group));
+    return &base->live_rows;
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto* live_rows,
+                        live_log_rows_.Get([&] { return FindLiveLogRows(); }));
+  return &(*live_rows)[row_group];
+}
+
+}  // namespace varlake

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "varlake/expr/row_group.h"
+#include "varlake/hudi/delete_block.h"
+#include "varlake/storage/read_meter.h"
+#include "varlake/table/log_merge.h"
+#include "varlake/table/snapshot.h"
+#include "varlake/util/parallel.h"
+
+namespace varlake {
+
+/// The one way to a table's rows: a file slice as row groups, each with the rows that are current.
+///
+/// Merging looks only at keys and ordering values and moves no row, so every file keeps its own
+/// layout, and a filter can never bring back a row that a log has replaced. Thread-safe.
+class SliceReader {
+ public:
+  /// Reads footers and log headers.
+  static Result<std::shared_ptr<SliceReader>> Open(std::shared_ptr<const Snapshot> table,
+                                                   const hudi::FileSlice& slice,
+                                                   const std::shared_ptr<ReadMeter>& meter);
+
+  /// A plain file, all of whose rows are current.
+  explicit SliceReader(std::vector<RowGroupPtr> row_groups);
+
+  /// The base file's, then the logs' in order.
+  const std::vector<RowGroupPtr>& row_groups() const { return row_groups_; }
+
+  /// Ascending row numbers within the row group, or null for all of its rows.
+  Result<const std::vector<int32_t>*> LiveRows(size_t row_group);
+
+ private:
+  struct LogPart {
+    /// A row group's number, or the keys of a delete block.
+    std::optional<size_t> row_group;
+    std::vector<hudi::DeletedKey> deletes;
+  };
+  struct BaseMerge {
+    std::vector<int32_t> live_rows;
+    /// Log outcomes that lost to a row here.
+    std::vector<uint32_t> beaten;
+  };
+
+  Status AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<ReadMeter>& meter);
+  Result<LogMerge*> MergedLogs();
+  Result<BaseMerge*> MergedBase(size_t row_group);
+  Result<std::vector<std::vector<int32_t>>> FindLiveLogRows();
+
+  std::shared_ptr<const Snapshot> table_;
+  std::vector<RowGroupPtr> row_groups_;
+  std::vector<LogPart> log_parts_;
+  Lazy<LogMerge> logs_;
+  std::vector<Lazy<BaseMerge>> base_;
+  Lazy<std::vector<std::vector<int32_t>>> live_log_rows_;
+};
+
+}  // namespace varlake

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "varlake/hudi/transaction.h"
+#include "varlake/table/snapshot.h"
+
+// What all that changes a table has in common: take the lock, open the table, check it, clear away
+// what a dead writer left, and run a transaction.
+
+namespace varlake {
+
+/// Waits until no other Varlake process is changing the table.
+Result<std::unique_ptr<FileLock>> LockTable(const hudi::TableLocation& table);
+
+/// Refuses, with the remedy, a table that a commit of ours would harm.
+Status CheckWritable(const Snapshot& table);
+
+/// With the lock held, a pending write of ours can only be that of a process that has died.
+Status RollBackAbandonedWrites(const hudi::Timeline& timeline);
+
+/// Commits the files that `write` makes, or removes them if it fails. Gives the instant.
+Result<std::string> RunTransaction(const hudi::Timeline& timeline, hudi::TransactionOptions options,
+                                   hudi::CommitMetadata metadata,
+                                   const std::function<Status(hudi::Transaction&)>& write);
+
+}  // namespace varlake
