@@ -20,6 +20,9 @@ struct Routing {
   std::vector<std::string> partitions;
   /// By slice: keys that have moved to another partition.
   std::vector<std::vector<hudi::DeletedKey>> deletes;
+  /// By slice, in no order: the position (see StoredRow) of every current row that the write
+  /// replaces or deletes, and of no other. Readers rely on it in place of comparing keys.
+  std::vector<std::vector<int64_t>> superseded;
 
   int64_t inserted = 0;
   int64_t updated = 0;
