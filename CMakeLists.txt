@@ -34,7 +34,7 @@ varlake_layer(variant USES util LINKS simdjson::simdjson)
 varlake_layer(shredding USES variant)
 varlake_layer(expr USES shredding)
 varlake_layer(parquet USES storage expr LINKS Parquet::parquet_shared zstd::libzstd_shared)
-varlake_layer(hudi USES storage variant LINKS simdjson::simdjson ZLIB::ZLIB)
+varlake_layer(hudi USES parquet LINKS simdjson::simdjson ZLIB::ZLIB)
 varlake_layer(ingest USES storage variant)
 varlake_layer(table USES expr parquet hudi ingest)
 
