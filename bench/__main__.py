@@ -20,7 +20,7 @@ def describe(bench: Bench) -> str:
     native = output_of(NATIVE, "versions").decode().partition("(")[0].strip()
     return (
         f"{bench.rows:,} events ({bench.events.stat().st_size / 1e6:.0f} MB), {bench.threads} "
-        f"threads, zstd level 1, warm cache. Medians of at least {bench.repeats} rounds, with the "
+        f"threads, zstd level 1, warm cache, `--repeats {bench.repeats}`. Medians, with the "
         f"range.\n{model[1] if model else platform.machine()}, {memory:.0f} GiB. "
         f"{native}, Spark {version('pyspark')}, DuckDB {version('duckdb')}."
     )

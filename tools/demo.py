@@ -17,6 +17,7 @@ from tools import datasets
 from tools.locations import VARLAKE
 
 SAMPLE_ROWS = 500
+NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 SQL_TYPES = {bool: "boolean", int: "bigint", str: "string"}
 Scalar = bool | int | str
 
@@ -43,7 +44,6 @@ def tour_of_events(table: str, rows: int) -> None:
     events, updates = datasets.events(rows), datasets.updates(rows)
     step(f"Load {rows:,} events into a new table", "write", table, events, *datasets.EVENT_KEY)
     step("Upsert newer versions of a tenth of them", "write", table, updates)
-    step("Replay the first file: old versions lose", "write", table, events)
     text = (
         "id, data:commit.record.langs[0]::string as lang, data:commit.record.text::string as text"
     )
@@ -52,6 +52,7 @@ def tour_of_events(table: str, rows: int) -> None:
     step("Fetch one whole document", "scan", table, "--select", "data", "--where", "id = 10")
     kind = "data:kind::string as kind"
     query("See how little of the table a path needs", table, kind, "--explain")
+    step("Replay the first file: old versions lose", "write", table, events)
 
 
 def scalars(value: object, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Scalar]]:
@@ -63,10 +64,15 @@ def scalars(value: object, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[s
         yield path, value
 
 
-def expression(path: tuple[str, ...], sql_type: str) -> str:
-    # A row beyond the sample may hold another type, which must not end the demo with an error.
-    steps = (f".{name}" if re.fullmatch(r"[A-Za-z_]\w*", name) else f'["{name}"]' for name in path)
-    return f"try_variant_get(data, '${''.join(steps)}', '{sql_type}')"
+def expression(path: tuple[str, ...]) -> str:
+    steps = (f".{name}" if re.fullmatch(NAME, name) else f"['{name}']" for name in path)
+    return "data:" + "".join(steps).removeprefix(".") if path else "data"
+
+
+def literal(value: Scalar) -> str:
+    if isinstance(value, str):
+        return "'" + re.sub(r"(['\\])", r"\\\1", value) + "'"
+    return json.dumps(value)
 
 
 def common_paths(table: str) -> dict[tuple[str, ...], Counter[Scalar]]:
@@ -87,17 +93,17 @@ def tour_of_file(table: str, file: Path) -> None:
     if not paths:
         print("\nThe file has no strings, integers or booleans to query.")
         return
-    usual = {path: values.most_common(1)[0][0] for path, values in paths.items()}
-    read = {path: expression(path, SQL_TYPES[type(value)]) for path, value in usual.items()}
-    names = {path: re.sub(r"\W", "_", "_".join(path), flags=re.ASCII) or "value" for path in paths}
-    select = ", ".join(f"{read[path]} as `{names[path]}`" for path in paths)
+    select = ", ".join(map(expression, paths))
     query("Query its most common paths", table, select, "--limit", "5")
 
     # A path with few values, but more than one, makes the most telling filter.
     path = min(paths, key=lambda path: (len(paths[path]) == 1, len(paths[path])))
-    where = f"{read[path]} = {json.dumps(usual[path], ensure_ascii=False)}"
+    value = paths[path].most_common(1)[0][0]
+    # A row beyond the sample may hold another type, which must not end the demo with an error.
+    typed = f"try_cast({expression(path)} as {SQL_TYPES[type(value)]})"
+    where = f"{typed} = {literal(value)}"
     query("Filter on one of them", table, select, "--where", where, "--limit", "5")
-    query("See how little of the table a path needs", table, read[path], "--explain")
+    query("See how little of the table a path needs", table, typed, "--explain")
 
 
 def main() -> None:
