@@ -19,7 +19,11 @@ constexpr const char* kDocumentColumn = "data";
 /// kept as a dictionary.
 class WholeDocuments : public RowBuilder {
  public:
-  void Reserve(size_t text_bytes) override { values_.bytes().Reserve(text_bytes); }
+  void Reserve(size_t text_bytes) override {
+    // Room that stays unused can still be resident, so go by the last chunk, with a margin.
+    text_bytes_ = static_cast<double>(text_bytes);
+    values_.bytes().Reserve(static_cast<size_t>(text_bytes_ * std::min(1.03 * last_ratio_, 2.0)));
+  }
 
   Status Append(const Variant& document) override {
     shape_of_row_.AppendValue(shapes_.Intern(document.metadata.bytes()));
@@ -33,6 +37,7 @@ class WholeDocuments : public RowBuilder {
         kDocumentColumn, arrow::struct_({UnshreddedType()->field(0)->WithType(metadata_type),
                                          UnshreddedType()->field(1)}))});
     const int64_t rows = values_.length();
+    last_ratio_ = static_cast<double>(values_.bytes().size()) / std::max(1.0, text_bytes_);
     BinaryColumnBuilder shapes;
     for (uint32_t shape = 0; shape < shapes_.size(); ++shape) shapes.Append(shapes_[shape]);
     shapes_.Clear();
@@ -51,6 +56,8 @@ class WholeDocuments : public RowBuilder {
   StringInterner shapes_;
   ByteBuffer shape_of_row_;
   BinaryColumnBuilder values_;
+  double text_bytes_ = 0;
+  double last_ratio_ = 1;
 };
 
 bool HasStruct(const arrow::Field& field) {

@@ -35,6 +35,22 @@ std::string UpperBound(std::string_view value) {
   return std::string(value);
 }
 
+/// A word at a time, without a call.
+[[gnu::always_inline]] inline bool BytesLess(std::string_view left, std::string_view right) {
+  const size_t shared = std::min(left.size(), right.size());
+  size_t i = 0;
+  for (; i + sizeof(uint64_t) <= shared; i += sizeof(uint64_t)) {
+    const auto left_word = Load<uint64_t>(&left[i]);
+    const auto right_word = Load<uint64_t>(&right[i]);
+    if (left_word != right_word)
+      return __builtin_bswap64(left_word) < __builtin_bswap64(right_word);
+  }
+  for (; i < shared; ++i) {
+    if (left[i] != right[i]) return Load<uint8_t>(&left[i]) < Load<uint8_t>(&right[i]);
+  }
+  return left.size() < right.size();
+}
+
 /// The format asks for -0 as a least zero and +0 as a greatest.
 template <typename T>
 void WidenZeros(std::string& min, std::string& max) {
@@ -65,15 +81,9 @@ Bounds::Bounds(const parquet::ColumnDescriptor& column)
   }
 }
 
-inline bool Bounds::Less(std::string_view left, std::string_view right) const {
+bool Bounds::Less(std::string_view left, std::string_view right) const {
   switch (order_) {
     case Order::kBytes:
-      // Most strings are told apart by their first word, without a call.
-      if (left.size() >= 8 && right.size() >= 8) {
-        const uint64_t left_word = __builtin_bswap64(Load<uint64_t>(left.data()));
-        const uint64_t right_word = __builtin_bswap64(Load<uint64_t>(right.data()));
-        if (left_word != right_word) return left_word < right_word;
-      }
       return left < right;
     case Order::kSignedBytes:
       return left[0] != right[0] ? Load<int8_t>(left.data()) < Load<int8_t>(right.data())
@@ -89,7 +99,26 @@ inline bool Bounds::Less(std::string_view left, std::string_view right) const {
   }
 }
 
-void Bounds::Add(std::string_view value) {
+void Bounds::Add(std::span<const std::string_view> values) {
+  if (order_ != Order::kBytes) {
+    for (const std::string_view value : values) AddOne(value);
+    return;
+  }
+  if (values.empty()) return;
+  std::string_view least = values[0];
+  std::string_view greatest = least;
+  for (const std::string_view value : values) {
+    if (BytesLess(greatest, value)) {
+      greatest = value;
+    } else if (BytesLess(value, least)) {
+      least = value;
+    }
+  }
+  AddOne(least);
+  AddOne(greatest);
+}
+
+void Bounds::AddOne(std::string_view value) {
   has_nan_ |= (order_ == Order::kFloat && std::isnan(Load<float>(value.data()))) ||
               (order_ == Order::kDouble && std::isnan(Load<double>(value.data())));
   if (empty_) {
@@ -110,8 +139,8 @@ void Bounds::AddNumbers(std::string_view values) {
     least = std::min(least, Load<T>(&values[i]));
     greatest = std::max(greatest, Load<T>(&values[i]));
   }
-  Add(BytesOf(least));
-  Add(BytesOf(greatest));
+  AddOne(BytesOf(least));
+  AddOne(BytesOf(greatest));
 }
 
 void Bounds::AddAll(std::string_view values, size_t width) {
@@ -121,14 +150,14 @@ void Bounds::AddAll(std::string_view values, size_t width) {
   } else if (order_ == Order::kInt64) {
     AddNumbers<int64_t>(values);
   } else {
-    for (size_t i = 0; i < values.size(); i += width) Add(values.substr(i, width));
+    for (size_t i = 0; i < values.size(); i += width) AddOne(values.substr(i, width));
   }
 }
 
 void Bounds::Merge(const Bounds& other) {
   if (other.empty_) return;
-  Add(other.min_);
-  Add(other.max_);
+  AddOne(other.min_);
+  AddOne(other.max_);
   has_nan_ |= other.has_nan_;
 }
 

@@ -3,6 +3,7 @@
 #include <parquet/statistics.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,8 +18,8 @@ class Bounds {
  public:
   explicit Bounds(const parquet::ColumnDescriptor& column);
 
-  /// Adds one value as PLAIN stores it, without a length. A boolean is one byte.
-  void Add(std::string_view value);
+  /// Adds values as PLAIN stores them, without lengths. A boolean is one byte.
+  void Add(std::span<const std::string_view> values);
 
   /// Adds values of a fixed width that lie end to end.
   void AddAll(std::string_view values, size_t width);
@@ -33,6 +34,7 @@ class Bounds {
  private:
   enum class Order : uint8_t { kBytes, kSignedBytes, kInt32, kInt64, kFloat, kDouble };
 
+  void AddOne(std::string_view value);
   bool Less(std::string_view left, std::string_view right) const;
   template <typename T>
   void AddNumbers(std::string_view values);

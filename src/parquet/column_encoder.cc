@@ -67,6 +67,7 @@ inline void ColumnEncoder::AddIndex(std::string_view value) {
 void ColumnEncoder::AddValues(std::span<const std::string_view> values) {
   page_values_ += std::ssize(values);
   if (!use_dictionary_) {
+    page_bounds_.Add(values);
     for (const std::string_view value : values) AddPlain(value);
     return;
   }
@@ -84,6 +85,7 @@ void ColumnEncoder::AddValues(std::span<const std::string_view> values) {
 void ColumnEncoder::AddFixedWidthValues(std::string_view values) {
   page_values_ += static_cast<int64_t>(values.size() / value_width_);
   if (!use_dictionary_) {
+    page_bounds_.AddAll(values, value_width_);
     values_.Append(values);
     return;
   }
@@ -110,20 +112,28 @@ void ColumnEncoder::DropDictionaryIfDistinct(double share) {
       dictionary_.size() <= share * static_cast<double>(page_values_)) {
     return;
   }
+  AddEntriesToBounds();
   for (const uint32_t index : indices_.As<uint32_t>()) AddPlain(dictionary_[index]);
+  last_page_with_entry_ = {};
   indices_ = {};
   dictionary_ = {};
   use_dictionary_ = false;
 }
 
-parquet::Encoding::type ColumnEncoder::EncodeIndices(ByteBuffer& page) {
+void ColumnEncoder::AddEntriesToBounds() {
+  std::vector<std::string_view> entries;
   const auto page_number = static_cast<uint32_t>(encoded_.pages.size() + 1);
   last_page_with_entry_.resize(dictionary_.size());
   for (const uint32_t index : indices_.As<uint32_t>()) {
     if (last_page_with_entry_[index] == page_number) continue;
     last_page_with_entry_[index] = page_number;
-    page_bounds_.Add(dictionary_[index]);
+    entries.push_back(dictionary_[index]);
   }
+  page_bounds_.Add(entries);
+}
+
+parquet::Encoding::type ColumnEncoder::EncodeIndices(ByteBuffer& page) {
+  AddEntriesToBounds();
   const int bit_width = std::max<int>(1, std::bit_width(dictionary_.size() - 1));
   page.AppendByte(bit_width);
   EncodeHybrid(indices_.As<uint32_t>(), bit_width, page);
@@ -133,11 +143,6 @@ parquet::Encoding::type ColumnEncoder::EncodeIndices(ByteBuffer& page) {
 parquet::Encoding::type ColumnEncoder::EncodePlainValues(ByteBuffer& page) {
   if (value_width_ == 0) {
     const StringList strings{.bytes = values_.view(), .lengths = lengths_.As<uint32_t>()};
-    const char* next = values_.data();
-    for (const uint32_t length : strings.lengths) {
-      page_bounds_.Add({next, length});
-      next += length;
-    }
     if (SharePrefixes(strings)) {
       EncodeWithPrefixes(strings, page);
       return parquet::Encoding::DELTA_BYTE_ARRAY;
@@ -145,7 +150,6 @@ parquet::Encoding::type ColumnEncoder::EncodePlainValues(ByteBuffer& page) {
     EncodeWithLengths(strings, page);
     return parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
   }
-  page_bounds_.AddAll(values_.view(), value_width_);
   switch (column_->physical_type()) {
     case parquet::Type::INT32:
       EncodeDeltas(values_.As<uint32_t>(), page);

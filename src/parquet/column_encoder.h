@@ -51,6 +51,7 @@ class ColumnEncoder {
   void AddPlain(std::string_view value);
   void AddIndex(std::string_view value);
   void DropDictionaryIfDistinct(double share);
+  void AddEntriesToBounds();
   Status FlushPage();
   parquet::Encoding::type EncodeIndices(ByteBuffer& page);
   parquet::Encoding::type EncodePlainValues(ByteBuffer& page);

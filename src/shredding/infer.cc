@@ -11,6 +11,7 @@
 #include "varlake/util/binary_column.h"
 #include "varlake/util/hash.h"
 #include "varlake/variant/arrow_type.h"
+#include "varlake/variant/member_reader.h"
 
 namespace varlake {
 
@@ -198,15 +199,13 @@ Status LayoutSampler::Count(PathCounts& counts, const VariantMetadata& metadata,
   }
   if (!IsContainer(type) || depth == kMaxInferredDepth) return Status::OK();
 
-  const VariantContainer members = value.AsContainer();
+  MemberReader members(value);
   const bool is_array = type == VariantType::kArray;
   const uint32_t counted =
       is_array ? std::min(members.size(), kMaxCountedElements) : members.size();
-  size_t member_bytes = 0;
   for (uint32_t i = 0; i < counted; ++i) {
-    ARROW_ASSIGN_OR_RAISE(const VariantValue member, members.At(i));
-    member_bytes += member.bytes().size();
-    if (member_bytes > members.payload_size()) return MalformedVariant("values overlap");
+    VariantValue member;
+    if (!members.Read(i, &member)) return members.WhyMalformed(i);
 
     std::unique_ptr<PathCounts>* child = &counts.element;
     if (!is_array) {

@@ -19,8 +19,9 @@ Status CheckShreddable(const arrow::Field& layout, int depth) {
   if (IsVariant(layout)) return Status::OK();
   const arrow::DataType& type = *layout.type();
   if (depth > kMaxLayoutDepth) return Status::Invalid("nested deeper than ", kMaxLayoutDepth);
-  if (type.id() == arrow::Type::MAP ||
-      (type.id() == arrow::Type::STRUCT && type.fields().empty())) {
+  // Spark, for one, cannot read a typed column of times.
+  if (type.id() == arrow::Type::MAP || type.id() == arrow::Type::TIME64 ||
+      type.id() == arrow::Type::NA || (type.id() == arrow::Type::STRUCT && type.fields().empty())) {
     return Status::Invalid("a Variant cannot be shredded as ", TypeToString(layout));
   }
   for (const auto& child : type.fields()) ARROW_RETURN_NOT_OK(CheckShreddable(*child, depth + 1));

@@ -10,6 +10,7 @@
 #include "varlake/util/binary_column.h"
 #include "varlake/util/string_interner.h"
 #include "varlake/variant/arrow_type.h"
+#include "varlake/variant/member_reader.h"
 #include "varlake/variant/value_writer.h"
 
 namespace varlake {
@@ -99,20 +100,6 @@ class Node {
 
   void KeepWhole(const ShredItem& item) { residual_.Open(item.slot).Append(item.value.bytes()); }
 
-  /// Counts a member against its container's payload.
-  static bool OpenMember(const VariantContainer& container, uint32_t i, size_t& unused_bytes,
-                         VariantValue& member) {
-    if (!VariantValue::TryMake(container.BytesFrom(i), &member)) return false;
-    if (member.bytes().size() > unused_bytes) return false;
-    unused_bytes -= member.bytes().size();
-    return true;
-  }
-
-  static Status WhyNotOpened(const VariantContainer& container, uint32_t i) {
-    ARROW_RETURN_NOT_OK(container.At(i));
-    return MalformedVariant("values overlap");
-  }
-
   Result<ArrayDataPtr> ShredObjects(int64_t length, const NameTables& names) {
     validity_.Reset(length);
     for (Node& child : children_) child.items_.clear();
@@ -128,13 +115,12 @@ class Node {
   }
 
   Status SplitObject(const ShredItem& item, std::span<const uint32_t> name_numbers) {
-    const VariantContainer object = item.value.AsContainer();
+    MemberReader object(item.value);
     const size_t residual_start = residual_.bytes().size();
-    size_t unused_bytes = object.payload_size();
     leftovers_.clear();
     for (uint32_t i = 0; i < object.size(); ++i) {
       VariantValue value;
-      if (!OpenMember(object, i, unused_bytes, value)) return WhyNotOpened(object, i);
+      if (!object.Read(i, &value)) return object.WhyMalformed(i);
       const uint32_t id = object.FieldId(i);
       if (id >= name_numbers.size()) {
         return MalformedVariant("field id ", id, " is not in the metadata");
@@ -170,14 +156,13 @@ class Node {
       }
       validity_.Set(item.slot);
       offsets.Start(item.slot, elements.size());
-      const VariantContainer array = item.value.AsContainer();
+      MemberReader array(item.value);
       if (elements.size() + array.size() > std::numeric_limits<int32_t>::max()) {
         return Status::CapacityError("too many array elements; shred fewer rows at once");
       }
-      size_t unused_bytes = array.payload_size();
       for (uint32_t i = 0; i < array.size(); ++i) {
         VariantValue value;
-        if (!OpenMember(array, i, unused_bytes, value)) return WhyNotOpened(array, i);
+        if (!array.Read(i, &value)) return array.WhyMalformed(i);
         elements.push_back(
             {.value = value, .slot = static_cast<int32_t>(elements.size()), .names = item.names});
       }

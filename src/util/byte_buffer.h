@@ -55,7 +55,16 @@ class ByteBuffer {
   }
 
   void Append(std::string_view bytes) {
-    if (!bytes.empty()) std::memcpy(Extend(bytes.size()), bytes.data(), bytes.size());
+    const size_t size = bytes.size();
+    char* out = Extend(size);
+    // Most are a few dozen bytes, for which two overlapping moves beat a call.
+    if (size >= 16 && size <= 32) {
+      CopyEnds<16>(out, bytes);
+    } else if (size >= 8 && size < 16) {
+      CopyEnds<8>(out, bytes);
+    } else if (size != 0) {
+      std::memcpy(out, bytes.data(), size);
+    }
   }
   void AppendByte(uint8_t byte) { *Extend(1) = static_cast<char>(byte); }
   void AppendZeros(size_t count) {
@@ -74,6 +83,12 @@ class ByteBuffer {
   std::shared_ptr<arrow::Buffer> Finish();
 
  private:
+  template <size_t kWidth>
+  static void CopyEnds(char* out, std::string_view bytes) {
+    std::memcpy(out, &bytes.front(), kWidth);
+    std::memcpy(out + bytes.size() - kWidth, &bytes[bytes.size() - kWidth], kWidth);
+  }
+
   void Grow(size_t extra);
   void Swap(ByteBuffer& other) noexcept {
     std::swap(data_, other.data_);

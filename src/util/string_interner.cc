@@ -1,25 +1,76 @@
 #include "varlake/util/string_interner.h"
 
+#include "varlake/util/bytes.h"
 #include "varlake/util/hash.h"
 
 namespace varlake {
 
-inline size_t StringInterner::Probe(std::string_view text, uint32_t hash) const {
-  const size_t mask = slots_.size() - 1;
-  for (size_t i = hash & mask;; i = (i + 1) & mask) {
-    const Slot slot = slots_[i];
-    if (slot.id_plus_one == 0) return i;
-    if (slot.hash == hash && (*this)[slot.id_plus_one - 1] == text) return i;
+namespace {
+
+/// Up to 16 bytes as two words, which may overlap. Keys and numbers are this short, and are hashed
+/// and compared so without a call.
+struct ShortText {
+  static constexpr size_t kLongest = 16;
+
+  [[gnu::always_inline]] ShortText(const char* bytes, size_t size) {
+    if (size >= 8) {
+      head = Load<uint64_t>(bytes);
+      tail = Load<uint64_t>(bytes + size - 8);
+    } else if (size >= 4) {
+      head = Load<uint32_t>(bytes);
+      tail = Load<uint32_t>(bytes + size - 4);
+    } else if (size != 0) {
+      head = Load<uint8_t>(bytes) << 8 | Load<uint8_t>(bytes + size / 2);
+      tail = Load<uint8_t>(bytes + size - 1);
+    }
   }
+
+  uint32_t Hash(size_t size) const {
+    const auto fold = [](uint64_t left, uint64_t right) {
+      const UInt128 product = UInt128{left} * right;
+      return static_cast<uint64_t>(product ^ product >> 64);
+    };
+    return fold(fold(head + size, 0x9E3779B97F4A7C15) ^ tail, 0xD1B54A32D192ED03);
+  }
+
+  bool operator==(const ShortText&) const = default;
+
+  uint64_t head = 0;
+  uint64_t tail = 0;
+};
+
+}  // namespace
+
+[[gnu::always_inline]] inline StringInterner::Place StringInterner::Probe(
+    std::string_view text) const {
+  const auto probe = [&](uint32_t hash, auto has_same_bytes) -> Place {
+    const size_t mask = slots_.size() - 1;
+    for (size_t i = hash & mask;; i = (i + 1) & mask) {
+      const Slot slot = slots_[i];
+      if (slot.id_plus_one == 0) return {i, hash};
+      if (slot.hash != hash) continue;
+      const std::string_view stored = (*this)[slot.id_plus_one - 1];
+      if (stored.size() == text.size() && has_same_bytes(stored.data())) return {i, hash};
+    }
+  };
+  if (text.size() > ShortText::kLongest) {
+    return probe(HashBytes(text),
+                 [&](const char* stored) { return std::string_view(stored, text.size()) == text; });
+  }
+  const ShortText words(text.data(), text.size());
+  return probe(words.Hash(text.size()),
+               [&](const char* stored) { return ShortText(stored, text.size()) == words; });
 }
 
 uint32_t StringInterner::Intern(std::string_view text) {
-  const auto hash = static_cast<uint32_t>(HashBytes(text));
-  Slot& slot = slots_[Probe(text, hash)];
-  if (slot.id_plus_one != 0) return slot.id_plus_one - 1;
+  const Place place = Probe(text);
+  const uint32_t id_plus_one = slots_[place.slot].id_plus_one;
+  return id_plus_one != 0 ? id_plus_one - 1 : Insert(text, place);
+}
 
+[[gnu::noinline]] uint32_t StringInterner::Insert(std::string_view text, Place place) {
   const uint32_t id = size();
-  slot = {.hash = hash, .id_plus_one = id + 1};
+  slots_[place.slot] = {.hash = place.hash, .id_plus_one = id + 1};
   bytes_.Append(text);
   ends_.push_back(bytes_.size());
   if (ends_.size() * 2 > slots_.size()) Grow();
@@ -27,7 +78,7 @@ uint32_t StringInterner::Intern(std::string_view text) {
 }
 
 std::optional<uint32_t> StringInterner::Find(std::string_view text) const {
-  const Slot slot = slots_[Probe(text, static_cast<uint32_t>(HashBytes(text)))];
+  const Slot slot = slots_[Probe(text).slot];
   if (slot.id_plus_one == 0) return std::nullopt;
   return slot.id_plus_one - 1;
 }

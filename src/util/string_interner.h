@@ -33,8 +33,14 @@ class StringInterner {
     uint32_t id_plus_one = 0;
   };
 
+  struct Place {
+    size_t slot;
+    uint32_t hash;
+  };
+
   /// The slot that holds `text`, or the free one where it belongs.
-  size_t Probe(std::string_view text, uint32_t hash) const;
+  Place Probe(std::string_view text) const;
+  uint32_t Insert(std::string_view text, Place place);
   void Grow();
 
   ByteBuffer bytes_;

@@ -69,6 +69,7 @@ class JsonParser::Impl {
       Fail(json.begin(), "a byte order mark stands before the value");
       return error_;
     }
+    has_escapes_ = json.find('\\') != std::string_view::npos;
     builder_.Reset();
     if (const auto error = parser_.iterate(json, json.size() + kPadding).get(document_)) {
       Fail(nullptr, Explain(error));
@@ -159,7 +160,7 @@ class JsonParser::Impl {
 
   /// Points `text` at its meaning, which stays valid until the next call.
   bool Unescape(std::string_view& text) {
-    return text.find('\\') == std::string_view::npos || UnescapeSlowly(text);
+    return !has_escapes_ || text.find('\\') == std::string_view::npos || UnescapeSlowly(text);
   }
 
   [[gnu::noinline]] bool UnescapeSlowly(std::string_view& text) {
@@ -200,6 +201,7 @@ class JsonParser::Impl {
   ondemand::parser parser_;
   ondemand::document document_;
   std::string_view json_;
+  bool has_escapes_ = false;
   ByteBuffer padded_;
   ByteBuffer unescaped_;
   JsonChanges changes_;

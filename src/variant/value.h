@@ -81,6 +81,8 @@ class VariantValue {
             FitsDigits(Load<Int128>(payload + 1), kMaxDecimalDigits));
   }
 
+  static bool TryMakeOther(std::string_view bytes, VariantValue* out);
+
   const char* data_ = kNullValue.data();
   uint32_t size_ = 1;
   VariantType type_ = VariantType::kNull;
@@ -153,34 +155,15 @@ inline VariantContainer VariantValue::AsContainer() const {
 }
 
 inline bool VariantValue::TryMake(std::string_view bytes, VariantValue* out) {
-  // With the header byte. Binary and string add their stored length.
-  static constexpr std::array<uint8_t, 21> kPrimitiveSizes = {1, 1, 1, 2, 3, 5, 9, 9, 6, 10, 18,
-                                                              5, 9, 9, 5, 5, 5, 9, 9, 9, 17};
+  // Most values are short strings, and this much is small enough to be inlined everywhere.
   if (bytes.empty()) return false;
   const auto header = static_cast<uint8_t>(bytes[0]);
-  const auto basic_type = static_cast<BasicType>(header & 3);
-  size_t size = 0;
-  VariantType type = VariantType::kString;
-  if (basic_type == BasicType::kShortString) {
-    size = 1 + (header >> 2);
-  } else if (basic_type == BasicType::kPrimitive) {
-    type = static_cast<VariantType>(header >> 2);
-    if (type > VariantType::kUuid) return false;
-    size = kPrimitiveSizes[header >> 2];
-    if (size > bytes.size()) return false;
-    if (type == VariantType::kBinary || type == VariantType::kString) {
-      size += Load<uint32_t>(bytes.data() + 1);
-    } else if (!IsInRange(type, bytes.data() + 1)) {
-      return false;
-    }
-  } else {
-    type = basic_type == BasicType::kObject ? VariantType::kObject : VariantType::kArray;
-    size = VariantContainer().Open(bytes);
-  }
-  if (size == 0 || size > bytes.size() || size > UINT32_MAX) return false;
+  if (static_cast<BasicType>(header & 3) != BasicType::kShortString)
+    return TryMakeOther(bytes, out);
+  if (size_t{header} >> 2 >= bytes.size()) return false;
   out->data_ = bytes.data();
-  out->size_ = static_cast<uint32_t>(size);
-  out->type_ = type;
+  out->size_ = 1 + (header >> 2);
+  out->type_ = VariantType::kString;
   return true;
 }
 
