@@ -36,7 +36,7 @@ varlake_layer(expr USES shredding)
 varlake_layer(parquet USES storage expr LINKS Parquet::parquet_shared zstd::libzstd_shared)
 varlake_layer(hudi USES parquet LINKS simdjson::simdjson ZLIB::ZLIB)
 varlake_layer(ingest USES storage variant)
-varlake_layer(table USES expr parquet hudi ingest)
+varlake_layer(table USES expr parquet hudi ingest LINKS zstd::libzstd_shared)
 
 add_subdirectory(cli)
 include(cmake/Install.cmake)

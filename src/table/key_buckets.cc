@@ -42,8 +42,7 @@ KeyBuckets::KeyBuckets(int64_t expected_versions, int workers, int64_t memory_bu
 
 Status KeyBuckets::Add(int worker, uint64_t key_hash, const KeyVersion& version) {
   Worker& own = workers_[worker];
-  // The high half of the hash, since the table within a bucket uses the low one.
-  ByteBuffer& out = own.buckets[((key_hash >> 32) * bucket_count_) >> 32].pending;
+  ByteBuffer& out = own.buckets[BucketOf(key_hash, bucket_count_)].pending;
   out.AppendValue(Header{.origin = version.origin,
                          .key_size = static_cast<uint32_t>(version.key.size()),
                          .ordering_size = static_cast<uint32_t>(version.ordering.size())});
@@ -65,17 +64,23 @@ Status KeyBuckets::Spill(Worker& worker) {
   return Status::OK();
 }
 
-Status KeyBuckets::VisitKeys(int64_t bucket,
-                             const std::function<void(std::span<const KeyVersion>)>& visit) {
-  arrow::BufferVector buffers;
+Result<KeyBuckets::Contents> KeyBuckets::Take(int64_t bucket) {
+  Contents contents;
+  auto& [versions, buffers] = contents;
   for (Worker& worker : workers_) {
     for (const SpillFile::Extent extent : worker.buckets[bucket].spilled) {
       ARROW_ASSIGN_OR_RAISE(buffers.emplace_back(), file_.Read(extent));
     }
     buffers.push_back(worker.buckets[bucket].pending.Finish());
   }
-  std::vector<KeyVersion> versions;
   for (const auto& buffer : buffers) ParseVersions(std::string_view(*buffer), versions);
+  return contents;
+}
+
+Status KeyBuckets::VisitKeys(int64_t bucket,
+                             const std::function<void(std::span<const KeyVersion>)>& visit) {
+  ARROW_ASSIGN_OR_RAISE(const Contents contents, Take(bucket));
+  const std::vector<KeyVersion>& versions = contents.versions;
 
   // A counting sort by key.
   StringInterner keys;

@@ -26,6 +26,18 @@ struct KeyVersion {
 /// What exceeds the memory budget waits on disk.
 class KeyBuckets {
  public:
+  struct Contents {
+    /// In no order. They point into `buffers`.
+    std::vector<KeyVersion> versions;
+    arrow::BufferVector buffers;
+  };
+
+  /// Which of `count` equal ranges a hash is in. Only its high half counts, since the table within
+  /// a bucket uses the low one.
+  static int64_t BucketOf(uint64_t key_hash, int64_t count) {
+    return static_cast<int64_t>(((key_hash >> 32) * count) >> 32);
+  }
+
   KeyBuckets(int64_t expected_versions, int workers, int64_t memory_budget);
 
   int64_t size() const { return bucket_count_; }
@@ -33,8 +45,10 @@ class KeyBuckets {
   /// Threads may add at once if each has its own `worker`.
   Status Add(int worker, uint64_t key_hash, const KeyVersion& version);
 
-  /// Calls `visit` for each key of a bucket, with its versions by ascending origin. Threads may
-  /// visit different buckets at once, after all adding is done.
+  /// Once for a bucket. Threads may take different buckets at once, after all adding is done.
+  Result<Contents> Take(int64_t bucket);
+
+  /// Takes a bucket, and calls `visit` for each key with its versions by ascending origin.
   Status VisitKeys(int64_t bucket, const std::function<void(std::span<const KeyVersion>)>& visit);
 
  private:
