@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "varlake/shredding/unmarked_layout.h"
 #include "varlake/variant/arrow_type.h"
 #include "varlake/variant/ddl.h"
 
@@ -100,6 +101,7 @@ Layout UnshreddedLayout() { return VariantField(""); }
 
 Result<Layout> ParseLayout(std::string_view text) {
   if (Trim(text) == "off") return UnshreddedLayout();
+  if (Trim(text) == kUnmarked) return UnmarkedLayout();
   Result<Layout> layout = ParseType(text);
   if (!layout.ok()) {
     ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector fields, ParseColumns(text));

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "varlake/shredding/shred_column.h"
+#include "varlake/shredding/unmarked_layout.h"
 #include "varlake/variant/arrow_type.h"
 
 namespace varlake {
@@ -13,7 +14,11 @@ namespace {
 std::shared_ptr<arrow::Field> ShreddedField(const std::shared_ptr<arrow::Field>& field,
                                             const std::string& place, const Layouts& layouts) {
   if (!ContainsVariant(*field)) return field;
-  if (IsVariant(*field)) return field->WithType(StorageType(layouts.at(place), arrow::binary()));
+  if (IsVariant(*field)) {
+    const Layout& layout = layouts.at(place);
+    const auto stored = field->WithType(StorageType(layout, arrow::binary()));
+    return IsUnmarked(layout) ? stored->RemoveMetadata() : stored;
+  }
   const arrow::DataType& type = *field->type();
   if (type.id() == arrow::Type::LIST) {
     return field->WithType(arrow::list(ShreddedField(type.field(0), ElementPlace(place), layouts)));
