@@ -7,7 +7,7 @@ dependencies:
   - python=3.12     # demo python bench test lint
   - pip             # python bench test lint
   - openjdk=17      # python bench test
-  - maven=3.9       # test
+  - maven=3.9       # bench test
   - compiler-rt=22  # test
   - gtest=1.17      # test lint
   - gmock=1.17      # test lint

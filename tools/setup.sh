@@ -105,13 +105,18 @@ need_packages() {
 create_venv() {
   echo "dev: installing Python packages into $1"
   python -m venv --clear "$1"
-  "$1/bin/python" -m pip install --quiet --requirement "$root/requirements-dev.txt"
+  "$1/bin/python" -m pip install --quiet --requirement "$root/$2"
+}
+
+# need_venv REQUIREMENTS sets the caller's variable venv.
+need_venv() {
+  venv=$prefix/venv-$({ packages environment-dev.yml python= && cat "$root/$1"; } | digest)
+  once "$venv/.created" create_venv "$venv" "$1"
 }
 
 need_python_packages() {
   local venv
-  venv=$prefix/venv-$({ packages environment-dev.yml python= && cat "$root/requirements-dev.txt"; } | digest)
-  once "$venv/.created" create_venv "$venv"
+  need_venv requirements-dev.txt
   PATH=$venv/bin:$PATH
   # Another Spark or Python on this machine must not stand in for the pinned ones.
   unset SPARK_HOME PYSPARK_PYTHON PYTHONHOME
@@ -129,11 +134,20 @@ fetch_jar() {
   mvn --batch-mode --quiet dependency:copy -Dartifact="$1" -DoutputDirectory="$2"
 }
 
+# need_hudi_jar ARTIFACT VARIABLE
+need_hudi_jar() {
+  local version=1.2.0
+  local folder=$VARLAKE_CACHE/$1-$version
+  once "$folder/.fetched" fetch_jar "org.apache.hudi:$1:$version" "$folder"
+  export "$2=$folder/$1-$version.jar"
+}
+
 need_java_hudi() {
-  local name=hudi-spark3.5-bundle_2.12 version=1.2.0
-  local folder=$VARLAKE_CACHE/$name-$version
-  once "$folder/.fetched" fetch_jar "org.apache.hudi:$name:$version" "$folder"
-  export VARLAKE_HUDI_JAR=$folder/$name-$version.jar
+  local venv
+  need_hudi_jar hudi-spark3.5-bundle_2.12 VARLAKE_HUDI_JAR
+  need_hudi_jar hudi-java-client VARLAKE_HUDI_CLIENT_JAR
+  need_venv requirements-hudi.txt
+  export VARLAKE_HUDI_PYTHON=$venv/bin/python
 }
 
 export CCACHE_DIR=$VARLAKE_CACHE/ccache CCACHE_BASEDIR=$root
