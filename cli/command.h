@@ -48,7 +48,10 @@ class Command {
 };
 
 std::unique_ptr<Command> MakeWriteCommand();
+std::unique_ptr<Command> MakeDeleteCommand();
 std::unique_ptr<Command> MakeScanCommand();
+std::unique_ptr<Command> MakeChangesCommand();
+std::unique_ptr<Command> MakeHistoryCommand();
 std::unique_ptr<Command> MakeConvertCommand();
 
 /// Runs the command that the arguments name, or prints the help or the version.

@@ -8,6 +8,7 @@
 #include "arguments.h"
 #include "command.h"
 #include "console.h"
+#include "upkeep_commands.h"
 #include "varlake/expr/diagnostics.h"
 
 namespace varlake::cli {
@@ -87,7 +88,7 @@ Status RunCommandLine(int argc, const char* const* argv) {
   CommonOptions common;
   Command* chosen = nullptr;
   std::vector<std::string> examples;
-  const std::array commands = {MakeWriteCommand(), MakeScanCommand(), MakeConvertCommand()};
+  const std::array commands = {MakeWriteCommand(), MakeDeleteCommand(), MakeScanCommand(), MakeChangesCommand(), MakeHistoryCommand(), MakeCompactCommand(), MakeClusterCommand(), MakeCleanCommand(), MakeConvertCommand()};
   for (const auto& command : commands) {
     const Usage usage = command->usage();
     CLI::App& subcommand = *app.add_subcommand(usage.name, usage.summary);

@@ -49,6 +49,11 @@ bool IsClosedPipe(const Status& status) {
   return dynamic_cast<const ClosedPipe*>(status.detail().get()) != nullptr;
 }
 
+Status SettleOutput() {
+  if (!OutputIsFile() || ::fsync(STDOUT_FILENO) == 0) return Status::OK();
+  return Status::IOError("cannot sync standard output: ", std::strerror(errno));
+}
+
 bool OutputIsTerminal() { return ::isatty(STDOUT_FILENO) != 0; }
 
 bool OutputIsFile() {

@@ -19,6 +19,9 @@ Status WriteOutput(std::string_view bytes);
 /// Whether WriteOutput() failed because its reader has seen enough, as `head` has.
 bool IsClosedPipe(const Status& status);
 
+/// If standard output is a file, waits until what was written would survive a power loss.
+Status SettleOutput();
+
 bool OutputIsTerminal();
 bool OutputIsFile();
 std::optional<int> OutputColumns();

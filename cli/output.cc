@@ -129,6 +129,10 @@ class ArrowOutput final : public RowOutput {
 
 }  // namespace
 
+OutputFormat RowFormat(std::optional<OutputFormat> asked) {
+  return asked.value_or(OutputIsTerminal() ? OutputFormat::kTable : OutputFormat::kJsonLines);
+}
+
 Result<std::unique_ptr<RowOutput>> RowOutput::Open(OutputFormat format,
                                                    const std::shared_ptr<arrow::Schema>& schema) {
   switch (format) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,6 +14,9 @@
 namespace varlake::cli {
 
 enum class OutputFormat : uint8_t { kTable, kJsonLines, kCsv, kArrow };
+
+/// The format asked for; else a table on a terminal, and JSON Lines elsewhere.
+OutputFormat RowFormat(std::optional<OutputFormat> asked);
 
 /// Streams batches of one schema to standard output.
 class RowOutput {

@@ -114,6 +114,10 @@ class ScanCommand final : public Command {
                return ParseCount(text, 0, std::numeric_limits<int64_t>::max())
                    .Value(&options_.limit);
              }},
+            {"--as-of", "TIME", "Read the table as it was: an instant, or '2026-03-01 12:00'",
+             &options_.as_of},
+            {"--read-optimized", "", "Read base files alone, without what is still in logs",
+             &options_.read_optimized},
             Choice<UnshredOptions>(
                 "--policy", "Read doubtful shredding as the specification (default) or Spark does",
                 {{"parquet", {}}, {"spark", UnshredOptions::Spark()}}, options_.unshred),
@@ -127,10 +131,8 @@ class ScanCommand final : public Command {
   Status Run(const CommonOptions& common) override {
     options_.resources = common.resources;
     ARROW_ASSIGN_OR_RAISE(const auto reader, Scan(sources_, options_));
-    const bool for_a_person = explain_ || OutputIsTerminal();
-    const OutputFormat format =
-        common.output.value_or(for_a_person ? OutputFormat::kTable : OutputFormat::kJsonLines);
-    return explain_ ? Explain(*reader, format) : Print(*reader, format);
+    if (explain_) return Explain(*reader, common.output.value_or(OutputFormat::kTable));
+    return Print(*reader, RowFormat(common.output));
   }
 
  private:

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "varlake/export.h"
+#include "varlake/upkeep_options.h"
 #include "varlake/variant_options.h"
 
 namespace varlake {
@@ -43,8 +44,24 @@ struct DocumentOptions {
   std::optional<KeyOrder> key_order;
 };
 
+enum class TableType : uint8_t { kCopyOnWrite, kMergeOnRead };
+
+/// How a merge-on-read table's logs hold rows. Avro blocks are never shredded.
+enum class LogFormat : uint8_t { kParquet, kAvro };
+
+/// What Hudi's change files hold of each change.
+enum class ChangeLogging : uint8_t { kOff, kOpKeyOnly, kDataBefore, kDataBeforeAfter };
+
+enum class WriteOperation : uint8_t {
+  kUpsert,
+  kInsert,     ///< Adds new keys, and skips those that the table has.
+  kDelete,     ///< Documents name keys. One with an ordering value spares a row with a greater one.
+  kOverwrite,  ///< Replaces all rows, in every partition.
+};
+
 /// A table remembers the options that it was created with. Later writes can leave them out, and
-/// must not contradict them, except that `shredding` and `key_order` hold for the one write.
+/// must not contradict them, except that `shredding`, `key_order`, `log_format` and `file_bytes`
+/// hold for the one write, and that `schema` may add columns and widen types.
 struct WriteOptions {
   /// Paths into the document, separated by commas. Without a key, rows are appended.
   std::string key;
@@ -52,18 +69,32 @@ struct WriteOptions {
   std::string order_by;
   /// Each a path or `day(PATH)`.
   std::string partition_by;
+  WriteOperation operation = WriteOperation::kUpsert;
+  /// Unset means the table's, and for a new one merge-on-read, Parquet, kOff and 128 MiB.
+  std::optional<TableType> type;
+  std::optional<LogFormat> log_format;
+  std::optional<ChangeLogging> cdc;
+  /// The size on disk that base files aim for.
+  std::optional<int64_t> file_bytes;
+  /// Varlake does not maintain Hudi's metadata table, and without this refuses a table with one.
+  bool remove_metadata_table = false;
   DocumentOptions documents;
+  UpkeepOptions upkeep;
   Resources resources;
   /// Called now and then, from any thread but never from two at once.
   std::function<void(const Progress&)> on_progress;
 };
 
-/// Every document read is counted once, as if they had been applied one by one.
+/// Every document read is counted once, as if they had been applied one by one. An overwrite also
+/// counts the rows that it replaces, as deleted.
 struct WriteSummary {
   int64_t inserted = 0;
   int64_t updated = 0;
+  int64_t deleted = 0;
   /// Dropped because their key already had a greater ordering value.
   int64_t stale = 0;
+  /// Inserts of keys that the table has, and deletes of keys that it has not.
+  int64_t skipped = 0;
   /// Of JSON text, after decompression.
   int64_t input_bytes = 0;
   /// The commit. Empty if there was nothing to change.
@@ -73,13 +104,20 @@ struct WriteSummary {
   std::vector<std::string> warnings;
 };
 
-/// \brief Upsert JSON Lines files into a Hudi table in one atomic commit, creating it if need be.
+/// \brief Apply JSON Lines files to a Hudi table in one atomic commit, creating it if need be.
 ///
 /// Inputs may be gzip or zstd, and "-" is standard input. Bad input leaves the table unchanged,
 /// and the error names file, line and cause. Writers of one table take turns.
 VARLAKE_EXPORT arrow::Result<WriteSummary> Write(const std::string& table,
                                                  const std::vector<std::string>& inputs,
                                                  const WriteOptions& options = {});
+
+/// \brief Delete the rows for which `where` is true, in one atomic commit.
+///
+/// `operation` and the options that concern input have no effect.
+VARLAKE_EXPORT arrow::Result<WriteSummary> Delete(const std::string& table,
+                                                  const std::string& where,
+                                                  const WriteOptions& options = {});
 
 struct ScanOptions {
   /// Expressions such as `id, data:a.b::bigint as b`.
@@ -89,6 +127,11 @@ struct ScanOptions {
   UnshredOptions unshred;
   /// Columns such as `v` or `s.inner` that are Variants although their file does not say so.
   std::vector<std::string> variant_columns;
+  /// Reads a table as the writes requested up to this time left it, with the schema of then: an
+  /// instant, or a timestamp such as `2026-03-01 12:00`. Empty for the latest snapshot.
+  std::string as_of;
+  /// Reads a table's base files alone, without the updates and deletes that are still in logs.
+  bool read_optimized = false;
   Resources resources;
 };
 
@@ -115,7 +158,7 @@ class VARLAKE_EXPORT ScanReader : public arrow::RecordBatchReader {
   virtual ScanStatistics statistics() const = 0;
 };
 
-/// \brief Query the latest snapshot of one Hudi table, or Parquet files and folders of them.
+/// \brief Query a snapshot of one Hudi table, or Parquet files and folders of them.
 VARLAKE_EXPORT arrow::Result<std::shared_ptr<ScanReader>> Scan(
     const std::vector<std::string>& sources, const ScanOptions& options = {});
 

@@ -61,6 +61,12 @@ struct CommitMetadata {
   /// File ids by partition. Only in a replacecommit.
   std::map<std::string, std::vector<std::string>> replaced_file_ids;
 
+  /// Whether it only moved rows between files.
+  bool is_table_service() const {
+    return compacted || operation == "COMPACT" || operation == "LOG_COMPACT" ||
+           operation == "CLUSTER";
+  }
+
   bool operator==(const CommitMetadata&) const = default;
 };
 

@@ -14,19 +14,14 @@
 namespace varlake::hudi {
 namespace {
 
-using FileGroupId = std::pair<std::string, std::string>;
-
-struct FileGroup {
-  /// The committed base files of the greatest instant. Retried tasks can leave several.
-  std::vector<DataFile> newest_bases;
-  /// In merge order: by instant, version and write token.
-  std::map<std::tuple<std::string, int, std::string>, DataFile> logs;
-};
-
+/// Archiving waits until the files that a replacecommit retired are gone.
 Result<std::set<FileGroupId>> ReplacedGroups(const Timeline& timeline) {
   std::set<FileGroupId> replaced;
   for (const Instant& instant : timeline.instants()) {
-    if (instant.action != Action::kReplaceCommit || !instant.is_completed()) continue;
+    if (instant.action != Action::kReplaceCommit || !timeline.IsCommitted(instant.time) ||
+        timeline.IsArchived(instant)) {
+      continue;
+    }
     ARROW_ASSIGN_OR_RAISE(const CommitMetadata commit, timeline.ReadCommit(instant));
     for (const auto& [partition, file_ids] : commit.replaced_file_ids) {
       for (const std::string& file_id : file_ids) replaced.emplace(partition, file_id);
@@ -35,26 +30,35 @@ Result<std::set<FileGroupId>> ReplacedGroups(const Timeline& timeline) {
   return replaced;
 }
 
-std::map<std::string, FileGroup> GroupFiles(const Timeline& timeline,
-                                            const PartitionListing& listing) {
-  const std::string folder = timeline.table().Path(listing.partition);
-  std::map<std::string, FileGroup> groups;
-  for (const FileEntry& entry : listing.files) {
-    const auto file_of = [&](const std::string& time) {
-      return DataFile{entry.name, JoinPath(folder, entry.name), time, entry.size};
-    };
-    if (const auto log = LogFileName::Parse(entry.name)) {
-      groups[log->file_id].logs[{log->instant_time, log->version, log->write_token}] =
-          file_of(log->instant_time);
-    } else if (const auto base = BaseFileName::Parse(entry.name);
-               base && timeline.IsCommitted(base->instant_time)) {
-      std::vector<DataFile>& bases = groups[base->file_id].newest_bases;
-      if (!bases.empty() && base->instant_time < bases[0].instant_time) continue;
-      if (!bases.empty() && base->instant_time > bases[0].instant_time) bases.clear();
-      bases.push_back(file_of(base->instant_time));
-    }
+/// The committed base files of the greatest instant. Retried tasks can leave several.
+std::vector<DataFile> NewestBases(const Timeline& timeline, const FileGroup& group) {
+  std::vector<DataFile> newest;
+  for (const DataFile& base : group.bases) {
+    if (!newest.empty() && base.instant_time < newest[0].instant_time) continue;
+    if (!timeline.IsCommitted(base.instant_time)) continue;
+    if (!newest.empty() && base.instant_time > newest[0].instant_time) newest.clear();
+    newest.push_back(base);
   }
-  return groups;
+  return newest;
+}
+
+/// A log requested before a base file belongs to its slice if it completed after. For an archived
+/// log only the archive can tell, so that is read from the oldest such base file on.
+Result<Timeline> WithCompletionTimes(const Timeline& timeline,
+                                     const std::map<FileGroupId, FileGroup>& groups) {
+  if (timeline.config().version < 8) return timeline;
+  std::optional<std::string> since;
+  for (const auto& [id, group] : groups) {
+    const std::vector<DataFile> bases = NewestBases(timeline, group);
+    if (bases.empty() || (since && *since <= bases[0].instant_time)) continue;
+    const auto is_in_doubt = [&](const auto& log) {
+      const std::string& time = log.second.instant_time;
+      return time < bases[0].instant_time && timeline.FindWrite(time) == nullptr &&
+             timeline.IsCommitted(time);
+    };
+    if (std::ranges::any_of(group.logs, is_in_doubt)) since = bases[0].instant_time;
+  }
+  return since ? timeline.WithArchive(*since) : timeline;
 }
 
 /// Of the attempts at one base file, the one that its commit names.
@@ -83,34 +87,56 @@ bool FollowsBase(const Timeline& timeline, const DataFile& log, std::string_view
          (write != nullptr && write->action == Action::kCompaction);
 }
 
-Status FillSlice(const Timeline& timeline, const FileGroup& group, FileSlice& slice) {
-  if (!group.newest_bases.empty()) {
-    ARROW_ASSIGN_OR_RAISE(slice.base_file,
-                          ChooseBase(timeline, slice.partition, group.newest_bases));
+}  // namespace
+
+Result<std::optional<FileSlice>> FileGroup::SliceIn(const Timeline& timeline) const {
+  FileSlice slice{.partition = id.first, .file_id = id.second};
+  if (const std::vector<DataFile> attempts = NewestBases(timeline, *this); !attempts.empty()) {
+    ARROW_ASSIGN_OR_RAISE(slice.base_file, ChooseBase(timeline, slice.partition, attempts));
     slice.base_instant_time = slice.base_file->instant_time;
   }
-  for (const auto& [order, log] : group.logs) {
+  for (const auto& [order, log] : logs) {
     if (FollowsBase(timeline, log, slice.base_instant_time)) slice.log_files.push_back(log);
   }
-  if (!slice.base_file && !slice.log_files.empty()) {
-    slice.base_instant_time = slice.log_files[0].instant_time;
-  }
-  return Status::OK();
+  if (slice.base_file) return slice;
+  if (slice.log_files.empty()) return std::nullopt;
+  slice.base_instant_time = slice.log_files[0].instant_time;
+  return slice;
 }
 
-}  // namespace
+Result<std::map<FileGroupId, FileGroup>> ListFileGroups(const TableLocation& table) {
+  ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table));
+  std::map<FileGroupId, FileGroup> groups;
+  for (const PartitionListing& listing : partitions) {
+    const std::string folder = table.Path(listing.partition);
+    const auto group_of = [&](const std::string& file_id) -> FileGroup& {
+      const FileGroupId id(listing.partition, file_id);
+      return groups.try_emplace(id, id).first->second;
+    };
+    for (const FileEntry& entry : listing.files) {
+      const auto file_of = [&](const std::string& time) {
+        return DataFile{entry.name, JoinPath(folder, entry.name), time, entry.size};
+      };
+      if (const auto log = LogFileName::Parse(entry.name)) {
+        group_of(log->file_id).logs[{log->instant_time, log->version, log->write_token}] =
+            file_of(log->instant_time);
+      } else if (const auto base = BaseFileName::Parse(entry.name)) {
+        group_of(base->file_id).bases.push_back(file_of(base->instant_time));
+      }
+    }
+  }
+  return groups;
+}
 
 Result<std::vector<FileSlice>> ListFileSlices(const Timeline& timeline) {
   ARROW_ASSIGN_OR_RAISE(const auto replaced, ReplacedGroups(timeline));
-  ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(timeline.table()));
+  ARROW_ASSIGN_OR_RAISE(auto groups, ListFileGroups(timeline.table()));
+  for (const FileGroupId& id : replaced) groups.erase(id);
+  ARROW_ASSIGN_OR_RAISE(const Timeline known, WithCompletionTimes(timeline, groups));
   std::vector<FileSlice> slices;
-  for (const PartitionListing& listing : partitions) {
-    for (const auto& [file_id, group] : GroupFiles(timeline, listing)) {
-      if (replaced.contains({listing.partition, file_id})) continue;
-      FileSlice slice{.partition = listing.partition, .file_id = file_id};
-      ARROW_RETURN_NOT_OK(FillSlice(timeline, group, slice));
-      if (slice.base_file || !slice.log_files.empty()) slices.push_back(std::move(slice));
-    }
+  for (const auto& [id, group] : groups) {
+    ARROW_ASSIGN_OR_RAISE(std::optional<FileSlice> slice, group.SliceIn(known));
+    if (slice) slices.push_back(std::move(*slice));
   }
   return slices;
 }

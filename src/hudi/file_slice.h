@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "varlake/hudi/timeline.h"
@@ -29,8 +32,25 @@ struct FileSlice {
   std::vector<DataFile> log_files;
 };
 
+/// A partition and a file id.
+using FileGroupId = std::pair<std::string, std::string>;
+
+/// Every stored file of one file group, whether or not it is committed or current.
+struct FileGroup {
+  FileGroupId id;
+  std::vector<DataFile> bases;
+  /// In merge order: by instant, version and write token.
+  std::map<std::tuple<std::string, int, std::string>, DataFile> logs;
+
+  /// Its files in the timeline's snapshot, unless a replacecommit has retired the group. Nothing if
+  /// there are none. The timeline must have the archive, if that knows any of the logs.
+  Result<std::optional<FileSlice>> SliceIn(const Timeline& timeline) const;
+};
+
+Result<std::map<FileGroupId, FileGroup>> ListFileGroups(const TableLocation& table);
+
 /// The snapshot that the timeline describes (see Timeline::AsOf), by partition and file id. Of the
-/// timeline's files it reads only replacecommits.
+/// timeline's files it reads only replacecommits, and the archive if a log's slice depends on it.
 Result<std::vector<FileSlice>> ListFileSlices(const Timeline& timeline);
 
 }  // namespace varlake::hudi

@@ -63,6 +63,11 @@ struct Instant {
   /// The same pending instant in another pending state.
   Instant In(State pending_state) const { return {time, "", action, pending_state}; }
 
+  /// Its place in the order of completion. In layout 1 the requested time stands in.
+  const std::string& completed_at() const {
+    return completion_time.empty() ? time : completion_time;
+  }
+
   bool is_completed() const { return state == State::kCompleted; }
   /// Whether the action writes data files, and so completes with CommitMetadata.
   bool is_write() const { return action <= Action::kClustering; }

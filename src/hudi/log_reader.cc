@@ -139,6 +139,23 @@ Result<std::vector<LogBlock>> ListLogBlocks(const Timeline& timeline, const File
   return resolver.Finish();
 }
 
+Result<std::vector<LogBlock>> ListChangeBlocks(Storage& storage, const std::string& path) {
+  ARROW_ASSIGN_OR_RAISE(const auto stored, ScanLogFile(storage, path));
+  std::vector<LogBlock> blocks;
+  for (const StoredBlock& block : stored) {
+    if (!block.damage.empty() || block.type != BlockType::kCdc) {
+      return Status::Invalid(path, ": block at byte ", block.start, ": damaged: ",
+                             block.damage.empty() ? "it is not a change block" : block.damage);
+    }
+    blocks.push_back({.kind = LogBlock::Kind::kAvroData,
+                      .schema = std::string(block.Header(HeaderKey::kSchema)),
+                      .path = path,
+                      .offset = block.content_offset,
+                      .length = block.content_size});
+  }
+  return blocks;
+}
+
 Result<std::shared_ptr<arrow::RecordBatch>> ReadAvroBlock(Storage& storage, const LogBlock& block) {
   ARROW_ASSIGN_OR_RAISE(const auto content, ReadContent(storage, block));
   return WithContext(DecodeAvroBlock(std::string_view(*content), block.schema), block.path,

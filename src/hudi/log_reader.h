@@ -33,6 +33,9 @@ struct LogBlock {
 /// Damage is an error, unless the timeline shows that no completed write owns the damaged bytes.
 Result<std::vector<LogBlock>> ListLogBlocks(const Timeline& timeline, const FileSlice& slice);
 
+/// The blocks of a change file, whose records read as those of kAvroData blocks do.
+Result<std::vector<LogBlock>> ListChangeBlocks(Storage& storage, const std::string& path);
+
 /// The rows of a kAvroData block, in the block's own schema.
 Result<std::shared_ptr<arrow::RecordBatch>> ReadAvroBlock(Storage& storage, const LogBlock& block);
 

@@ -14,20 +14,36 @@
 
 namespace varlake::hudi {
 
-/// A table's active timeline at one moment. Immutable, so safe to share between threads.
+/// A table's timeline at one moment. Immutable, so safe to share between threads, and cheap to copy.
 class Timeline {
  public:
-  /// Lists one folder and reads no file.
+  /// The active timeline. Lists one folder and reads no file.
   static Result<Timeline> Load(TableLocation table, TableConfig config);
 
   const TableLocation& table() const { return table_; }
   const TableConfig& config() const { return config_; }
 
   /// Each instant once, in its latest state, by ascending requested time.
-  const std::vector<Instant>& instants() const { return instants_; }
+  const std::vector<Instant>& instants() const { return *instants_; }
+
+  /// The same with the archived instants that completed at or after `since`.
+  Result<Timeline> WithArchive(std::string_view since = "") const;
+
+  /// Whether one of instants() came from the archive.
+  bool IsArchived(const Instant& instant) const;
+
+  /// The committed writes, in the order in which they completed. They live as long as any copy.
+  std::vector<const Instant*> CommittedWrites() const;
 
   /// The view without the instants requested after `time`.
   Timeline AsOf(std::string_view time) const;
+
+  /// Views in which only the writes that completed by, or before, `time` are committed. They share
+  /// instants() with this one.
+  Timeline CompletedBy(std::string_view time) const;
+  Timeline CompletedBefore(std::string_view time) const;
+
+  bool is_view() const { return as_of_ || completed_before_; }
 
   /// The write requested at `time`, pending or completed, or null.
   const Instant* FindWrite(std::string_view time) const;
@@ -45,7 +61,7 @@ class Timeline {
 
   std::string PathOf(const Instant& instant) const;
 
-  /// The metadata of a completed write.
+  /// The metadata of a completed write, also if it has been archived meanwhile.
   Result<CommitMetadata> ReadCommit(const Instant& instant) const;
 
   /// The table's Avro schema: that of the last completed write that has one, else the one given at
@@ -56,14 +72,20 @@ class Timeline {
   Result<std::shared_ptr<arrow::Schema>> ReadSchema() const;
 
  private:
+  using Instants = std::shared_ptr<const std::vector<Instant>>;
+  class ArchivedCommits;
+
   Timeline(TableLocation table, TableConfig config, std::vector<Instant> instants);
 
   TableLocation table_;
   TableConfig config_;
-  std::vector<Instant> instants_;
+  Instants active_;
+  Instants instants_;
+  std::shared_ptr<ArchivedCommits> archived_commits_;
   /// Times below this that are not in `instants_` were archived.
   std::string active_since_;
   std::optional<std::string> as_of_;
+  std::optional<std::string> completed_before_;
 };
 
 }  // namespace varlake::hudi

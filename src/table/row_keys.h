@@ -14,12 +14,14 @@ namespace varlake {
 
 /// What decides between the versions of a row.
 struct RowKeys {
+  /// Derived from the key fields in a table without meta fields.
   std::shared_ptr<arrow::StringArray> keys;
   /// See EncodeOrdering(). Empty strings in a table that merges by commit time.
   std::shared_ptr<arrow::BinaryArray> ordering;
 };
 
-/// The table's ordering columns, typed as its schema has them. None if it merges by commit time.
+/// The table's ordering columns or struct members, typed as its schema has them. None if it merges
+/// by commit time.
 Result<arrow::FieldVector> OrderingFields(const Snapshot& table);
 
 /// Calls `visit(keys, first row within the row group)` for each batch of a row group.

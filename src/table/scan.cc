@@ -110,8 +110,12 @@ Result<std::shared_ptr<ScanReader>> Scan(const std::vector<std::string>& sources
                                          const ScanOptions& options) {
   if (options.limit.value_or(0) < 0) return UsageError("the limit must not be negative");
   auto meter = std::make_shared<ReadMeter>();
-  ARROW_ASSIGN_OR_RAISE(ScanSource source,
-                        ScanSource::Open(sources, options.variant_columns, meter));
+  ARROW_ASSIGN_OR_RAISE(ScanSource source, ScanSource::Open(sources, options, meter));
+  return StartScan(std::move(source), options, std::move(meter));
+}
+
+Result<std::shared_ptr<ScanReader>> StartScan(ScanSource source, const ScanOptions& options,
+                                              std::shared_ptr<ReadMeter> meter) {
   ARROW_ASSIGN_OR_RAISE(Query query, Query::Bind(source, options));
   return std::make_shared<ParallelScan>(std::move(source), std::move(query), std::move(meter),
                                         options);

@@ -9,23 +9,29 @@
 #include "varlake/parquet/reader.h"
 #include "varlake/shredding/conform.h"
 #include "varlake/shredding/layout.h"
+#include "varlake/table/time_travel.h"
 #include "varlake/variant/arrow_type.h"
 
 namespace varlake {
 namespace {
 
-ScanSource TableSource(const std::shared_ptr<const Snapshot>& table,
-                       const std::shared_ptr<ReadMeter>& meter) {
-  ScanSource source{.schema = table->schema,
-                    .hidden = {hudi::kMetaColumns.begin(), hudi::kMetaColumns.end()}};
-  for (const hudi::FileSlice& slice : table->slices) {
-    source.slices.emplace_back(
-        [table, &slice, meter] { return SliceReader::Open(table, slice, meter); });
-    source.files += std::ssize(slice.log_files) + (slice.base_file ? 1 : 0);
-    source.bytes += slice.base_file ? slice.base_file->size : 0;
-    for (const hudi::DataFile& log : slice.log_files) source.bytes += log.size;
+/// Null if the path is not a table's.
+Result<std::shared_ptr<const Snapshot>> OpenTable(const std::string& path,
+                                                  const ScanOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(std::optional<hudi::Timeline> timeline, FindTimeline(path));
+  if (!timeline) return nullptr;
+  if (!options.variant_columns.empty()) {
+    return UsageError("a table's schema says which columns are Variants; only files need telling");
   }
-  return source;
+  if (!options.as_of.empty()) {
+    ARROW_ASSIGN_OR_RAISE(timeline, TimelineAsOf(*timeline, options.as_of));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto table, Snapshot::Of(std::move(*timeline)));
+  if (!options.read_optimized) return table;
+  Snapshot bases = *table;
+  std::erase_if(bases.slices, [](const hudi::FileSlice& slice) { return !slice.base_file; });
+  for (hudi::FileSlice& slice : bases.slices) slice.log_files.clear();
+  return std::make_shared<const Snapshot>(std::move(bases));
 }
 
 Status FindParquetFiles(const std::shared_ptr<Storage>& storage, const std::string& folder,
@@ -139,24 +145,33 @@ Result<ScanSource> FileSource(const std::vector<FileRange>& files,
 
 }  // namespace
 
+ScanSource ScanSource::Of(const std::shared_ptr<const Snapshot>& table,
+                       const std::shared_ptr<ReadMeter>& meter) {
+  ScanSource source{.schema = table->schema,
+                    .hidden = {hudi::kMetaColumns.begin(), hudi::kMetaColumns.end()}};
+  for (const hudi::FileSlice& slice : table->slices) {
+    source.slices.emplace_back(
+        [table, &slice, meter] { return SliceReader::Open(table, slice, meter); });
+    source.files += std::ssize(slice.log_files) + (slice.base_file ? 1 : 0);
+    source.bytes += slice.base_file ? slice.base_file->size : 0;
+    for (const hudi::DataFile& log : slice.log_files) source.bytes += log.size;
+  }
+  return source;
+}
+
 Result<ScanSource> ScanSource::Open(const std::vector<std::string>& paths,
-                                    const std::vector<std::string>& variant_columns,
+                                    const ScanOptions& options,
                                     const std::shared_ptr<ReadMeter>& meter) {
   if (paths.empty()) return UsageError("there is nothing to scan: name a table or Parquet files");
   if (paths.size() == 1) {
-    ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(paths[0]));
-    ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(paths[0]));
-    if (entry && entry->is_folder) {
-      ARROW_ASSIGN_OR_RAISE(const auto table, Snapshot::Open({std::move(storage), paths[0]}));
-      if (table != nullptr && !variant_columns.empty()) {
-        return UsageError(
-            "a table's schema says which columns are Variants; only files need telling");
-      }
-      if (table != nullptr) return TableSource(table, meter);
-    }
+    ARROW_ASSIGN_OR_RAISE(const auto table, OpenTable(paths[0], options));
+    if (table != nullptr) return Of(table, meter);
   }
   ARROW_ASSIGN_OR_RAISE(const auto files, FindFiles(paths));
-  return FileSource(files, variant_columns, meter);
+  if (!options.as_of.empty() || options.read_optimized) {
+    return UsageError("--as-of and --read-optimized need a Hudi table, and ", paths[0], " is none");
+  }
+  return FileSource(files, options.variant_columns, meter);
 }
 
 }  // namespace varlake

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "varlake/storage/read_meter.h"
+#include "varlake/table.h"
 #include "varlake/table/slice_reader.h"
 #include "varlake/util/error.h"
 
@@ -16,10 +17,13 @@ namespace varlake {
 
 /// A table or a set of Parquet files, as slices that are opened when their turn comes.
 struct ScanSource {
-  /// `variant_columns` are marked as Variants whatever the files say.
-  static Result<ScanSource> Open(const std::vector<std::string>& paths,
-                                 const std::vector<std::string>& variant_columns,
+  /// Heeds the options' `variant_columns`, `as_of` and `read_optimized`.
+  static Result<ScanSource> Open(const std::vector<std::string>& paths, const ScanOptions& options,
                                  const std::shared_ptr<ReadMeter>& meter);
+
+  /// The slices of a snapshot.
+  static ScanSource Of(const std::shared_ptr<const Snapshot>& table,
+                       const std::shared_ptr<ReadMeter>& meter);
 
   /// With Variants unshredded.
   std::shared_ptr<arrow::Schema> schema;
@@ -29,5 +33,9 @@ struct ScanSource {
   int64_t files = 0;
   int64_t bytes = 0;
 };
+
+/// Starts the options' query. `meter` is the one that the source was opened with.
+Result<std::shared_ptr<ScanReader>> StartScan(ScanSource source, const ScanOptions& options,
+                                              std::shared_ptr<ReadMeter> meter);
 
 }  // namespace varlake

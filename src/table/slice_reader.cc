@@ -6,39 +6,15 @@
 #include <arrow/scalar.h>
 #include <arrow/table.h>
 
+#include "varlake/hudi/avro_schema.h"
 #include "varlake/hudi/log_reader.h"
 #include "varlake/parquet/reader.h"
+#include "varlake/table/decoded_rows.h"
 #include "varlake/table/ordering.h"
 #include "varlake/table/row_keys.h"
 
 namespace varlake {
 namespace {
-
-/// An Avro block. Its rows have no columns to prune, so they are decoded whole.
-class DecodedRows : public RowGroup {
- public:
-  DecodedRows(std::string file_name, std::shared_ptr<arrow::RecordBatch> rows)
-      : file_name_(std::move(file_name)), rows_(std::move(rows)) {}
-
-  const std::string& file_name() const override { return file_name_; }
-  int64_t first_row() const override { return 0; }
-  int64_t num_rows() const override { return rows_->num_rows(); }
-  ValueRange RangeOf(const ColumnUse& /*use*/) const override { return {}; }
-  int64_t BatchRows(std::span<const ColumnUse> /*uses*/) const override { return 8192; }
-
-  Result<std::shared_ptr<arrow::RecordBatchReader>> Read(std::span<const ColumnUse> /*uses*/,
-                                                         int64_t batch_rows) const override {
-    arrow::RecordBatchVector batches;
-    for (int64_t row = 0; row < num_rows(); row += batch_rows) {
-      batches.push_back(rows_->Slice(row, batch_rows));
-    }
-    return arrow::RecordBatchReader::Make(std::move(batches), rows_->schema());
-  }
-
- private:
-  std::string file_name_;
-  std::shared_ptr<arrow::RecordBatch> rows_;
-};
 
 /// A delete's ordering value need not have its column's type.
 Result<std::optional<std::string>> OrderingOf(const hudi::DeletedKey& deleted,
@@ -79,6 +55,7 @@ Result<std::shared_ptr<SliceReader>> SliceReader::Open(std::shared_ptr<const Sna
   auto reader = std::make_shared<SliceReader>(std::move(base.row_groups));
   reader->table_ = std::move(table);
   ARROW_RETURN_NOT_OK(reader->AddLogs(slice, meter));
+  reader->by_position_ = PositionMerge::Open(*reader->table_, slice, reader->row_groups_);
   return reader;
 }
 
@@ -86,10 +63,6 @@ Status SliceReader::AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<
   const std::shared_ptr<Storage>& storage = table_->timeline.table().storage;
   ARROW_ASSIGN_OR_RAISE(const auto blocks, hudi::ListLogBlocks(table_->timeline, slice));
   for (const hudi::LogBlock& block : blocks) {
-    if (block.is_partial) {
-      return Status::NotImplemented(block.path, ": partial-update log blocks are not supported; ",
-                                    "compact the table first");
-    }
     const size_t first = row_groups_.size();
     if (block.kind == hudi::LogBlock::Kind::kParquetData) {
       ARROW_ASSIGN_OR_RAISE(const ParquetFile file,
@@ -105,8 +78,31 @@ Status SliceReader::AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<
                             hudi::ReadDeleteBlock(*storage, block));
     }
     for (size_t i = first; i < row_groups_.size(); ++i) log_parts_.push_back({.row_group = i});
+    if (!block.is_partial) continue;
+    ARROW_ASSIGN_OR_RAISE(const auto record,
+                          WithContext(hudi::ParseAvroSchema(block.schema), block.path));
+    for (size_t i = first; i < row_groups_.size(); ++i) {
+      partial_columns_[static_cast<int32_t>(i)] = {record->names.begin(), record->names.end()};
+    }
   }
-  return Status::OK();
+  return partial_columns_.empty() ? Status::OK() : CompletePartialRows();
+}
+
+Status SliceReader::CompletePartialRows() {
+  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector ordering_fields, OrderingFields(*table_));
+  ARROW_ASSIGN_OR_RAISE(auto partial, PartialRows::Open(*table_, row_groups_, partial_columns_));
+  for (const LogPart& part : log_parts_) {
+    for (const hudi::DeletedKey& deleted : part.deletes) {
+      ARROW_ASSIGN_OR_RAISE(const auto ordering, OrderingOf(deleted, ordering_fields));
+      partial.AddDelete(deleted.key, ordering);
+    }
+    if (!part.row_group) continue;
+    ARROW_RETURN_NOT_OK(partial.AddLogRows(static_cast<int32_t>(*part.row_group)));
+  }
+  for (int32_t row_group = 0; row_group < std::ssize(base_); ++row_group) {
+    ARROW_RETURN_NOT_OK(partial.AddBaseRows(row_group));
+  }
+  return partial.Complete();
 }
 
 Result<LogMerge*> SliceReader::MergedLogs() {
@@ -173,6 +169,7 @@ Result<std::vector<std::vector<int32_t>>> SliceReader::FindLiveLogRows() {
 
 Result<const std::vector<int32_t>*> SliceReader::LiveRows(size_t row_group) {
   if (log_parts_.empty()) return nullptr;
+  if (by_position_ != nullptr) return by_position_->LiveRows(row_group);
   if (row_group < base_.size()) {
     ARROW_ASSIGN_OR_RAISE(const BaseMerge* base, MergedBase(row_group));
     return &base->live_rows;

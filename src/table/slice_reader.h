@@ -8,6 +8,8 @@
 #include "varlake/hudi/delete_block.h"
 #include "varlake/storage/read_meter.h"
 #include "varlake/table/log_merge.h"
+#include "varlake/table/partial_rows.h"
+#include "varlake/table/position_merge.h"
 #include "varlake/table/snapshot.h"
 #include "varlake/util/parallel.h"
 
@@ -19,7 +21,7 @@ namespace varlake {
 /// layout, and a filter can never bring back a row that a log has replaced. Thread-safe.
 class SliceReader {
  public:
-  /// Reads footers and log headers.
+  /// Reads footers and log headers, and makes whole rows of those in partial-update blocks.
   static Result<std::shared_ptr<SliceReader>> Open(std::shared_ptr<const Snapshot> table,
                                                    const hudi::FileSlice& slice,
                                                    const std::shared_ptr<ReadMeter>& meter);
@@ -32,6 +34,11 @@ class SliceReader {
 
   /// Ascending row numbers within the row group, or null for all of its rows.
   Result<const std::vector<int32_t>*> LiveRows(size_t row_group);
+
+  /// Whether the row group's rows take some of their columns from other versions of their keys.
+  bool IsPartial(size_t row_group) const {
+    return partial_columns_.contains(static_cast<int32_t>(row_group));
+  }
 
  private:
   struct LogPart {
@@ -46,6 +53,7 @@ class SliceReader {
   };
 
   Status AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<ReadMeter>& meter);
+  Status CompletePartialRows();
   Result<LogMerge*> MergedLogs();
   Result<BaseMerge*> MergedBase(size_t row_group);
   Result<std::vector<std::vector<int32_t>>> FindLiveLogRows();
@@ -53,6 +61,9 @@ class SliceReader {
   std::shared_ptr<const Snapshot> table_;
   std::vector<RowGroupPtr> row_groups_;
   std::vector<LogPart> log_parts_;
+  PartialRows::Columns partial_columns_;
+  /// Null if the slice must be merged by key.
+  std::unique_ptr<PositionMerge> by_position_;
   Lazy<LogMerge> logs_;
   std::vector<Lazy<BaseMerge>> base_;
   Lazy<std::vector<std::vector<int32_t>>> live_log_rows_;

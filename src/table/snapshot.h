@@ -17,6 +17,9 @@ struct Snapshot {
   /// Null if there is no table.
   static Result<std::shared_ptr<const Snapshot>> Open(const hudi::TableLocation& table);
 
+  /// The table that its timeline, or a view of that, describes.
+  static Result<std::shared_ptr<const Snapshot>> Of(hudi::Timeline timeline);
+
   const hudi::TableConfig& config() const { return timeline.config(); }
 
   hudi::Timeline timeline;

@@ -1,0 +1,32 @@
+#include "command.h"
+#include "varlake/changes.h"
+
+namespace varlake::cli {
+namespace {
+
+class HistoryCommand final : public Command {
+ public:
+  Usage usage() override {
+    return {"history",
+            "List a table's commits and upkeep, oldest first",
+            {"varlake history lake/events"},
+            {{"TABLE", "", "The table's folder", &table_}}};
+  }
+
+  Status Run(const CommonOptions& common) override {
+    ARROW_ASSIGN_OR_RAISE(const auto instants, History(table_));
+    ARROW_ASSIGN_OR_RAISE(const auto output,
+                          RowOutput::Open(RowFormat(common.output), instants->schema()));
+    ARROW_RETURN_NOT_OK(output->Write(*instants));
+    return output->Finish();
+  }
+
+ private:
+  std::string table_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeHistoryCommand() { return std::make_unique<HistoryCommand>(); }
+
+}  // namespace varlake::cli
