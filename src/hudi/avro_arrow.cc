@@ -10,6 +10,7 @@
 #include <set>
 
 #include "varlake/hudi/avro_schema.h"
+#include "varlake/hudi/meta_columns.h"
 #include "varlake/variant/arrow_type.h"
 
 namespace varlake::hudi {
@@ -214,6 +215,24 @@ Result<std::string> FieldJson(const arrow::Field& field, const Place& place) {
   return fmt::format(R"(["null",{}])", json);
 }
 
+/// The place just inside the `[` of the outermost record's fields.
+size_t StartOfFields(std::string_view json) {
+  int depth = 0;
+  std::string_view last_text;
+  for (size_t i = 0; i < json.size(); ++i) {
+    if (json[i] == '"') {
+      const size_t start = ++i;
+      while (i < json.size() && json[i] != '"') i += json[i] == '\\' ? 2 : 1;
+      last_text = json.substr(start, i - start);
+    } else if (json[i] == '[' || json[i] == '{') {
+      if (depth++ == 1 && last_text == "fields") return i + 1;
+    } else if (json[i] == ']' || json[i] == '}') {
+      --depth;
+    }
+  }
+  return std::string_view::npos;
+}
+
 }  // namespace
 
 bool IsLegalAvroName(std::string_view name) {
@@ -237,6 +256,16 @@ Result<std::string> ArrowToAvroSchema(const arrow::Schema& schema, std::string_v
   std::ranges::replace_if(name, std::not_fn(IsNameCharacter), '_');
   if (!IsLegalAvroName(name)) name.insert(0, "_");
   return RecordJson(schema.fields(), {"hoodie." + name, name + "_record"});
+}
+
+Result<std::string> WithMetaFields(std::string_view avro_json) {
+  const size_t start = StartOfFields(avro_json);
+  if (start == std::string_view::npos) return Status::Invalid("the Avro schema is not a record");
+  std::string json(avro_json.substr(0, start));
+  for (const std::string_view name : kMetaColumns) {
+    json += fmt::format(R"({{"name":"{}","type":["null","string"],"default":null}},)", name);
+  }
+  return json.append(avro_json.substr(start));
 }
 
 }  // namespace varlake::hudi

@@ -27,4 +27,8 @@ Result<std::shared_ptr<arrow::Schema>> AvroToArrowStorage(const AvroType& record
 /// unshredded, whatever their storage. Refuses names and types that Avro cannot hold.
 Result<std::string> ArrowToAvroSchema(const arrow::Schema& schema, std::string_view table_name);
 
+/// A table's Avro schema with Hudi's meta columns in front. Its text is otherwise kept, since Java
+/// matches records and fixed types by their names.
+Result<std::string> WithMetaFields(std::string_view avro_json);
+
 }  // namespace varlake::hudi

@@ -98,6 +98,8 @@ class AvroWriter {
     return Status::OK();
   }
 
+  std::string_view view() const { return bytes_; }
+  void Clear() { bytes_.clear(); }
   std::string Finish() { return std::move(bytes_); }
 
  private:

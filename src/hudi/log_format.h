@@ -21,6 +21,7 @@ enum class BlockType : int32_t {
   kDelete = 1,
   kAvroData = 3,
   kParquetData = 5,
+  kCdc = 6,
 };
 
 enum class HeaderKey : int32_t {

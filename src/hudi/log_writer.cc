@@ -55,6 +55,26 @@ Status AppendParquetBlock(arrow::io::OutputStream& log, const BlockHeader& heade
   return AppendBlock(log, BlockType::kParquetData, header, content);
 }
 
+Status AvroBlockWriter::Add(std::string_view datum) {
+  // Readers decode a block at a time.
+  constexpr size_t kBlockBytes = size_t{16} << 20;
+  AppendBigEndian(static_cast<int32_t>(datum.size()), records_);
+  records_ += datum;
+  ++count_;
+  return records_.size() < kBlockBytes ? Status::OK() : Flush();
+}
+
+Status AvroBlockWriter::Flush() {
+  constexpr int32_t kContentVersion = 3;
+  if (count_ == 0) return Status::OK();
+  std::string head;
+  AppendBigEndian(kContentVersion, head);
+  AppendBigEndian(std::exchange(count_, 0), head);
+  const std::array content = {arrow::Buffer::FromString(std::move(head)),
+                              arrow::Buffer::FromString(std::exchange(records_, {}))};
+  return AppendBlock(log_, type_, header_, content);
+}
+
 Status AppendDeleteBlock(arrow::io::OutputStream& log, const BlockHeader& header,
                          std::string_view partition, std::span<const DeletedKey> deletes) {
   // hudi-rs refuses a block that mixes types of ordering values, and "none" is written as an int.

@@ -5,9 +5,11 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "varlake/hudi/delete_block.h"
+#include "varlake/hudi/log_format.h"
 
 namespace varlake::hudi {
 
@@ -20,6 +22,26 @@ struct BlockHeader {
 /// Appends a data block. `content`, joined, is a whole Parquet file.
 Status AppendParquetBlock(arrow::io::OutputStream& log, const BlockHeader& header,
                           std::span<const std::shared_ptr<arrow::Buffer>> content);
+
+/// Gathers Avro records into data or change blocks of a handy size.
+class AvroBlockWriter {
+ public:
+  /// `log` and the header's texts must outlive the writer.
+  AvroBlockWriter(arrow::io::OutputStream& log, BlockType type, BlockHeader header)
+      : log_(log), type_(type), header_(header) {}
+
+  Status Add(std::string_view datum);
+
+  /// Appends the records that are still waiting.
+  Status Flush();
+
+ private:
+  arrow::io::OutputStream& log_;
+  const BlockType type_;
+  const BlockHeader header_;
+  std::string records_;
+  int32_t count_ = 0;
+};
 
 /// Appends one block for the deletes that have an ordering value, then one for those that have
 /// none. An empty block is left out.

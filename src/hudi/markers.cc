@@ -2,6 +2,7 @@
 
 #include <arrow/io/interfaces.h>
 
+#include "varlake/hudi/cdc.h"
 #include "varlake/hudi/file_name.h"
 #include "varlake/hudi/partition.h"
 
@@ -62,7 +63,8 @@ Status Markers::Clear() const { return table_.storage->RemoveTree(folder_); }
 
 bool Markers::IsOwnDataFile(const std::string& path) const {
   if (!IsDataPath(path)) return false;
-  const std::string name = path.substr(path.rfind('/') + 1);
+  std::string name = path.substr(path.rfind('/') + 1);
+  if (name.ends_with(kCdcSuffix)) name.resize(name.size() - kCdcSuffix.size());
   if (const auto base = BaseFileName::Parse(name)) return base->instant_time == instant_time_;
   const auto log = LogFileName::Parse(name);
   return log && log->instant_time == instant_time_;

@@ -316,6 +316,17 @@ Status CheckNoTable(const TableLocation& table) {
   return Status::OK();
 }
 
+Status ReplaceProperties(const TableLocation& table, const Properties& properties) {
+  ARROW_ASSIGN_OR_RAISE(const std::string text, FormatProperties(properties));
+  Storage& storage = *table.storage;
+  const std::string next = table.MetaPath(fmt::format("{}.next", kFileName));
+  ARROW_RETURN_NOT_OK(storage.Remove(next));
+  ARROW_RETURN_NOT_OK(storage.Publish(next, text));
+  // Hadoop would check the new file against the old one's checksum.
+  ARROW_RETURN_NOT_OK(storage.Remove(table.MetaPath(fmt::format(".{}.crc", kFileName))));
+  return storage.Replace(next, table.MetaPath(kFileName));
+}
+
 }  // namespace
 
 Result<std::optional<TableConfig>> LoadTableConfig(const TableLocation& table) {
@@ -334,6 +345,19 @@ Result<TableConfig> CreateTable(const TableLocation& table, const NewTable& spec
   }
   ARROW_RETURN_NOT_OK(table.storage->Publish(table.MetaPath(kFileName), text));
   return Interpret(properties);
+}
+
+Status RemoveMetadataTable(const TableLocation& table) {
+  ARROW_ASSIGN_OR_RAISE(auto properties, ReadProperties(table));
+  if (!properties) return Status::OK();
+  // The keys go first: a reader that still saw them would take a part of the folder for all.
+  const size_t erased = std::erase_if(*properties, [](const auto& entry) {
+    return entry.first.starts_with("hoodie.table.metadata.partitions") ||
+           entry.first == "hoodie.table.index.defs.path";
+  });
+  if (erased != 0) ARROW_RETURN_NOT_OK(ReplaceProperties(table, *properties));
+  ARROW_RETURN_NOT_OK(table.storage->RemoveTree(table.MetaPath("metadata")));
+  return table.storage->RemoveTree(table.MetaPath(".index_defs"));
 }
 
 }  // namespace varlake::hudi

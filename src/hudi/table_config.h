@@ -79,4 +79,8 @@ struct NewTable {
 /// whole or not at all; AlreadyExists if there is one.
 Result<TableConfig> CreateTable(const TableLocation& table, const NewTable& spec);
 
+/// Removes the metadata table, if there is one, as Java does when it is switched off. It holds only
+/// what listing the table shows too. Its other writers must not be running.
+Status RemoveMetadataTable(const TableLocation& table);
+
 }  // namespace varlake::hudi

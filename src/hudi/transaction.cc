@@ -1,19 +1,36 @@
 #include "varlake/hudi/transaction.h"
 
 #include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
 
 #include <algorithm>
 #include <tuple>
 
 #include "varlake/hudi/avro_container.h"
+#include "varlake/hudi/conflicts.h"
 #include "varlake/hudi/markers.h"
 #include "varlake/hudi/partition.h"
+#include "varlake/util/parallel.h"
 
 namespace varlake::hudi {
 namespace {
 
 /// In the `extraMetadata` of the requested file, so the mark appears and goes with the instant.
 constexpr const char* kWriterKey = "varlake.writer";
+
+/// A file system serves syncs that wait together with one write to its journal. These threads only
+/// wait, so they do not count against the caller's.
+constexpr int kSyncsAtOnce = 32;
+
+template <typename T, typename Sync>
+Status SyncTogether(const std::vector<T>& items, Sync sync) {
+  return ParallelFor(std::ssize(items), kSyncsAtOnce,
+                     [&](int64_t i, int /*worker*/) { return sync(items[i]); });
+}
+
+Status CloseTogether(const std::vector<std::shared_ptr<arrow::io::OutputStream>>& files) {
+  return SyncTogether(files, [](const auto& file) { return file->Close(); });
+}
 
 class OutcomeUnknown : public arrow::StatusDetail {
  public:
@@ -34,6 +51,7 @@ Result<Timeline> Reload(const Timeline& timeline) {
 
 Result<std::string> RequestedContent(const TransactionOptions& options) {
   const Properties mark = {{kWriterKey, "1"}};
+  if (options.plan) return options.plan(mark);
   if (options.action == Action::kReplaceCommit) return SerializeReplaceRequest(mark);
   return SerializeCommitMetadata({.operation = options.operation, .extra = mark}, options.action);
 }
@@ -57,7 +75,7 @@ Transaction::Transaction(Timeline timeline, TransactionOptions options, Instant 
 Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline,
                                                         TransactionOptions options) {
   ARROW_RETURN_NOT_OK(CheckWritable(timeline));
-  if (options.action > Action::kReplaceCommit) {
+  if (options.action > Action::kReplaceCommit && !options.plan) {
     return Status::Invalid("a ", ToString(options.action), " cannot begin without a plan");
   }
   ARROW_RETURN_NOT_OK(ClearCommittedMarkers(timeline));
@@ -73,30 +91,62 @@ Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline
   ARROW_RETURN_NOT_OK(
       storage.CreateFolders(timeline.table().MetaPath(timeline.config().timeline_folder)));
   ARROW_RETURN_NOT_OK(storage.Publish(timeline.PathOf(instant.In(State::kRequested)), requested));
-  ARROW_RETURN_NOT_OK(storage.Publish(timeline.PathOf(instant), inflight));
+  ARROW_RETURN_NOT_OK(storage.Publish(timeline.PathOf(instant), options.plan ? "" : inflight));
   return std::unique_ptr<Transaction>(
       new Transaction(timeline, std::move(options), std::move(instant)));
+}
+
+Status Transaction::PreparePartition(const std::string& partition) const {
+  ARROW_RETURN_NOT_OK(CreatePartition(timeline_.table(), partition, instant_.time));
+  return Markers(timeline_.table(), instant_.time).PreparePartition(partition);
+}
+
+Status Transaction::Announce(const std::multimap<std::string, std::string>& names) {
+  std::vector<std::string> partitions;
+  std::vector<std::string> paths;
+  for (const auto& [partition, name] : names) {
+    if (partitions.empty() || partitions.back() != partition) partitions.push_back(partition);
+    paths.push_back(JoinPath(partition, name));
+  }
+  const std::lock_guard lock(mutex_);
+  ARROW_RETURN_NOT_OK(
+      SyncTogether(partitions, [&](const auto& partition) { return PreparePartition(partition); }));
+  prepared_partitions_.insert(partitions.begin(), partitions.end());
+  const Markers markers(timeline_.table(), instant_.time);
+  ARROW_RETURN_NOT_OK(SyncTogether(paths, [&](const auto& path) { return markers.Add(path); }));
+  announced_files_.insert(paths.begin(), paths.end());
+  return Status::OK();
 }
 
 Result<std::shared_ptr<arrow::io::OutputStream>> Transaction::CreateFile(
     const std::string& partition, const std::string& name) {
   const TableLocation& table = timeline_.table();
-  const Markers markers(table, instant_.time);
   const std::string path = JoinPath(partition, name);
+  bool has_marker = false;
   {
     const std::lock_guard lock(mutex_);
     if (!prepared_partitions_.contains(partition)) {
-      ARROW_RETURN_NOT_OK(CreatePartition(table, partition, instant_.time));
-      ARROW_RETURN_NOT_OK(markers.PreparePartition(partition));
+      ARROW_RETURN_NOT_OK(PreparePartition(partition));
       prepared_partitions_.insert(partition);
     }
+    has_marker = announced_files_.contains(path);
   }
-  ARROW_RETURN_NOT_OK(markers.Add(path));
+  if (!has_marker) ARROW_RETURN_NOT_OK(Markers(table, instant_.time).Add(path));
   {
     const std::lock_guard lock(mutex_);
     created_files_.insert(path);
   }
   return table.storage->Create(table.Path(path));
+}
+
+Status Transaction::CloseLater(std::shared_ptr<arrow::io::OutputStream> file) {
+  ARROW_RETURN_NOT_OK(file->Flush());
+  std::unique_lock lock(mutex_);
+  unclosed_files_.push_back(std::move(file));
+  if (unclosed_files_.size() < kSyncsAtOnce) return Status::OK();
+  const auto files = std::exchange(unclosed_files_, {});
+  lock.unlock();
+  return CloseTogether(files);
 }
 
 void Transaction::AddStat(WriteStat stat) {
@@ -106,6 +156,7 @@ void Transaction::AddStat(WriteStat stat) {
 
 Result<Instant> Transaction::Commit(CommitMetadata metadata) {
   const std::lock_guard lock(mutex_);
+  ARROW_RETURN_NOT_OK(CloseTogether(std::exchange(unclosed_files_, {})));
   metadata.operation = options_.operation;
   metadata.stats.insert(metadata.stats.end(), stats_.begin(), stats_.end());
   std::ranges::sort(metadata.stats, {}, &WriteStat::path);
@@ -119,9 +170,12 @@ Result<Instant> Transaction::Commit(CommitMetadata metadata) {
     return Status::Invalid(timeline_.table().base_path, ": the write ", instant_.time,
                            " is no longer inflight; it was completed or rolled back");
   }
+  ARROW_RETURN_NOT_OK(CheckNoConflict(timeline_, current, instant_.time, metadata));
   ARROW_RETURN_NOT_OK(RemoveFilesWithoutStat(metadata.stats));
 
-  Instant completed{.time = instant_.time, .action = instant_.action, .state = State::kCompleted};
+  Instant completed{.time = instant_.time,
+                    .action = CompletedAction(instant_.action),
+                    .state = State::kCompleted};
   ARROW_ASSIGN_OR_RAISE(
       completed.completion_time,
       InstantTimeAfter(current.LatestTime(), options_.clock(), current.config().time_zone));
@@ -139,6 +193,7 @@ Status Transaction::RemoveFilesWithoutStat(const std::vector<WriteStat>& stats) 
       return Status::Invalid("the write stat for ", Quoted(stat.path),
                              " is repeated or names no file of this write");
     }
+    for (const auto& [path, size] : stat.cdc_files) unused.erase(path);
   }
   for (const std::string& path : unused) {
     ARROW_RETURN_NOT_OK(timeline_.table().storage->Remove(timeline_.table().Path(path)));

@@ -3,6 +3,7 @@
 #include <arrow/io/type_fwd.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -20,6 +21,8 @@ struct TransactionOptions {
   /// See CommitMetadata::operation.
   std::string operation = "UPSERT";
   std::function<TimePoint()> clock = SystemTime;
+  /// For kCompaction and kClustering: the plan, with `extra` as its `extraMetadata`.
+  std::function<Result<std::string>(const Properties& extra)> plan;
 };
 
 /// One write to a table of timeline layout 2. The caller keeps other writers out from before it
@@ -33,15 +36,23 @@ class Transaction {
 
   const std::string& instant_time() const { return instant_.time; }
 
-  /// Creates a base or log file named for instant_time(), after its marker and, if need be, its
-  /// partition. Close the stream before Commit(). Thread-safe.
+  /// Makes the markers of files that CreateFile() will be asked for, all at once, so that the wait
+  /// for the disk does not grow with their number. Names go by partition.
+  Status Announce(const std::multimap<std::string, std::string>& names);
+
+  /// Creates a base, log or change file named for instant_time(), after its marker and, if need be,
+  /// its partition. Close the stream before Commit(). Thread-safe.
   Result<std::shared_ptr<arrow::io::OutputStream>> CreateFile(const std::string& partition,
                                                               const std::string& name);
+
+  /// Closes a finished file together with others, before the commit at the latest. Thread-safe.
+  Status CloseLater(std::shared_ptr<arrow::io::OutputStream> file);
 
   /// Makes a finished file part of the commit. Thread-safe.
   void AddStat(WriteStat stat);
 
   /// Publishes the write in one step, with `metadata` plus the operation and the added stats.
+  /// Fails if another engine has got in its way (see CheckNoConflict).
   /// Created files that have no stat are removed first. After an error the write has not happened
   /// and can be aborted, unless IsCommitOutcomeUnknown().
   Result<Instant> Commit(CommitMetadata metadata);
@@ -52,6 +63,7 @@ class Transaction {
  private:
   Transaction(Timeline timeline, TransactionOptions options, Instant instant);
 
+  Status PreparePartition(const std::string& partition) const;
   Status RemoveFilesWithoutStat(const std::vector<WriteStat>& stats);
   Status Publish(const Instant& completed, std::string_view content);
 
@@ -62,7 +74,9 @@ class Transaction {
 
   std::mutex mutex_;
   std::set<std::string> prepared_partitions_;
+  std::set<std::string> announced_files_;
   std::set<std::string> created_files_;
+  std::vector<std::shared_ptr<arrow::io::OutputStream>> unclosed_files_;
   std::vector<WriteStat> stats_;
 };
 
