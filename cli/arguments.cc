@@ -10,7 +10,8 @@ namespace {
 
 constexpr int kMostThreads = 1024;
 
-/// `512MB` counts in thousands and `2GiB` in 1024s. A bare number is bytes.
+}  // namespace
+
 Result<int64_t> ParseSize(std::string_view text) {
   const auto invalid = UsageError(Quoted(text), " is not a size such as 512MB or 2GiB");
   double count = 0;
@@ -30,8 +31,6 @@ Result<int64_t> ParseSize(std::string_view text) {
   if (std::isnan(count) || count < 1 || count >= 0x1p63) return invalid;
   return static_cast<int64_t>(count);
 }
-
-}  // namespace
 
 Result<int64_t> ParseCount(std::string_view text, int64_t least, int64_t most) {
   int64_t count = 0;
@@ -61,6 +60,12 @@ std::vector<Argument> CommonArguments(CommonOptions& options) {
   };
 }
 
+Argument RemoveMetadataTableArgument(WriteOptions& options) {
+  return {"--remove-metadata-table", "",
+          "Allow removing Hudi's metadata table, which Varlake does not maintain",
+          &options.remove_metadata_table};
+}
+
 void AddDocumentArguments(DocumentOptions& options, std::vector<Argument>& arguments) {
   arguments.push_back({"--schema", "DDL",
                        "Columns that a document's fields fill, such as 'id bigint, v variant' "
@@ -68,7 +73,8 @@ void AddDocumentArguments(DocumentOptions& options, std::vector<Argument>& argum
                        &options.schema});
   arguments.push_back({"--shredding", "auto|off|DDL",
                        "Paths that get columns of their own: inferred (default), none, or fields "
-                       "such as 'k string'. Repeat it as 's.inner=k string' for single Variants",
+                       "such as 'k string'. Repeat it as 's.inner=k string' for single Variants. "
+                       "'unmarked' is off for readers that fail on Parquet's VARIANT annotation",
                        &options.shredding});
   arguments.push_back(Choice<KeyOrder>(
       "--key-order", "Order of an object's keys: the specification's (default), or Spark 4.1's",

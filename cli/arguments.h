@@ -18,6 +18,11 @@ std::vector<Argument> CommonArguments(CommonOptions& options);
 /// Adds --schema, --shredding and --key-order.
 void AddDocumentArguments(DocumentOptions& options, std::vector<Argument>& arguments);
 
+Argument RemoveMetadataTableArgument(WriteOptions& options);
+
+/// `512MB` counts in thousands and `2GiB` in 1024s. A bare number is bytes.
+Result<int64_t> ParseSize(std::string_view text);
+
 Result<int64_t> ParseCount(std::string_view text, int64_t least, int64_t most);
 
 /// A flag whose value is one of some words.

@@ -135,7 +135,12 @@ Result<std::shared_ptr<arrow::Schema>> DocumentSchema(std::string_view ddl) {
 Result<std::unique_ptr<RowBuilder>> RowBuilder::Make(std::string_view ddl, KeyOrder key_order) {
   if (ddl.empty()) return std::make_unique<WholeDocuments>();
   ARROW_ASSIGN_OR_RAISE(const auto schema, DocumentSchema(ddl));
-  auto row = arrow::field("", arrow::struct_(schema->fields()));
+  return Make(*schema, key_order);
+}
+
+Result<std::unique_ptr<RowBuilder>> RowBuilder::Make(const arrow::Schema& columns,
+                                                     KeyOrder key_order) {
+  auto row = arrow::field("", arrow::struct_(columns.fields()));
   ARROW_ASSIGN_OR_RAISE(auto caster,
                         AsUsageError(VariantCaster::Make(row, CastMode::kLossless, key_order)));
   return std::make_unique<DeclaredColumns>(std::move(row), std::move(caster));

@@ -21,6 +21,8 @@ Result<std::shared_ptr<arrow::Schema>> DocumentSchema(std::string_view ddl);
 class RowBuilder {
  public:
   static Result<std::unique_ptr<RowBuilder>> Make(std::string_view ddl, KeyOrder key_order);
+  /// For columns that documents' fields fill.
+  static Result<std::unique_ptr<RowBuilder>> Make(const arrow::Schema& columns, KeyOrder key_order);
   virtual ~RowBuilder() = default;
 
   /// Expects documents of about this size as JSON.

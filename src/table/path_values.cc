@@ -120,6 +120,19 @@ std::shared_ptr<arrow::DataType> SeenKinds::ChooseType(const PathColumn& column)
   });
 }
 
+std::shared_ptr<arrow::DataType> SeenKinds::Widen(
+    const PathColumn& column, const std::shared_ptr<arrow::DataType>& type) const {
+  const auto takes_all = [&](const arrow::DataType& candidate) {
+    return std::ranges::all_of(Kinds(),
+                               [&](Kind kind) { return Accepts(column, candidate, kind); });
+  };
+  if (type->id() != arrow::Type::INT64 || takes_all(*type)) return type;
+  // As a double, the partition value 1 would read 1.0.
+  if (DecidesOrder(column) && column.in_partition) return type;
+  auto wider = DecidesOrder(column) ? arrow::float64() : arrow::utf8();
+  return takes_all(*wider) ? wider : type;
+}
+
 Status SeenKinds::Check(const PathColumn& column, const arrow::DataType& type,
                         const std::vector<std::string>& inputs) const {
   for (const Kind kind : Kinds()) {
@@ -134,10 +147,11 @@ Status SeenKinds::Check(const PathColumn& column, const arrow::DataType& type,
 }
 
 PathValueCollector::PathValueCollector(const PathColumn& column, const arrow::DataType* type,
-                                       bool is_whole_key)
+                                       Presence presence, bool is_whole_key)
     : column_(&column),
       orders_by_instant_(DecidesOrder(column) && !column.declared &&
                          (type == nullptr || type->id() != arrow::Type::STRING)),
+      presence_(presence),
       is_whole_key_(is_whole_key) {}
 
 Status PathValueCollector::Append(const Variant& document, InputPosition position) {
@@ -145,8 +159,9 @@ Status PathValueCollector::Append(const Variant& document, InputPosition positio
                         FindPath(document.metadata, document.value, column_->path));
   const VariantValue value = found.value_or(VariantValue());
   const VariantType type = value.type();
+  last_ = value;
   if (type == VariantType::kNull) {
-    if (column_->in_key || column_->in_ordering) {
+    if (presence_ == Presence::kRequired || (presence_ == Presence::kNamed && !found)) {
       return Status::Invalid(column_->Describe(), found ? " is null" : " is missing");
     }
   } else if (IsContainer(type)) {

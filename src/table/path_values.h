@@ -41,6 +41,10 @@ class SeenKinds {
   /// The narrowest type for the first kind seen and as many of the others as go with it.
   std::shared_ptr<arrow::DataType> ChooseType(const PathColumn& column) const;
 
+  /// `type`, or where that takes all the kinds seen and keeps the column's meaning, a wider one.
+  std::shared_ptr<arrow::DataType> Widen(const PathColumn& column,
+                                         const std::shared_ptr<arrow::DataType>& type) const;
+
   /// Fails at the first value that a column of `type` would change or misorder.
   Status Check(const PathColumn& column, const arrow::DataType& type,
                const std::vector<std::string>& inputs) const;
@@ -57,8 +61,15 @@ class SeenKinds {
 /// Gathers one column's values on one thread.
 class PathValueCollector {
  public:
+  enum class Presence : uint8_t {
+    kOptional,
+    kNamed,  ///< It may be null, but not missing.
+    kRequired,
+  };
+
   /// `type` is null if the table has yet to get one. `column` must outlive the collector.
-  PathValueCollector(const PathColumn& column, const arrow::DataType* type, bool is_whole_key);
+  PathValueCollector(const PathColumn& column, const arrow::DataType* type, Presence presence,
+                     bool is_whole_key);
 
   /// Fails if the document lacks a usable value.
   Status Append(const Variant& document, InputPosition position);
@@ -68,13 +79,18 @@ class PathValueCollector {
 
   const SeenKinds& seen() const { return seen_; }
 
+  /// The last document's value. It lasts as long as the document.
+  VariantValue last() const { return last_; }
+
  private:
   Status AppendText(VariantValue text, InputPosition position);
   Status AppendDay(VariantValue time, InputPosition position);
 
   const PathColumn* column_;
   bool orders_by_instant_;
+  Presence presence_;
   bool is_whole_key_;
+  VariantValue last_;
   BinaryColumnBuilder values_;
   SeenKinds seen_;
   std::optional<int64_t> last_day_;

@@ -12,26 +12,38 @@
 
 namespace varlake {
 
+/// What a write does to one file slice.
+struct SliceEdit {
+  bool changes_rows() const { return !superseded.empty() || inserts != 0; }
+
+  /// Ascending: the position (see StoredRow) of every current row that the write replaces or
+  /// deletes, and of no other. Readers rely on it in place of comparing keys.
+  std::vector<int64_t> superseded;
+  /// The keys of those that no new row replaces here. Only a log needs them.
+  std::vector<hudi::DeletedKey> deletes;
+  int64_t updates = 0;
+  /// New keys. They never go into a log, so with any the slice gets a new base file.
+  int64_t inserts = 0;
+};
+
 /// Where each staged row goes.
 struct Routing {
+  size_t DestinationOfSlice(size_t slice) const { return partitions.size() + slice; }
+
   /// A number below `partitions.size()` is a new file group in that partition. One from there up
-  /// is a log of the snapshot's slice with the rest for its index. A row that lost is kNowhere.
+  /// is a slice of the snapshot. A row that lost, or that only names a key to delete, is kNowhere.
   std::vector<int32_t> destination_of_row;
   std::vector<std::string> partitions;
-  /// By slice: keys that have moved to another partition.
-  std::vector<std::vector<hudi::DeletedKey>> deletes;
-  /// By slice, in no order: the position (see StoredRow) of every current row that the write
-  /// replaces or deletes, and of no other. Readers rely on it in place of comparing keys.
-  std::vector<std::vector<int64_t>> superseded;
-
-  int64_t inserted = 0;
-  int64_t updated = 0;
-  int64_t stale = 0;
+  /// By slice.
+  std::vector<SliceEdit> edits;
+  /// Only its counts.
+  WriteSummary counts;
   int64_t escaped_keys = 0;
 };
 
 /// Decides which version of each key wins, among the input and the table. A key is unique across
-/// partitions. Rows that lose are never written.
+/// partitions, or in a table that another engine created, within each. Rows that lose are never
+/// written.
 Result<Routing> RouteRows(const RowSource& source, const std::shared_ptr<const Snapshot>& table,
                           const Resources& resources);
 

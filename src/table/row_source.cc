@@ -3,9 +3,13 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+
 #include "varlake/expr/json_rows.h"
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/hudi/partition.h"
+#include "varlake/shredding/conform.h"
+#include "varlake/table/evolution.h"
 #include "varlake/table/ordering.h"
 #include "varlake/util/string_interner.h"
 
@@ -44,6 +48,22 @@ class RowTexts {
   std::vector<std::string_view> values_;
 };
 
+/// Replaces the field of the same name, or else comes last.
+void Put(const std::shared_ptr<arrow::Field>& field, arrow::FieldVector& fields) {
+  const auto same = std::ranges::find(fields, field->name(), &arrow::Field::name);
+  (same != fields.end() ? *same : fields.emplace_back()) = field;
+}
+
+/// In a table of whole documents, nothing fills a column that another engine has added.
+Status CheckCanStayNull(const TableSpec& spec, const arrow::Field& field) {
+  if (field.nullable() || spec.document_schema->GetFieldIndex(field.name()) >= 0 ||
+      std::ranges::count(spec.columns, field.name(), &PathColumn::name) != 0) {
+    return Status::OK();
+  }
+  return Status::NotImplemented("the column ", Quoted(field.name()),
+                                " is required, but whole documents do not fill it");
+}
+
 }  // namespace
 
 Result<std::shared_ptr<arrow::Schema>> TableSchemaFor(const TableSpec& spec,
@@ -51,28 +71,34 @@ Result<std::shared_ptr<arrow::Schema>> TableSchemaFor(const TableSpec& spec,
                                                       const arrow::Schema* stored,
                                                       const std::vector<std::string>& inputs) {
   arrow::FieldVector fields;
+  if (stored != nullptr) fields = hudi::WithoutMetaColumns(*stored)->fields();
+  for (const auto& field : fields) ARROW_RETURN_NOT_OK(CheckCanStayNull(spec, *field));
   for (size_t i = 0; i < spec.columns.size(); ++i) {
     const PathColumn& column = spec.columns[i];
-    if (column.declared) continue;
-    fields.push_back(stored != nullptr
-                         ? stored->GetFieldByName(column.name)
-                         : arrow::field(column.name, staged.seen[i].ChooseType(column)));
-    if (fields.back() == nullptr) {
+    const auto known = column.declared ? column.FieldIn(*spec.document_schema)
+                       : stored != nullptr
+                           ? column.FieldIn(*stored)
+                           : arrow::field(column.name, staged.seen[i].ChooseType(column));
+    if (known == nullptr) {
       return Status::Invalid("the table no longer has the column ", Quoted(column.name));
     }
-    ARROW_RETURN_NOT_OK(staged.seen[i].Check(column, *fields.back()->type(), inputs));
+    if (column.declared) continue;
+    const auto type = staged.seen[i].Widen(column, known->type());
+    ARROW_RETURN_NOT_OK(staged.seen[i].Check(column, *type, inputs));
+    Put(known->WithType(type), fields);
   }
-  const arrow::FieldVector& filled = spec.document_schema->fields();
-  fields.insert(fields.end(), filled.begin(), filled.end());
-  return arrow::schema(fields);
+  for (const auto& field : spec.document_schema->fields()) Put(field, fields);
+  return AsTableTypes(arrow::Schema(fields));
 }
 
 RowSource::RowSource(const StagedInput& staged, const TableSpec& spec,
-                     const hudi::TableConfig& config, std::shared_ptr<arrow::Schema> schema)
+                     const hudi::TableConfig& config, std::shared_ptr<arrow::Schema> schema,
+                     WriteOperation operation)
     : staged_(staged),
       spec_(spec),
       config_(config),
       schema_(std::move(schema)),
+      operation_(operation),
       key_format_(config.key_fields, config.KeyNamesItsFields()) {}
 
 Result<std::shared_ptr<arrow::RecordBatch>> RowSource::PathColumns(const StagedChunk& chunk) const {
@@ -80,7 +106,7 @@ Result<std::shared_ptr<arrow::RecordBatch>> RowSource::PathColumns(const StagedC
   arrow::FieldVector fields;
   arrow::ArrayVector columns;
   for (int i = 0; i < values->num_columns(); ++i) {
-    fields.push_back(schema_->GetFieldByName(spec_.columns[i].name));
+    fields.push_back(spec_.columns[i].FieldIn(*schema_)->WithName(spec_.columns[i].name));
     ARROW_ASSIGN_OR_RAISE(columns.emplace_back(),
                           TypePathValues(*values->column(i), fields.back()));
   }
@@ -126,10 +152,35 @@ Status RowSource::FindPartitions(const arrow::RecordBatch& path_columns,
   return Status::OK();
 }
 
+bool RowSource::may_delete() const {
+  return operation_ == WriteOperation::kDelete ||
+         (!spec_.columns.empty() && spec_.columns.back().marks_deletes);
+}
+
+std::vector<RowSource::Intent> RowSource::FindIntents(
+    const arrow::RecordBatch& path_columns) const {
+  std::vector<Intent> intents(path_columns.num_rows(), Intent::kDelete);
+  if (operation_ != WriteOperation::kDelete) {
+    const auto& marks = static_cast<const arrow::BooleanArray&>(*path_columns.columns().back());
+    for (int64_t row = 0; row < marks.length(); ++row) {
+      if (marks.IsNull(row) || !marks.Value(row)) intents[row] = Intent::kPut;
+    }
+    return intents;
+  }
+  for (const size_t index : spec_.ordering) {
+    const arrow::Array& ordering = *path_columns.columns()[index];
+    for (int64_t row = 0; row < ordering.length(); ++row) {
+      if (ordering.IsNull(row)) intents[row] = Intent::kDeleteAny;
+    }
+  }
+  return intents;
+}
+
 Result<RowSource::Identities> RowSource::Identify(const StagedChunk& chunk) const {
   ARROW_ASSIGN_OR_RAISE(const auto path_columns, PathColumns(chunk));
   Identities identities;
   ARROW_RETURN_NOT_OK(FindPartitions(*path_columns, identities));
+  if (may_delete()) identities.intents = FindIntents(*path_columns);
   if (!has_key()) return identities;
 
   ARROW_RETURN_NOT_OK(FormatKeys(*path_columns, identities));
@@ -141,12 +192,21 @@ Result<RowSource::Identities> RowSource::Identify(const StagedChunk& chunk) cons
 
 Result<std::shared_ptr<arrow::RecordBatch>> RowSource::Load(const StagedChunk& chunk) const {
   ARROW_ASSIGN_OR_RAISE(const auto path_columns, PathColumns(chunk));
-  ARROW_ASSIGN_OR_RAISE(auto rows, chunk.rows.Load());
-  for (int i = path_columns->num_columns() - 1; i >= 0; --i) {
-    if (spec_.columns[i].declared) continue;
-    ARROW_ASSIGN_OR_RAISE(
-        rows, rows->AddColumn(0, path_columns->schema()->field(i), path_columns->column(i)));
+  ARROW_ASSIGN_OR_RAISE(const auto filled, chunk.rows.Load());
+  arrow::FieldVector fields;
+  arrow::ArrayVector columns;
+  for (const auto& field : schema_->fields()) {
+    auto column = filled->GetColumnByName(field->name());
+    if (column == nullptr) column = path_columns->GetColumnByName(field->name());
+    // Whole documents keep their dictionary of metadata.
+    if (column == nullptr ||
+        (spec_.declares_columns() && !column->type()->Equals(*field->type()))) {
+      ARROW_ASSIGN_OR_RAISE(column, Conform(column, *field, RowSelection::All(chunk.num_rows), {}));
+    }
+    fields.push_back(field->WithType(column->type()));
+    columns.push_back(std::move(column));
   }
+  auto rows = arrow::RecordBatch::Make(arrow::schema(fields), chunk.num_rows, std::move(columns));
   if (!has_key()) return rows;
   Identities identities;
   ARROW_RETURN_NOT_OK(FormatKeys(*path_columns, identities));

@@ -14,9 +14,9 @@
 
 namespace varlake {
 
-/// The columns of a table for staged input, without Hudi's meta columns: the path columns that are
-/// not declared, then those that documents fill. Path columns take their types from `stored`, or
-/// if that is null from the input. Fails, with file and line, at a value that does not fit.
+/// The columns of a table once it has taken staged input, without Hudi's meta columns: those of
+/// `stored` in their order, or if that is null the path columns that are not declared, typed by the
+/// input; then those that documents fill. Fails, with file and line, at a value that does not fit.
 Result<std::shared_ptr<arrow::Schema>> TableSchemaFor(const TableSpec& spec,
                                                       const StagedInput& staged,
                                                       const arrow::Schema* stored,
@@ -26,19 +26,30 @@ Result<std::shared_ptr<arrow::Schema>> TableSchemaFor(const TableSpec& spec,
 class RowSource {
  public:
   RowSource(const StagedInput& staged, const TableSpec& spec, const hudi::TableConfig& config,
-            std::shared_ptr<arrow::Schema> schema);
+            std::shared_ptr<arrow::Schema> schema, WriteOperation operation);
+
+  enum class Intent : uint8_t {
+    kPut,
+    kDelete,     ///< Unless the key has a greater ordering value.
+    kDeleteAny,  ///< It has no ordering value.
+  };
 
   struct Identities {
     /// Null in a table without a key.
     RowKeys keys;
     int64_t escaped_keys = 0;
+    /// Empty unless may_delete().
+    std::vector<Intent> intents;
     /// The chunk's distinct partitions, and which of them each row is in.
     std::vector<std::string> partitions;
     std::vector<uint32_t> partition_of_row;
   };
 
   const StagedInput& staged() const { return staged_; }
+  const TableSpec& spec() const { return spec_; }
+  WriteOperation operation() const { return operation_; }
   bool has_key() const { return !spec_.key.empty(); }
+  bool may_delete() const;
 
   Result<Identities> Identify(const StagedChunk& chunk) const;
 
@@ -49,11 +60,13 @@ class RowSource {
   Result<std::shared_ptr<arrow::RecordBatch>> PathColumns(const StagedChunk& chunk) const;
   Status FormatKeys(const arrow::RecordBatch& path_columns, Identities& identities) const;
   Status FindPartitions(const arrow::RecordBatch& path_columns, Identities& identities) const;
+  std::vector<Intent> FindIntents(const arrow::RecordBatch& path_columns) const;
 
   const StagedInput& staged_;
   const TableSpec& spec_;
   const hudi::TableConfig& config_;
   std::shared_ptr<arrow::Schema> schema_;
+  WriteOperation operation_;
   RecordKeyFormat key_format_;
 };
 

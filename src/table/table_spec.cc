@@ -1,22 +1,25 @@
 #include "varlake/table/table_spec.h"
 
-#include <arrow/buffer.h>
 #include <arrow/type.h>
 #include <arrow/util/string.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "varlake/hudi/avro_arrow.h"
 #include "varlake/hudi/meta_columns.h"
-#include "varlake/hudi/properties.h"
 #include "varlake/ingest/row_builder.h"
+#include "varlake/table/evolution.h"
+#include "varlake/table/foreign_spec.h"
+#include "varlake/table/stored_options.h"
+#include "varlake/variant/arrow_type.h"
+#include "varlake/variant/ddl.h"
 
 namespace varlake {
 namespace {
 
-constexpr std::string_view kOptionsFile = "options.properties";
-constexpr std::string_view kFormatVersion = "1";
+constexpr const char* kDeleteMarker = "_hoodie_is_deleted";
 
 std::string Trim(std::string_view text) { return arrow::internal::TrimString(std::string(text)); }
 
@@ -71,7 +74,7 @@ std::string AvroName(const PathColumn& column) {
 void NameColumns(const arrow::Schema& document_schema, std::vector<PathColumn>& columns) {
   // Spark does not tell names apart by case.
   std::set<std::string> taken(hudi::kMetaColumns.begin(), hudi::kMetaColumns.end());
-  taken.insert({"_hoodie_is_deleted", "_hoodie_operation"});
+  taken.insert({kDeleteMarker, "_hoodie_operation"});
   for (const auto& field : document_schema.fields()) {
     taken.insert(arrow::internal::AsciiToLower(field->name()));
   }
@@ -110,10 +113,7 @@ Result<std::vector<size_t>> AddColumns(std::string_view list, bool allow_day,
 
 Result<TableSpec> Parse(const WriteOptions& options) {
   TableSpec spec;
-  spec.options = {.key = options.key,
-                  .order_by = options.order_by,
-                  .partition_by = options.partition_by,
-                  .documents = options.documents};
+  spec.options = options;
   ARROW_ASSIGN_OR_RAISE(spec.document_schema, DocumentSchema(options.documents.schema));
   ARROW_ASSIGN_OR_RAISE(spec.key,
                         WithContext(AddColumns(options.key, false, spec.columns), "the key"));
@@ -138,9 +138,104 @@ bool SamePaths(const TableSpec& left, const TableSpec& right,
   });
 }
 
-bool SameSchema(const TableSpec& left, const TableSpec& right) {
-  return left.options.documents.schema.empty() == right.options.documents.schema.empty() &&
-         left.document_schema->Equals(*right.document_schema, /*check_metadata=*/true);
+// Each in the order of its enum.
+constexpr std::array kTypeNames = {"cow", "mor"};
+constexpr std::array kLoggingNames = {"off", "op_key_only", "data_before", "data_before_after"};
+
+template <typename Enum, size_t N>
+std::string NameOf(std::optional<Enum> value, const std::array<const char*, N>& names) {
+  return value ? names[static_cast<size_t>(*value)] : "";
+}
+
+void SetDocumentSchema(std::shared_ptr<arrow::Schema> schema, TableSpec& spec) {
+  spec.document_schema = std::move(schema);
+  const auto marker = spec.document_schema->GetFieldByName(kDeleteMarker);
+  if (marker == nullptr || marker->type()->id() != arrow::Type::BOOL ||
+      std::ranges::any_of(spec.columns, &PathColumn::marks_deletes)) {
+    return;
+  }
+  spec.columns.push_back({.path = {std::string(kDeleteMarker)},
+                          .name = kDeleteMarker,
+                          .declared = true,
+                          .marks_deletes = true});
+}
+
+Status CheckDeclarable(const arrow::Schema& schema) {
+  for (const auto& field : schema.fields()) {
+    const bool is_marker =
+        field->name() == kDeleteMarker && field->type()->id() == arrow::Type::BOOL;
+    if (field->name().starts_with("_hoodie_") && !is_marker) {
+      return UsageError("the column name ", Quoted(field->name()), " is reserved by Hudi");
+    }
+  }
+  return AsUsageError(hudi::ArrowToAvroSchema(schema, "table").status());
+}
+
+/// Of a table's columns, which another engine may have changed, those that documents fill.
+Result<std::shared_ptr<arrow::Schema>> FilledColumns(const TableSpec& spec,
+                                                     const arrow::Schema& stored) {
+  if (!spec.declares_columns()) {
+    const auto data = stored.GetFieldByName(spec.document_schema->field(0)->name());
+    if (data != nullptr && IsVariant(*data)) return spec.document_schema;
+    return Status::Invalid("the table no longer has the Variant column for whole documents");
+  }
+  arrow::FieldVector fields = hudi::WithoutMetaColumns(stored)->fields();
+  std::erase_if(fields, [&](const auto& field) {
+    return std::ranges::any_of(spec.columns, [&](const PathColumn& column) {
+      return !column.declared && column.name == field->name();
+    });
+  });
+  return arrow::schema(std::move(fields));
+}
+
+/// A later schema may repeat a column that a path fills, as a scan shows it, but not redefine it.
+Result<std::shared_ptr<arrow::Schema>> WithoutPathColumns(const TableSpec& spec,
+                                                          const arrow::Schema& wanted) {
+  arrow::FieldVector fields;
+  for (const auto& field : wanted.fields()) {
+    const auto column = std::ranges::find_if(spec.columns, [&](const PathColumn& other) {
+      return !other.declared &&
+             arrow::internal::AsciiEqualsCaseInsensitive(other.name, field->name());
+    });
+    if (column == spec.columns.end()) {
+      fields.push_back(field);
+    } else if (const auto stored = column->FieldIn(*spec.stored_schema);
+               stored == nullptr || !stored->Equals(field)) {
+      return Status::Invalid("the column ", Quoted(field->name()), " holds ", column->Describe(),
+                             " and cannot be declared anew");
+    }
+  }
+  return arrow::schema(std::move(fields));
+}
+
+/// A key or partition must keep its text, and an ordering value its order.
+Status CheckKeepsRole(const PathColumn& column, const arrow::Schema& before,
+                      const arrow::Schema& after) {
+  const auto from = column.FieldIn(before);
+  const auto to = column.FieldIn(after);
+  if (!column.declared || from == nullptr) return Status::OK();
+  const arrow::Type::type id = to->type()->id();
+  if (id == from->type()->id() || arrow::is_integer(id)) return Status::OK();
+  const bool keeps_text = arrow::is_integer(from->type()->id()) && id == arrow::Type::STRING;
+  const bool keeps_order = id == arrow::Type::DOUBLE || column.in_key;
+  if ((keeps_text || (!column.in_key && !column.in_partition)) &&
+      (keeps_order || !column.in_ordering)) {
+    return Status::OK();
+  }
+  return Status::Invalid("the column ", Quoted(column.name), " holds ", column.Describe(),
+                         ", whose meaning would change from ", TypeToString(*from), " to ",
+                         TypeToString(*to));
+}
+
+Status AdoptColumns(const arrow::Schema& declared, TableSpec& spec) {
+  ARROW_RETURN_NOT_OK(CheckDeclarable(declared));
+  ARROW_ASSIGN_OR_RAISE(const auto wanted, WithoutPathColumns(spec, declared));
+  ARROW_ASSIGN_OR_RAISE(auto evolved, EvolveSchema(*spec.document_schema, *wanted));
+  for (const PathColumn& column : spec.columns) {
+    ARROW_RETURN_NOT_OK(CheckKeepsRole(column, *spec.document_schema, *evolved));
+  }
+  SetDocumentSchema(std::move(evolved), spec);
+  return Status::OK();
 }
 
 }  // namespace
@@ -149,7 +244,19 @@ std::string AuxPath(const hudi::TableLocation& table, std::string_view name) {
   return table.MetaPath(JoinPath(".aux/varlake", name));
 }
 
+std::shared_ptr<arrow::Field> PathColumn::FieldIn(const arrow::Schema& schema) const {
+  if (!declared) return schema.GetFieldByName(name);
+  auto field = schema.GetFieldByName(std::get<std::string>(path[0]));
+  for (size_t i = 1; i < path.size() && field != nullptr; ++i) {
+    if (field->type()->id() != arrow::Type::STRUCT) return nullptr;
+    field = static_cast<const arrow::StructType&>(*field->type())
+                .GetFieldByName(std::get<std::string>(path[i]));
+  }
+  return field;
+}
+
 std::string PathColumn::Describe() const {
+  if (marks_deletes) return PathToString(path);
   const char* role = in_ordering ? "the ordering value " : "the partition value ";
   return (in_key ? "the key " : role) + PathToString(path);
 }
@@ -159,59 +266,32 @@ Result<TableSpec> TableSpec::FromOptions(const WriteOptions& options) {
   if (spec.key.empty() && !spec.ordering.empty()) {
     return UsageError("an ordering decides between rows of one key, so it needs a key");
   }
-  for (const auto& field : spec.document_schema->fields()) {
-    if (field->name().starts_with("_hoodie_")) {
-      return UsageError("the column name ", Quoted(field->name()), " is reserved by Hudi");
-    }
-  }
-  ARROW_RETURN_NOT_OK(AsUsageError(hudi::ArrowToAvroSchema(*spec.document_schema, "table")));
+  ARROW_RETURN_NOT_OK(CheckDeclarable(*spec.document_schema));
+  SetDocumentSchema(spec.document_schema, spec);
   return spec;
 }
 
-Result<TableSpec> TableSpec::Load(const hudi::TableLocation& table) {
-  const std::string path = AuxPath(table, kOptionsFile);
-  ARROW_ASSIGN_OR_RAISE(const auto entry, table.storage->Stat(path));
-  if (!entry) {
-    return Status::NotImplemented(table.base_path, ": Varlake reads this table but writes only to ",
-                                  "tables that it created");
-  }
-  ARROW_ASSIGN_OR_RAISE(const auto text, table.storage->ReadAll(path));
-  ARROW_ASSIGN_OR_RAISE(auto stored,
-                        WithContext(hudi::ParseProperties(std::string_view(*text)), path));
-  if (stored["version"] != kFormatVersion) {
-    return Status::NotImplemented(path, " has version ", Quoted(stored["version"]),
-                                  "; writing to this table needs a newer Varlake");
-  }
-  WriteOptions options{.key = stored["key"],
-                       .order_by = stored["order_by"],
-                       .partition_by = stored["partition_by"],
-                       .documents = {.schema = stored["schema"]}};
-  options.documents.key_order = stored["key_order"] == "utf16" ? KeyOrder::kUtf16 : KeyOrder::kUtf8;
-  for (int i = 0; stored.contains("shredding." + std::to_string(i)); ++i) {
-    options.documents.shredding.push_back(stored["shredding." + std::to_string(i)]);
-  }
-  return WithContext(Parse(options), path);
+Result<TableSpec> TableSpec::Load(const Snapshot& table) {
+  const hudi::TableLocation& location = table.timeline.table();
+  ARROW_ASSIGN_OR_RAISE(const std::optional<WriteOptions> options, LoadOptions(location));
+  ARROW_ASSIGN_OR_RAISE(TableSpec spec, WithContext(options ? Parse(*options) : ForeignSpec(table),
+                                                    location.base_path));
+  const hudi::TableConfig& config = table.config();
+  spec.options.type = config.type == hudi::TableType::kCopyOnWrite ? TableType::kCopyOnWrite
+                                                                   : TableType::kMergeOnRead;
+  spec.options.cdc = static_cast<ChangeLogging>(config.cdc);
+  spec.stored_schema = table.schema;
+  ARROW_ASSIGN_OR_RAISE(auto filled,
+                        WithContext(FilledColumns(spec, *table.schema), location.base_path));
+  SetDocumentSchema(std::move(filled), spec);
+  return spec;
 }
 
 Status TableSpec::Save(const hudi::TableLocation& table) const {
-  hudi::Properties stored = {
-      {"version", std::string(kFormatVersion)},
-      {"key", options.key},
-      {"order_by", options.order_by},
-      {"partition_by", options.partition_by},
-      {"schema", options.documents.schema},
-      {"key_order", options.documents.key_order == KeyOrder::kUtf16 ? "utf16" : "utf8"}};
-  int index = 0;
-  for (const std::string& entry : options.documents.shredding) {
-    stored["shredding." + std::to_string(index++)] = entry;
-  }
-  ARROW_ASSIGN_OR_RAISE(const std::string text, hudi::FormatProperties(stored));
-  // A creation that was cut short may have left one.
-  ARROW_RETURN_NOT_OK(table.storage->Remove(AuxPath(table, kOptionsFile)));
-  return table.storage->Publish(AuxPath(table, kOptionsFile), text);
+  return SaveOptions(table, options);
 }
 
-Status TableSpec::CheckAgreement(const WriteOptions& given) const {
+Status TableSpec::Adopt(const WriteOptions& given) {
   ARROW_ASSIGN_OR_RAISE(const TableSpec other, AsUsageError(Parse(given)));
   const auto check = [](bool same, std::string_view what, const std::string& stored,
                         const std::string& wanted) {
@@ -228,14 +308,21 @@ Status TableSpec::CheckAgreement(const WriteOptions& given) const {
                             options.order_by, given.order_by));
   ARROW_RETURN_NOT_OK(check(SamePaths(*this, other, &TableSpec::partition), "partitioning",
                             options.partition_by, given.partition_by));
-  return check(SameSchema(*this, other), "schema", options.documents.schema,
-               given.documents.schema);
+  ARROW_RETURN_NOT_OK(check(given.type == options.type, "type", NameOf(options.type, kTypeNames),
+                            NameOf(given.type, kTypeNames)));
+  ARROW_RETURN_NOT_OK(check(given.cdc == options.cdc, "change logging",
+                            NameOf(options.cdc, kLoggingNames), NameOf(given.cdc, kLoggingNames)));
+  ARROW_RETURN_NOT_OK(check(declares_columns(), "schema", "", given.documents.schema));
+  if (!other.declares_columns()) return Status::OK();
+  return AsUsageError(AdoptColumns(*other.document_schema, *this));
 }
 
 bool TableSpec::MakesSameRows(const TableSpec& other) const {
   return SamePaths(*this, other, &TableSpec::key) &&
          SamePaths(*this, other, &TableSpec::ordering) &&
-         SamePaths(*this, other, &TableSpec::partition) && SameSchema(*this, other);
+         SamePaths(*this, other, &TableSpec::partition) &&
+         declares_columns() == other.declares_columns() &&
+         document_schema->Equals(*other.document_schema);
 }
 
 Result<Layouts> TableSpec::LayoutsFor(const std::vector<std::string>& shredding) const {

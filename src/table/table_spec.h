@@ -9,6 +9,7 @@
 #include "varlake/hudi/table_location.h"
 #include "varlake/shredding/layout.h"
 #include "varlake/table.h"
+#include "varlake/table/snapshot.h"
 #include "varlake/util/error.h"
 #include "varlake/variant/path.h"
 
@@ -25,6 +26,11 @@ struct PathColumn {
   bool in_key = false;
   bool in_ordering = false;
   bool in_partition = false;
+  /// It is `_hoodie_is_deleted`, and a row in which that is true deletes its key.
+  bool marks_deletes = false;
+
+  /// Null if the schema lacks it. A declared column may be a struct's member.
+  std::shared_ptr<arrow::Field> FieldIn(const arrow::Schema& schema) const;
 
   /// For messages: `the key $.id`.
   std::string Describe() const;
@@ -35,14 +41,14 @@ struct TableSpec {
   /// For a new table. Errors are usage errors.
   static Result<TableSpec> FromOptions(const WriteOptions& options);
 
-  /// For a table that exists. Refuses one that Varlake did not create.
-  static Result<TableSpec> Load(const hudi::TableLocation& table);
+  /// For a table that exists, with the columns that it has now.
+  static Result<TableSpec> Load(const Snapshot& table);
 
   /// To be called before the table is created, with other writers kept out.
   Status Save(const hudi::TableLocation& table) const;
 
-  /// Fails if `options` contradict the table.
-  Status CheckAgreement(const WriteOptions& options) const;
+  /// Takes the columns that a later write adds or widens. Fails if it contradicts the table.
+  Status Adopt(const WriteOptions& given);
 
   /// Whether documents give the same rows, keys and partitions under both.
   bool MakesSameRows(const TableSpec& other) const;
@@ -52,10 +58,16 @@ struct TableSpec {
 
   std::vector<std::string> NamesOf(const std::vector<size_t>& indices) const;
 
+  bool declares_columns() const { return !options.documents.schema.empty(); }
+
+  /// Another engine created the table.
+  bool is_foreign = false;
   /// As they were given.
   WriteOptions options;
   /// The columns that documents fill.
   std::shared_ptr<arrow::Schema> document_schema;
+  /// The table's, with meta columns. Null for a new one.
+  std::shared_ptr<arrow::Schema> stored_schema;
   std::vector<PathColumn> columns;
   /// Indices into `columns`.
   std::vector<size_t> key;

@@ -3,133 +3,86 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
-#include <filesystem>
+#include <algorithm>
 
-#include "varlake/hudi/avro_arrow.h"
 #include "varlake/hudi/meta_columns.h"
-#include "varlake/table/distribute.h"
-#include "varlake/table/hudi_sinks.h"
-#include "varlake/table/routing.h"
+#include "varlake/table/foreign_spec.h"
+#include "varlake/table/matching_rows.h"
+#include "varlake/table/write_commit.h"
 #include "varlake/table/writer_turn.h"
 
 namespace varlake {
 namespace {
 
-/// As staged. For JSON events that gives about 120 MB, which is Hudi's own default.
-constexpr int64_t kBaseFileBytes = int64_t{384} << 20;
-
-/// A table must not take over a folder that holds something else.
-Status CheckVacant(const hudi::TableLocation& table) {
-  ARROW_ASSIGN_OR_RAISE(const auto entries, table.storage->List(table.base_path));
-  for (const FileEntry& entry : entries) {
-    if (entry.name.starts_with('.') || entry.name == "lost+found") continue;
-    return Status::Invalid(table.base_path, " is not a Hudi table, and not empty: it holds ",
-                           Quoted(entry.name));
+/// Rounding a stored ordering value would let an older row beat it.
+Status CheckOrderingStaysExact(const WriteTarget& target, const arrow::Schema& schema) {
+  if (target.stored_schema() == nullptr) return Status::OK();
+  for (const size_t index : target.spec.ordering) {
+    const PathColumn& column = target.spec.columns[index];
+    if (column.FieldIn(*target.stored_schema())->type()->id() != arrow::Type::INT64 ||
+        column.FieldIn(schema)->type()->id() != arrow::Type::DOUBLE) {
+      continue;
+    }
+    const std::string inexact = fmt::format(
+        "not ({0} between -{1} and {1})",
+        column.path.size() > 1 && column.declared ? column.name : '`' + column.name + '`',
+        int64_t{1} << 53);
+    ARROW_ASSIGN_OR_RAISE(const auto edits,
+                          EditsToDelete(target.table, inexact, target.options.resources));
+    if (std::ranges::none_of(edits, &SliceEdit::changes_rows)) continue;
+    return Status::Invalid(column.Describe(), " cannot widen from bigint to double, as the table ",
+                           "has values above 2^53; give it as an integer");
   }
   return Status::OK();
 }
 
-/// The table, or null, and the options that hold for it.
-struct Target {
-  static Result<Target> Open(const hudi::TableLocation& location, const WriteOptions& options) {
-    Target target;
-    // Listed first: had a rival's first files appeared by then, so would its table have.
-    const Status vacancy = CheckVacant(location);
-    ARROW_ASSIGN_OR_RAISE(target.table, Snapshot::Open(location));
-    if (target.table == nullptr) {
-      ARROW_RETURN_NOT_OK(vacancy);
-      ARROW_ASSIGN_OR_RAISE(target.spec, TableSpec::FromOptions(options));
-    } else {
-      ARROW_ASSIGN_OR_RAISE(target.spec, TableSpec::Load(location));
-      ARROW_RETURN_NOT_OK(CheckWritable(*target.table));
-      ARROW_RETURN_NOT_OK(WithContext(target.spec.CheckAgreement(options), location.base_path));
-    }
-    ARROW_ASSIGN_OR_RAISE(target.forced_layouts,
-                          target.spec.LayoutsFor(options.documents.shredding));
-    return target;
+void AddWarnings(const Routing& routing, WriteOperation operation, WriteSummary& summary) {
+  if (routing.escaped_keys != 0) {
+    summary.warnings.push_back(fmt::format(
+        "keys that Hudi's spelling would confuse with others were escaped, as a Java writer "
+        "would not do: {}",
+        routing.escaped_keys));
   }
-
-  /// Null while the table has no rows, as the first rows decide the types of the path columns.
-  const arrow::Schema* stored_schema() const {
-    return table != nullptr && !table->slices.empty() ? table->schema.get() : nullptr;
+  if (operation == WriteOperation::kInsert && summary.skipped != 0) {
+    summary.warnings.push_back(fmt::format(
+        "rows whose keys the table has were not inserted; an upsert would apply them: {}",
+        summary.skipped));
   }
-
-  std::shared_ptr<const Snapshot> table;
-  TableSpec spec;
-  Layouts forced_layouts;
-};
-
-std::string TableName(const std::string& base_path) {
-  std::error_code ignored;
-  std::filesystem::path path = std::filesystem::absolute(base_path, ignored).lexically_normal();
-  if (!path.has_filename()) path = path.parent_path();
-  std::string name = path.filename().string();
-  for (char& c : name) c = hudi::IsLegalAvroName(std::string{'_', c}) ? c : '_';
-  return hudi::IsLegalAvroName(name) ? name : "_" + name;
 }
 
-Status CreateTable(const hudi::TableLocation& location, const TableSpec& spec,
-                   std::shared_ptr<arrow::Schema> schema) {
-  ARROW_RETURN_NOT_OK(spec.Save(location));
-  return hudi::CreateTable(location, {.name = TableName(location.base_path),
-                                      .schema = std::move(schema),
-                                      .key_fields = spec.NamesOf(spec.key),
-                                      .ordering_fields = spec.NamesOf(spec.ordering),
-                                      .partition_fields = spec.NamesOf(spec.partition)})
-      .status();
+/// With the lock held. `schema` is the table's once it has taken the input.
+Result<WriteSummary> Apply(const WriteTarget& target, const StagedInput& staged,
+                           const std::shared_ptr<arrow::Schema>& schema) {
+  const WriteOptions& options = target.options;
+  const RowSource source(staged, target.spec, target.table->config(), schema, options.operation);
+  // Stored keys and ordering values are compared in the types that the input has given them.
+  const auto widened = std::make_shared<Snapshot>(*target.table);
+  widened->schema = hudi::WithMetaColumns(*schema);
+  TableChange change{.schema = schema};
+  ARROW_ASSIGN_OR_RAISE(change.routing, RouteRows(source, widened, options.resources));
+
+  WriteSummary summary = change.routing.counts;
+  summary.input_bytes = staged.text_bytes;
+  summary.warnings = staged.warnings;
+  AddWarnings(change.routing, options.operation, summary);
+  if (options.operation == WriteOperation::kOverwrite) {
+    ARROW_ASSIGN_OR_RAISE(const int64_t replaced, CountRows(target.table, options.resources));
+    summary.deleted += replaced;
+  }
+  if (options.operation == WriteOperation::kDelete) {
+    change.schema = hudi::WithoutMetaColumns(*target.table->schema);
+    change.routing.destination_of_row.clear();
+  } else {
+    change.chunks = staged.ToWrite([&](const StagedChunk& chunk) { return source.Load(chunk); });
+  }
+  ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
+  return summary;
 }
 
-Status WriteFiles(const CommitTarget& commit, const Target& target, const RowSource& source,
-                  Routing routing, const WriteOptions& options) {
-  std::vector<DestinationLimits> destinations(routing.partitions.size(),
-                                              {.file_bytes = kBaseFileBytes});
-  for (const auto& deletes : routing.deletes)
-    destinations.push_back({.even_if_empty = !deletes.empty()});
-  const auto open = [&](size_t destination) {
-    if (destination < routing.partitions.size())
-      return OpenBaseFile(commit, routing.partitions[destination]);
-    const size_t slice = destination - routing.partitions.size();
-    return OpenLogFile(commit, target.table->slices[slice], routing.deletes[slice]);
-  };
-  return Distribute({.chunks = source.staged().ToWrite(
-                         [&](const StagedChunk& chunk) { return source.Load(chunk); }),
-                     .destination_of_row = std::move(routing.destination_of_row),
-                     .destinations = std::move(destinations),
-                     .open = open,
-                     .schema = commit.schema,
-                     .forced_layouts = target.forced_layouts,
-                     .resources = options.resources,
-                     .on_progress = options.on_progress});
-}
-
-/// Gives the instant.
-Result<std::string> Commit(const Target& target, const RowSource& source,
-                           const arrow::Schema& schema, Routing routing,
-                           const WriteOptions& options) {
-  const std::string& name = target.table->config().name;
-  CommitTarget commit{.schema = hudi::WithMetaColumns(schema)};
-  hudi::CommitMetadata metadata;
-  ARROW_ASSIGN_OR_RAISE(commit.avro_schema, hudi::ArrowToAvroSchema(*commit.schema, name));
-  ARROW_ASSIGN_OR_RAISE(metadata.schema, hudi::ArrowToAvroSchema(schema, name));
-  return RunTransaction(target.table->timeline,
-                        {.operation = source.has_key() ? "UPSERT" : "INSERT"}, std::move(metadata),
-                        [&](hudi::Transaction& transaction) {
-                          commit.transaction = &transaction;
-                          return WriteFiles(commit, target, source, std::move(routing), options);
-                        });
-}
-
-/// Another engine may have added or widened a column, which a commit of ours would undo.
-Status CheckSchemaIsKept(const Target& target, const arrow::Schema& schema) {
-  if (target.stored_schema() == nullptr) return Status::OK();
-  const std::string& name = target.table->config().name;
-  ARROW_ASSIGN_OR_RAISE(const std::string ours, hudi::ArrowToAvroSchema(schema, name));
-  ARROW_ASSIGN_OR_RAISE(
-      const std::string theirs,
-      hudi::ArrowToAvroSchema(*hudi::WithoutMetaColumns(*target.stored_schema()), name));
-  if (ours == theirs) return Status::OK();
-  return Status::NotImplemented(target.table->timeline.table().base_path,
-                                ": another engine has changed the table's columns");
+Result<hudi::TableLocation> Locate(const std::string& table) {
+  if (table.empty()) return UsageError("the table's path is empty");
+  ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(table));
+  return hudi::TableLocation{std::move(storage), table};
 }
 
 }  // namespace
@@ -138,55 +91,67 @@ Result<WriteSummary> WriteTable(const hudi::TableLocation& table,
                                 const std::vector<std::string>& inputs,
                                 const WriteOptions& options) {
   // All that the input can do wrong happens before the table is touched, and without the lock.
-  ARROW_ASSIGN_OR_RAISE(const Target seen, Target::Open(table, options));
-  ARROW_ASSIGN_OR_RAISE(const auto staged,
-                        StageJson(inputs, seen.spec, seen.stored_schema(), options));
+  ARROW_ASSIGN_OR_RAISE(const WriteTarget seen, WriteTarget::Open(table, options));
+  if (seen.spec.is_foreign) {
+    ARROW_RETURN_NOT_OK(WithContext(CheckKeysAreJavas(*seen.table, seen.spec), table.base_path));
+  }
+  ARROW_ASSIGN_OR_RAISE(auto staged, StageJson(inputs, seen.spec, seen.stored_schema(), options));
   ARROW_RETURN_NOT_OK(TableSchemaFor(seen.spec, *staged, seen.stored_schema(), inputs));
 
   ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
-  ARROW_ASSIGN_OR_RAISE(Target target, Target::Open(table, options));
+  ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, options));
   if (!target.spec.MakesSameRows(seen.spec)) {
-    return Status::Invalid(table.base_path,
-                           " was created meanwhile, with other options; write again");
+    return Status::Invalid(table.base_path, " was created or given other columns meanwhile; ",
+                           "write again");
   }
   ARROW_ASSIGN_OR_RAISE(const auto schema,
                         TableSchemaFor(target.spec, *staged, target.stored_schema(), inputs));
-  ARROW_RETURN_NOT_OK(CheckSchemaIsKept(target, *schema));
+  ARROW_RETURN_NOT_OK(CheckOrderingStaysExact(target, *schema));
+  const bool creates = target.table == nullptr;
+  ARROW_RETURN_NOT_OK(target.Prepare(schema));
+  ARROW_ASSIGN_OR_RAISE(WriteSummary summary, Apply(target, *staged, schema));
+  summary.created_table = creates;
+  staged.reset();
+  RunUpkeepAfterWrite(target, summary);
+  return summary;
+}
 
-  WriteSummary summary{.input_bytes = staged->text_bytes,
-                       .created_table = target.table == nullptr,
-                       .warnings = staged->warnings};
-  if (summary.created_table) {
-    ARROW_RETURN_NOT_OK(CreateTable(table, target.spec, schema));
-    ARROW_ASSIGN_OR_RAISE(target.table, Snapshot::Open(table));
-  }
-  ARROW_RETURN_NOT_OK(RollBackAbandonedWrites(target.table->timeline));
+Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std::string& where,
+                                     const WriteOptions& options) {
+  if (where.empty()) return UsageError("say which rows to delete with --where; 'true' means all");
+  // Looked for first, as taking the lock would create folders.
+  ARROW_ASSIGN_OR_RAISE(const auto config, hudi::LoadTableConfig(table));
+  if (!config) return Status::IOError(table.base_path, ": no such table");
 
-  // Keys and ordering values take the types that they are read back in: Avro has no tinyint.
-  ARROW_ASSIGN_OR_RAISE(const std::string avro, hudi::ArrowToAvroSchema(*schema, "table"));
-  ARROW_ASSIGN_OR_RAISE(const auto read_schema, hudi::AvroToArrowSchema(avro));
-  const RowSource source(*staged, target.spec, target.table->config(), read_schema);
-  ARROW_ASSIGN_OR_RAISE(Routing routing, RouteRows(source, target.table, options.resources));
-  summary.inserted = routing.inserted;
-  summary.updated = routing.updated;
-  summary.stale = routing.stale;
-  if (routing.escaped_keys != 0) {
-    summary.warnings.push_back(fmt::format(
-        "keys that Hudi's spelling would confuse with others were escaped, as a Java writer "
-        "would not do: {}",
-        routing.escaped_keys));
-  }
-  if (summary.inserted + summary.updated == 0) return summary;
-  ARROW_ASSIGN_OR_RAISE(summary.instant,
-                        Commit(target, source, *schema, std::move(routing), options));
+  ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
+  WriteOptions own = options;
+  own.operation = WriteOperation::kUpsert;
+  own.documents.schema.clear();
+  ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, own));
+  if (target.table == nullptr) return Status::IOError(table.base_path, ": no such table");
+  target.options.operation = WriteOperation::kDelete;
+
+  TableChange change{.schema = hudi::WithoutMetaColumns(*target.table->schema)};
+  ARROW_ASSIGN_OR_RAISE(change.routing.edits,
+                        EditsToDelete(target.table, where, options.resources));
+  WriteSummary summary;
+  for (const SliceEdit& edit : change.routing.edits) summary.deleted += std::ssize(edit.superseded);
+  ARROW_RETURN_NOT_OK(target.Prepare(change.schema));
+  ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
+  RunUpkeepAfterWrite(target, summary);
   return summary;
 }
 
 Result<WriteSummary> Write(const std::string& table, const std::vector<std::string>& inputs,
                            const WriteOptions& options) {
-  if (table.empty()) return UsageError("the table's path is empty");
-  ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(table));
-  return WriteTable({std::move(storage), table}, inputs, options);
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  return WriteTable(location, inputs, options);
+}
+
+Result<WriteSummary> Delete(const std::string& table, const std::string& where,
+                            const WriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  return DeleteFromTable(location, where, options);
 }
 
 }  // namespace varlake

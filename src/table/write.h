@@ -14,4 +14,8 @@ Result<WriteSummary> WriteTable(const hudi::TableLocation& table,
                                 const std::vector<std::string>& inputs,
                                 const WriteOptions& options);
 
+/// Delete(), likewise.
+Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std::string& where,
+                                     const WriteOptions& options);
+
 }  // namespace varlake

@@ -10,24 +10,30 @@ Result<std::unique_ptr<FileLock>> LockTable(const hudi::TableLocation& table) {
   return table.storage->Lock(AuxPath(table, "writer.lock"));
 }
 
-Status CheckWritable(const Snapshot& table) {
+Status CheckWritable(const Snapshot& table, bool removes_metadata_table) {
   const hudi::TableConfig& config = table.config();
   const std::string& path = table.timeline.table().base_path;
-  if (config.has_metadata_table) {
+  if (config.version != 9) {
+    return Status::NotImplemented(path, ": a table of version ", config.version, " can only be ",
+                                  "read; upgrade it to version 9 with Java Hudi to write to it");
+  }
+  if (!config.populates_meta_fields) {
+    return Status::NotImplemented(path, ": a table without meta fields ",
+                                  "(hoodie.populate.meta.fields=false) can only be read");
+  }
+  if (config.has_metadata_table && !removes_metadata_table) {
     return Status::NotImplemented(
         path, " has a Hudi metadata table, which would hide Varlake's commits from other engines; ",
-        "run its other writers with hoodie.metadata.enable=false, which removes it");
-  }
-  if (config.version != 9 || config.type != hudi::TableType::kMergeOnRead ||
-      config.cdc != hudi::CdcMode::kOff || !config.populates_meta_fields) {
-    return Status::NotImplemented(path, ": Varlake writes only merge-on-read tables of version 9, ",
-                                  "with meta fields and without change data capture");
+        "stop its other writers and give 'varlake write' --remove-metadata-table, then run them ",
+        "with hoodie.metadata.enable=false");
   }
   for (const hudi::Instant& instant : table.timeline.instants()) {
     if (instant.is_completed() || (instant.action != hudi::Action::kClustering &&
                                    instant.action != hudi::Action::kReplaceCommit)) {
       continue;
     }
+    ARROW_ASSIGN_OR_RAISE(const bool is_ours, hudi::WasBegunByVarlake(table.timeline, instant));
+    if (is_ours) continue;
     return Status::Invalid(path, ": another engine is replacing file groups (instant ",
                            instant.time,
                            "), which would lose updates to them; write when it has finished");

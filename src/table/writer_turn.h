@@ -16,7 +16,7 @@ namespace varlake {
 Result<std::unique_ptr<FileLock>> LockTable(const hudi::TableLocation& table);
 
 /// Refuses, with the remedy, a table that a commit of ours would harm.
-Status CheckWritable(const Snapshot& table);
+Status CheckWritable(const Snapshot& table, bool removes_metadata_table = false);
 
 /// With the lock held, a pending write of ours can only be that of a process that has died.
 Status RollBackAbandonedWrites(const hudi::Timeline& timeline);
