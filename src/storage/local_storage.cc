@@ -202,6 +202,14 @@ class PosixStorage : public Storage {
     return errno == ENOENT ? Status::OK() : ErrnoError("remove", path);
   }
 
+  /// One sync is enough: once the folder's name is gone, so is all that it held.
+  Status RemoveTree(const std::string& folder) override {
+    std::error_code error;
+    const std::uintmax_t removed = fs::remove_all(folder, error);
+    if (error) return Status::IOError("cannot remove ", folder, ": ", error.message());
+    return removed != 0 ? SyncName(folder) : Status::OK();
+  }
+
   Result<std::unique_ptr<FileLock>> Lock(const std::string& path) override {
     ARROW_ASSIGN_OR_RAISE(auto file, Descriptor::Open(path, O_RDWR | O_CREAT));
     while (flock(file.number(), LOCK_EX) != 0) {

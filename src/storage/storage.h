@@ -63,10 +63,10 @@ class Storage {
   /// Waits for the exclusive lock that goes by this file's name, creating the file if need be.
   virtual Result<std::unique_ptr<FileLock>> Lock(const std::string& path) = 0;
 
-  Result<std::shared_ptr<arrow::Buffer>> ReadAll(const std::string& path);
+  /// Removes a folder and all beneath it, in any order. It may be absent.
+  virtual Status RemoveTree(const std::string& folder);
 
-  /// Removes a folder and all beneath it. It may be absent.
-  Status RemoveTree(const std::string& folder);
+  Result<std::shared_ptr<arrow::Buffer>> ReadAll(const std::string& path);
 };
 
 /// The storage that serves a path. A URL of a kind that is not supported is refused.

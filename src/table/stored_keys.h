@@ -31,6 +31,10 @@ struct StoredRow {
   static constexpr int kPositionBits = 39;
 };
 
+/// Removes the key indexes and notes of files that are no longer in the table's latest snapshot, as
+/// far as it can. The caller holds the table's lock.
+void PruneCaches(const Snapshot& latest);
+
 /// Finds the table's current versions of an input's keys.
 class StoredKeys {
  public:

@@ -4,7 +4,6 @@
 #include <arrow/io/interfaces.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <ranges>
 
@@ -79,23 +78,10 @@ bool DecodeNote(std::string_view note, std::vector<int64_t>& positions) {
 }
 
 ByteBuffer EncodeNote(std::span<const int64_t> positions) {
-  // Sorting by way of a bitmap takes a tenth of the time, unless it would be nearly empty.
-  const int64_t words = std::ranges::max(positions) / 64 + 1;
   ByteBuffer note;
   int64_t next = 0;
-  const auto append = [&](int64_t position) {
+  for (const int64_t position : positions) {
     AppendVarint(position - std::exchange(next, position + 1), note);
-  };
-  if (words > 8 * std::ssize(positions)) {
-    std::ranges::for_each(std::set(positions.begin(), positions.end()), append);
-    return note;
-  }
-  std::vector<uint64_t> bitmap(words);
-  for (const int64_t position : positions) bitmap[position / 64] |= uint64_t{1} << (position % 64);
-  for (int64_t word = 0; word < words; ++word) {
-    for (uint64_t bits = bitmap[word]; bits != 0; bits &= bits - 1) {
-      append(word * 64 + std::countr_zero(bits));
-    }
   }
   return note;
 }

@@ -21,8 +21,8 @@ class SupersededRows {
                                             const hudi::FileSlice& slice);
 
   /// Notes what the logs of the completed write `instant` supersede. `before` is the table that it
-  /// wrote to, and `positions` (see StoredRow) go by its slices. If this fails, or never happens,
-  /// readers merge by key.
+  /// wrote to, and `positions` (see StoredRow) go by its slices and ascend. If this fails, or never
+  /// happens, readers merge by key.
   static Status Save(const Snapshot& before, const std::string& instant,
                      std::span<const std::vector<int64_t>> positions);
 
