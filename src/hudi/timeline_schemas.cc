@@ -36,6 +36,14 @@ std::string Optional(std::string_view name, std::string_view type) {
   return fmt::format(R"({{"name":"{}","type":["null",{}],"default":null}})", name, type);
 }
 
+std::string Required(std::string_view name, std::string_view type) {
+  return fmt::format(R"({{"name":"{}","type":{}}})", name, type);
+}
+
+std::string EmptyByDefault(std::string_view name) {
+  return fmt::format(R"({{"name":"{}","type":{},"default":""}})", name, kString);
+}
+
 std::string OneByDefault(std::string_view name) {
   return fmt::format(R"({{"name":"{}","type":["int","null"],"default":1}})", name);
 }
@@ -144,6 +152,73 @@ std::string RequestedReplaceMetadataSchema() {
       OneByDefault("version"),
   };
   return Record("HoodieRequestedReplaceMetadata", fields);
+}
+
+std::string CompactionPlanSchema() {
+  const Fields operation = {
+      Optional("baseInstantTime", kString),   Optional("deltaFilePaths", ArrayOf(kString)),
+      Optional("dataFilePath", kString),      Optional("fileId", kString),
+      Optional("partitionPath", kString),     Optional("metrics", MapOf(kDouble)),
+      Optional("bootstrapFilePath", kString),
+  };
+  const Fields strategy = {
+      Optional("compactorClassName", kString),
+      Optional("strategyParams", MapOf(kString)),
+      OneByDefault("version"),
+  };
+  const Fields fields = {
+      Optional("operations", ArrayOf(Record("HoodieCompactionOperation", operation))),
+      ExtraMetadata(),
+      OneByDefault("version"),
+      Optional("strategy", Record("HoodieCompactionStrategy", strategy)),
+      R"({"name":"preserveHoodieMetadata","type":["boolean","null"],"default":false})",
+      Optional("missingSchedulePartitions", ArrayOf(kString)),
+  };
+  return Record("HoodieCompactionPlan", fields);
+}
+
+std::string CleanerPlanSchema() {
+  const Fields instant = {
+      Required("timestamp", kString),
+      Required("action", kString),
+      Required("state", kString),
+  };
+  const Fields file = {Optional("filePath", kString), Optional("isBootstrapBaseFile", kBoolean)};
+  const Fields fields = {
+      Optional("earliestInstantToRetain", Record("HoodieActionInstant", instant)),
+      EmptyByDefault("lastCompletedCommitTimestamp"),
+      Required("policy", kString),
+      Optional("filesToBeDeletedPerPartition", MapOf(ArrayOf(kString))),
+      OneByDefault("version"),
+      Optional("filePathsToBeDeletedPerPartition",
+               MapOf(ArrayOf(Record("HoodieCleanFileInfo", file)))),
+      Optional("partitionsToBeDeleted", ArrayOf(kString)),
+      ExtraMetadata(),
+  };
+  return Record("HoodieCleanerPlan", fields);
+}
+
+std::string CleanMetadataSchema() {
+  const Fields partition = {
+      Required("partitionPath", kString),
+      Required("policy", kString),
+      Required("deletePathPatterns", ArrayOf(kString)),
+      Required("successDeleteFiles", ArrayOf(kString)),
+      Required("failedDeleteFiles", ArrayOf(kString)),
+      Optional("isPartitionDeleted", kBoolean),
+  };
+  const Fields fields = {
+      Required("startCleanTime", kString),
+      Required("timeTakenInMillis", kLong),
+      Required("totalFilesDeleted", kInt),
+      Required("earliestCommitToRetain", kString),
+      EmptyByDefault("lastCompletedCommitTimestamp"),
+      Required("partitionMetadata", MapOf(Record("HoodieCleanPartitionMetadata", partition))),
+      OneByDefault("version"),
+      Optional("bootstrapPartitionMetadata", MapOf(R"("HoodieCleanPartitionMetadata")")),
+      ExtraMetadata(),
+  };
+  return Record("HoodieCleanMetadata", fields);
 }
 
 }  // namespace varlake::hudi

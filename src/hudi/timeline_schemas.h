@@ -9,5 +9,8 @@ namespace varlake::hudi {
 std::string CommitMetadataSchema();
 std::string ReplaceCommitMetadataSchema();
 std::string RequestedReplaceMetadataSchema();
+std::string CompactionPlanSchema();
+std::string CleanerPlanSchema();
+std::string CleanMetadataSchema();
 
 }  // namespace varlake::hudi

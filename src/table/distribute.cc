@@ -54,15 +54,21 @@ class Distributor {
     const RowPlan::Run run = plan_.tasks[task];
     if (run.end - run.first == 1) return WriteRowGroup(run.first, input_[task]);
 
-    ARROW_ASSIGN_OR_RAISE(const auto all, Join(input_[task]));
-    std::vector<std::vector<int32_t>> rows_of(run.end - run.first);
-    for (int32_t row = 0; all != nullptr && row < all->num_rows(); ++row) {
-      rows_of[all->column_data().back()->GetValues<int32_t>(1)[row] - run.first].push_back(row);
+    ARROW_ASSIGN_OR_RAISE(const arrow::RecordBatchVector batches, Join(input_[task]));
+    std::vector<std::vector<std::vector<int32_t>>> rows_of(batches.size());
+    for (size_t i = 0; i < batches.size(); ++i) {
+      rows_of[i].resize(run.end - run.first);
+      const auto* row_groups = batches[i]->column_data().back()->GetValues<int32_t>(1);
+      for (int32_t row = 0; row < batches[i]->num_rows(); ++row) {
+        rows_of[i][row_groups[row] - run.first].push_back(row);
+      }
     }
     for (int32_t row_group = run.first; row_group < run.end; ++row_group) {
       std::vector<Piece> pieces;
-      if (const auto& rows = rows_of[row_group - run.first]; !rows.empty()) {
-        ARROW_ASSIGN_OR_RAISE(auto taken, TakeRows(*all, rows));
+      for (size_t i = 0; i < batches.size(); ++i) {
+        const std::vector<int32_t>& rows = rows_of[i][row_group - run.first];
+        if (rows.empty()) continue;
+        ARROW_ASSIGN_OR_RAISE(auto taken, TakeRows(*batches[i], rows));
         pieces.emplace_back([taken] { return taken; });
       }
       ARROW_RETURN_NOT_OK(WriteRowGroup(row_group, pieces));
@@ -71,34 +77,37 @@ class Distributor {
   }
 
  private:
-  static Result<std::shared_ptr<arrow::RecordBatch>> Join(const std::vector<Piece>& pieces) {
-    if (pieces.empty()) return nullptr;
-    arrow::RecordBatchVector batches;
+  /// Neighbours become one batch where they have one schema. Stored and new rows do not.
+  static Result<arrow::RecordBatchVector> Join(const std::vector<Piece>& pieces) {
+    std::vector<arrow::RecordBatchVector> runs;
     for (const Piece& piece : pieces) {
-      ARROW_ASSIGN_OR_RAISE(batches.emplace_back(), piece());
+      ARROW_ASSIGN_OR_RAISE(auto rows, piece());
+      if (runs.empty() || !runs.back()[0]->schema()->Equals(*rows->schema())) runs.emplace_back();
+      runs.back().push_back(std::move(rows));
     }
-    return arrow::ConcatenateRecordBatches(batches);
+    arrow::RecordBatchVector joined;
+    for (arrow::RecordBatchVector& run : runs) {
+      ARROW_ASSIGN_OR_RAISE(joined.emplace_back(), arrow::ConcatenateRecordBatches(run));
+      run.clear();
+    }
+    return joined;
   }
 
   Result<OpenFile::Started> Start(const RowPlan::File& file,
                                   const std::vector<Piece>& first_pieces) const {
     std::vector<const Piece*> pieces;
     for (int32_t row_group = file.row_groups.first; row_group < file.row_groups.end; ++row_group) {
-      const bool is_alone = file.row_groups.end - file.row_groups.first == 1;
-      for (const Piece& piece :
-           is_alone ? first_pieces : input_[plan_.task_of_row_group[row_group]]) {
-        pieces.push_back(&piece);
+      const int32_t task = plan_.task_of_row_group[row_group];
+      if (plan_.tasks[task].end - plan_.tasks[task].first == 1) {
+        pieces.insert(pieces.end(), input_.samples(task).begin(), input_.samples(task).end());
+      } else {  // A file that shares a task has just this row group, which is loaded already.
+        for (const Piece& piece : first_pieces) pieces.push_back(&piece);
       }
     }
-    SchemaSampler sampler(*job_.schema, job_.forced_layouts);
-    const size_t sampled = sampler.needs_rows() ? std::min(pieces.size(), kSampledPieces) : 0;
-    for (size_t i = 0; i < sampled; ++i) {
-      ARROW_ASSIGN_OR_RAISE(const auto rows,
-                            (*pieces[(2 * i + 1) * pieces.size() / (2 * sampled)])());
-      ARROW_RETURN_NOT_OK(sampler.Add(*rows, kSampledRows / static_cast<int64_t>(sampled)));
-    }
+    ARROW_ASSIGN_OR_RAISE(Layouts layouts,
+                          ChooseLayouts(*job_.schema, job_.forced_layouts, pieces));
     OpenFile::Started started;
-    ARROW_ASSIGN_OR_RAISE(started.plan, PlanParquetFile(job_.schema, sampler.Choose()));
+    ARROW_ASSIGN_OR_RAISE(started.plan, PlanParquetFile(job_.schema, std::move(layouts)));
     ARROW_ASSIGN_OR_RAISE(started.sink, job_.open(file.destination));
     return started;
   }
@@ -164,6 +173,21 @@ class Distributor {
 };
 
 }  // namespace
+
+Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
+                              const std::vector<const Piece*>& pieces) {
+  SchemaSampler sampler(schema, forced);
+  const size_t sampled = sampler.needs_rows() ? std::min(pieces.size(), kSampledPieces) : 0;
+  const auto pick = [&](size_t i) { return pieces[(2 * i + 1) * pieces.size() / (2 * sampled)]; };
+  int64_t rows_wanted = 0;
+  for (size_t i = 0; i < sampled; ++i) {
+    rows_wanted += kSampledRows / static_cast<int64_t>(sampled);
+    if (i + 1 < sampled && pick(i + 1) == pick(i)) continue;
+    ARROW_ASSIGN_OR_RAISE(const auto rows, (*pick(i))());
+    ARROW_RETURN_NOT_OK(sampler.Add(*rows, std::exchange(rows_wanted, 0)));
+  }
+  return sampler.Choose();
+}
 
 Status Distribute(Distribution distribution) {
   const int threads = ThreadCount(distribution.resources.threads);

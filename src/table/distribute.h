@@ -29,6 +29,11 @@ struct Distribution {
   std::function<void(const Progress&)> on_progress;
 };
 
+/// The layouts of a file, from a sample that is spread over its pieces. Neighbours that are the
+/// same piece are loaded once, and weigh as many.
+Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
+                              const std::vector<const Piece*>& pieces);
+
 /// Writes rows to their files, on all threads and with only a few files open at a time.
 Status Distribute(Distribution distribution);
 

@@ -21,6 +21,9 @@ struct RowChunk {
   /// Whether loading them costs next to nothing.
   bool in_memory = false;
   Piece load;
+  /// Shared by neighbours that are cheap to load only whole and in order, as a stored row group's
+  /// batches are. It gives their first rows, which stand in for all of them in a sample.
+  std::shared_ptr<const Piece> head;
 };
 
 }  // namespace varlake

@@ -1,6 +1,7 @@
 #include "varlake/table/row_plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace varlake {
 namespace {
@@ -10,25 +11,39 @@ constexpr int64_t kSmallestSharedBytes = int64_t{8} << 20;
 
 int64_t CeilDiv(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 
-/// Calls `visit(destination, bytes)` for each row that goes somewhere. All rows of a chunk count
-/// as equally large.
+/// How well a row group can start at a row.
+enum class Cut : int8_t { kAvoided = -1, kAnywhere = 0, kPreferred = 1 };
+
+/// Calls `visit(destination, bytes, cut)` for each row that goes somewhere. All rows of a chunk
+/// count as equally large.
 template <typename Visit>
 void VisitRows(std::span<const RowChunk> chunks, std::span<int32_t> destination_of_row,
                Visit visit) {
+  const Piece* head = nullptr;
   for (const RowChunk& chunk : chunks) {
     const int64_t row_bytes = 1 + chunk.bytes / chunk.rows;
+    const Cut inside = chunk.head != nullptr ? Cut::kAvoided : Cut::kAnywhere;
+    Cut cut = std::exchange(head, chunk.head.get()) != chunk.head.get() ? Cut::kPreferred : inside;
     for (int32_t& destination : destination_of_row.first(chunk.rows)) {
-      if (destination != kNowhere) visit(destination, row_bytes);
+      if (destination != kNowhere) visit(destination, row_bytes, std::exchange(cut, inside));
     }
     destination_of_row = destination_of_row.subspan(chunk.rows);
   }
 }
 
 struct Dealer {
+  int32_t Deal(int64_t bytes, Cut cut) {
+    const int64_t slack = static_cast<int64_t>(cut) * (share / 2);
+    for (; bytes_left <= slack && row_group < last_row_group; bytes_left += share) ++row_group;
+    bytes_left -= bytes;
+    return row_group;
+  }
+
   int64_t total_bytes = 0;
   int64_t share = 0;
   int64_t bytes_left = 0;
   int32_t row_group = 0;
+  int32_t last_row_group = 0;
 };
 
 void AddFiles(RowPlan& plan, size_t destination, int64_t row_groups, int64_t files) {
@@ -46,7 +61,7 @@ RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLi
                  int64_t row_group_bytes, int threads, std::vector<int32_t>& destination_of_row) {
   std::vector<Dealer> dealers(destinations.size());
   int64_t total_bytes = 0;
-  VisitRows(chunks, destination_of_row, [&](int32_t destination, int64_t bytes) {
+  VisitRows(chunks, destination_of_row, [&](int32_t destination, int64_t bytes, Cut /*cut*/) {
     dealers[destination].total_bytes += bytes;
     total_bytes += bytes;
   });
@@ -61,9 +76,12 @@ RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLi
     Dealer& dealer = dealers[destination];
     const DestinationLimits limits = destinations[destination];
     if (dealer.total_bytes == 0 && !limits.even_if_empty) continue;
-    const int64_t row_groups = std::max<int64_t>(1, CeilDiv(dealer.total_bytes, share));
+    const int64_t most =
+        limits.row_group_bytes != 0 ? std::min(share, limits.row_group_bytes) : share;
+    const int64_t row_groups = std::max<int64_t>(1, CeilDiv(dealer.total_bytes, most));
     dealer.bytes_left = dealer.share = CeilDiv(dealer.total_bytes, row_groups);
     dealer.row_group = static_cast<int32_t>(plan.file_of_row_group.size());
+    dealer.last_row_group = static_cast<int32_t>(dealer.row_group + row_groups - 1);
     const int64_t files =
         limits.file_bytes != 0 ? CeilDiv(dealer.total_bytes, limits.file_bytes) : 1;
     AddFiles(plan, destination, row_groups, std::clamp<int64_t>(files, 1, row_groups));
@@ -82,11 +100,8 @@ RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLi
     }
   }
 
-  VisitRows(chunks, destination_of_row, [&](int32_t& destination, int64_t bytes) {
-    Dealer& dealer = dealers[destination];
-    for (; dealer.bytes_left <= 0; dealer.bytes_left += dealer.share) ++dealer.row_group;
-    dealer.bytes_left -= bytes;
-    destination = dealer.row_group;
+  VisitRows(chunks, destination_of_row, [&](int32_t& destination, int64_t bytes, Cut cut) {
+    destination = dealers[destination].Deal(bytes, cut);
   });
   return plan;
 }

@@ -17,6 +17,8 @@ struct DestinationLimits {
   int64_t file_bytes = 0;
   /// It gets a file even if no row goes there.
   bool even_if_empty = false;
+  /// As staged, for row groups smaller than usual. 0 for the usual.
+  int64_t row_group_bytes = 0;
 };
 
 /// Rows dealt into row groups, row groups into files, and both into tasks.
@@ -40,6 +42,7 @@ struct RowPlan {
 
 /// Replaces each row's destination with its row group. A destination's rows keep their order, in
 /// row groups of equal size that are as near `row_group_bytes` as still gives all threads work.
+/// Among chunks that have a head, a cut moves by up to half a row group to where a head begins.
 RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLimits> destinations,
                  int64_t row_group_bytes, int threads, std::vector<int32_t>& destination_of_row);
 

@@ -2,10 +2,32 @@
 
 #include <arrow/type.h>
 
+#include <algorithm>
+
+#include "varlake/hudi/clean.h"
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/table/slice_list.h"
 
 namespace varlake {
+namespace {
+
+/// A clean that began after the timeline was loaded may have taken files out of the listing, and
+/// their rows would be missing unnoticed.
+Status CheckNotOvertaken(const hudi::Timeline& timeline) {
+  ARROW_ASSIGN_OR_RAISE(const auto now, hudi::Timeline::Load(timeline.table(), timeline.config()));
+  const auto is_new_clean = [&](const hudi::Instant& instant) {
+    // IsArchived() tells whether the active timeline lacked it.
+    return instant.action == hudi::Action::kClean && timeline.IsArchived(instant);
+  };
+  if (std::ranges::none_of(now.instants(), is_new_clean)) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::string retained, hudi::EarliestRetainedTime(now));
+  const auto is_retained = [&](const hudi::Instant* write) { return write->time >= retained; };
+  if (std::ranges::any_of(timeline.CommittedWrites(), is_retained)) return Status::OK();
+  return Status::IOError(timeline.table().base_path, ": cleaning removed the snapshot while it ",
+                         "was being opened; try again, or retain more history");
+}
+
+}  // namespace
 
 Result<std::shared_ptr<const Snapshot>> Snapshot::Open(const hudi::TableLocation& table) {
   ARROW_ASSIGN_OR_RAISE(auto config, hudi::LoadTableConfig(table));
@@ -19,6 +41,7 @@ Result<std::shared_ptr<const Snapshot>> Snapshot::Of(hudi::Timeline timeline) {
   auto slices = timeline.is_view() ? std::nullopt : LoadSliceList(timeline);
   if (!slices) {
     ARROW_ASSIGN_OR_RAISE(slices, hudi::ListFileSlices(timeline));
+    ARROW_RETURN_NOT_OK(CheckNotOvertaken(timeline));
   }
   return std::make_shared<const Snapshot>(std::move(timeline), hudi::WithMetaColumns(*schema),
                                           std::move(*slices));

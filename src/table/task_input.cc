@@ -108,8 +108,18 @@ Result<std::unique_ptr<TaskInput>> TaskInput::Make(std::span<const RowChunk> chu
     return planned[i].Split(input->sorted_).Value(&split[i]);
   }));
   input->pieces_.resize(plan.tasks.size());
-  for (auto& pieces : split) {
-    for (auto& [task, piece] : pieces) input->pieces_[task].push_back(std::move(piece));
+  input->samples_.resize(plan.tasks.size());
+  for (size_t chunk = 0; chunk < split.size(); ++chunk) {
+    for (auto& [task, piece] : split[chunk]) {
+      input->pieces_[task].push_back(std::move(piece));
+      input->samples_[task].push_back(chunks[chunk].head.get());
+    }
+  }
+  for (size_t task = 0; task < plan.tasks.size(); ++task) {
+    for (size_t i = 0; i < input->samples_[task].size(); ++i) {
+      const Piece*& sample = input->samples_[task][i];
+      if (sample == nullptr) sample = &input->pieces_[task][i];
+    }
   }
   return input;
 }

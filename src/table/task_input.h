@@ -27,8 +27,12 @@ class TaskInput {
 
   const std::vector<Piece>& operator[](size_t task) const { return pieces_[task]; }
 
+  /// For each of the task's pieces, what to load for a sample of it.
+  const std::vector<const Piece*>& samples(size_t task) const { return samples_[task]; }
+
  private:
   std::vector<std::vector<Piece>> pieces_;
+  std::vector<std::vector<const Piece*>> samples_;
   BatchStore sorted_{0};
 };
 
