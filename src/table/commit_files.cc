@@ -210,7 +210,8 @@ class CommitFiles {
 }  // namespace
 
 bool GetsLog(const Snapshot& table, const SliceEdit& edit) {
-  return table.config().type == hudi::TableType::kMergeOnRead && edit.inserts == 0;
+  return table.config().type == hudi::TableType::kMergeOnRead && edit.inserts == 0 &&
+         !edit.spares_a_double;
 }
 
 Status WriteCommitFiles(const WriteTarget& target, const std::string& avro_schema,

@@ -8,6 +8,7 @@
 
 #include "varlake/expr/expression.h"
 #include "varlake/table/slice_reader.h"
+#include "varlake/util/string_interner.h"
 
 namespace varlake {
 namespace {
@@ -90,7 +91,8 @@ Result<SliceEdit> EditToDelete(const Snapshot& table, SliceReader& slice, const 
     ARROW_RETURN_NOT_OK(AddKeys(table, *row_groups[i], matches[i], edit.deletes));
   }
   if (edit.deletes.empty()) return edit;
-  ARROW_ASSIGN_OR_RAISE(edit.superseded, PositionsOfKeys(table, slice, edit.deletes));
+  ARROW_ASSIGN_OR_RAISE(const auto by_key, PositionsOfKeys(table, slice, edit.deletes));
+  edit.spares_a_double = by_key != edit.superseded;
   return edit;
 }
 
@@ -113,7 +115,10 @@ Result<std::vector<SliceEdit>> EditsToDelete(const std::shared_ptr<const Snapsho
   ARROW_ASSIGN_OR_RAISE(const ExpressionPtr filter, ParseFilter(where, *table->schema));
   std::vector<SliceEdit> edits(table->slices.size());
   ARROW_RETURN_NOT_OK(VisitSlices(table, resources, [&](size_t i, SliceReader& slice, int threads) {
-    return EditToDelete(*table, slice, *filter, threads).Value(&edits[i]);
+    ARROW_ASSIGN_OR_RAISE(edits[i], EditToDelete(*table, slice, *filter, threads));
+    if (!edits[i].spares_a_double || table->slices[i].log_files.empty()) return Status::OK();
+    return Status::Invalid("the file group ", table->slices[i].file_id, " has a key twice, and ",
+                           "only one of its rows matches; compact the table first");
   }));
   return edits;
 }

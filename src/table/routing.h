@@ -24,6 +24,8 @@ struct SliceEdit {
   int64_t updates = 0;
   /// New keys. They never go into a log, so with any the slice gets a new base file.
   int64_t inserts = 0;
+  /// A row stays although one with its key goes, which a log cannot say either.
+  bool spares_a_double = false;
 };
 
 /// Where each staged row goes.

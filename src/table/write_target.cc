@@ -37,9 +37,6 @@ Status CheckOptions(const TableSpec& spec, const WriteOptions& options) {
   if (options.file_bytes && *options.file_bytes < kLeastFileBytes) {
     return UsageError("the file size must be at least 4 KiB");
   }
-  if (options.log_format && spec.options.type == TableType::kCopyOnWrite) {
-    return UsageError("a copy-on-write table has no logs, so it takes no log format");
-  }
   if (options.operation == WriteOperation::kDelete && spec.key.empty()) {
     return UsageError("the table has no key to delete by; use 'varlake delete --where'");
   }

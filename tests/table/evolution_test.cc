@@ -1,9 +1,11 @@
+#include <arrow/json/from_string.h>
 #include <arrow/type.h>
 
 #include "table_fixture.h"
 #include "varlake/hudi/avro_arrow.h"
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/hudi/transaction.h"
+#include "varlake/table/write_commit.h"
 
 namespace varlake::test {
 namespace {
@@ -78,6 +80,37 @@ TEST(Evolution, KeepsAColumnThatAnotherEngineAdded) {
   table.Write({R"({"id":2})"});
   EXPECT_THAT(table.Rows(), ElementsAre(R"({"id":1,"extra":null,"data":{"id":1}})",
                                         R"({"id":2,"extra":null,"data":{"id":2}})"));
+}
+
+/// Goes around routing, to put the key 1 into one file three times, as Java's INSERT can.
+void InsertDoubles(const TestTable& table) {
+  table.Write({}, {.key = "id", .documents = {.schema = "id int, v int"}});
+  const auto text = [](const char* json) {
+    return Unwrap(arrow::json::ArrayFromJSONString(arrow::utf8(), json));
+  };
+  const auto numbers = [](const char* json) {
+    return Unwrap(arrow::json::ArrayFromJSONString(arrow::int32(), json));
+  };
+  const auto schema = hudi::WithoutMetaColumns(*table.Open()->schema);
+  auto rows = arrow::RecordBatch::Make(schema, 4, {numbers("[1,1,1,2]"), numbers("[1,2,3,4]")});
+  rows = Unwrap(rows->AddColumn(0, "_hoodie_record_key", text(R"(["1","1","1","2"])")));
+  WriteSummary summary;
+  ASSERT_OK(CommitChange(Unwrap(WriteTarget::Open(table.location(), {})),
+                         {.schema = schema,
+                          .chunks = {{.rows = 4, .load = [&] { return rows; }}},
+                          .routing = {.destination_of_row = {0, 0, 0, 0}, .partitions = {""}}},
+                         summary));
+}
+
+TEST(DoubledKey, LosesOnlyTheRowsThatMatchAndIsMendedByAnUpsert) {
+  const TestTable table;
+  InsertDoubles(table);
+  EXPECT_EQ(Unwrap(Delete(table.path(), "v = 1")).deleted, 1);
+  table.Write({R"({"id":2,"v":5})"});
+  EXPECT_THAT(table.Rows({.select = "v"}), ElementsAre(R"({"v":2})", R"({"v":3})", R"({"v":5})"));
+  EXPECT_ERROR(Delete(table.path(), "v = 2"), "compact the table first");
+  table.Write({R"({"id":1,"v":6})"});
+  EXPECT_THAT(table.Rows({.select = "v"}), ElementsAre(R"({"v":5})", R"({"v":6})"));
 }
 
 /// A table without Varlake's remembered options, as another engine leaves it.

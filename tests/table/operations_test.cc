@@ -198,7 +198,6 @@ TEST(WriteOptions, ThatCannotHoldAreRefused) {
   table.Write({"{}"}, {.type = TableType::kCopyOnWrite});
   EXPECT_ERROR(table.TryWrite({"{}"}, {.type = TableType::kMergeOnRead}), "cannot become");
   EXPECT_ERROR(table.TryWrite({"{}"}, {.cdc = ChangeLogging::kOpKeyOnly}), "cannot become");
-  EXPECT_ERROR(table.TryWrite({"{}"}, {.log_format = LogFormat::kAvro}), "has no logs");
   EXPECT_ERROR(table.TryWrite({"{}"}, {.operation = Op::kDelete}), "no key to delete by");
 }
 
