@@ -30,7 +30,9 @@ enum class HeaderKey : int32_t {
   kSchema = 2,
   kCommandType = 3,
   kCompactedBlockTimes = 4,
+  kRecordPositions = 5,
   kIsPartial = 7,
+  kBaseInstantOfPositions = 8,
 };
 // NOLINTEND(performance-enum-size)
 

@@ -16,8 +16,8 @@ namespace {
 /// Follows the blocks of one slice in file order, and keeps those that count.
 class BlockResolver {
  public:
-  BlockResolver(const Timeline& timeline, const std::string& partition)
-      : timeline_(timeline), partition_(partition) {}
+  BlockResolver(const Timeline& timeline, const FileSlice& slice)
+      : timeline_(timeline), slice_(slice) {}
 
   Status Add(const DataFile& file, const StoredBlock& block) {
     if (!block.damage.empty()) {
@@ -38,6 +38,10 @@ class BlockResolver {
                        .path = file.path,
                        .offset = block.content_offset,
                        .length = block.content_size});
+    if (slice_.base_file &&
+        block.Header(HeaderKey::kBaseInstantOfPositions) == slice_.base_file->instant_time) {
+      blocks_.back().positions = block.Header(HeaderKey::kRecordPositions);
+    }
     if (block.header.contains(HeaderKey::kCompactedBlockTimes)) {
       log_compactions_[time] = SplitList(block.Header(HeaderKey::kCompactedBlockTimes));
     }
@@ -91,7 +95,7 @@ class BlockResolver {
   /// wrote.
   Result<bool> MayBeCommitted(const DataFile& file, const StoredBlock& block) const {
     const bool is_shared = timeline_.config().version < 8;
-    const std::string path = JoinPath(partition_, file.name);
+    const std::string path = JoinPath(slice_.partition, file.name);
     for (const Instant& instant : timeline_.instants()) {
       if (!instant.is_write() || !instant.is_completed()) continue;
       if (is_shared ? instant.time < file.instant_time : instant.time != file.instant_time)
@@ -114,7 +118,7 @@ class BlockResolver {
   }
 
   const Timeline& timeline_;
-  const std::string& partition_;
+  const FileSlice& slice_;
   std::vector<LogBlock> blocks_;
   /// The instants that each log compaction replaces. A later one may replace an earlier one.
   std::map<std::string, std::vector<std::string>> log_compactions_;
@@ -128,7 +132,7 @@ Result<std::shared_ptr<arrow::Buffer>> ReadContent(Storage& storage, const LogBl
 }  // namespace
 
 Result<std::vector<LogBlock>> ListLogBlocks(const Timeline& timeline, const FileSlice& slice) {
-  BlockResolver resolver(timeline, slice.partition);
+  BlockResolver resolver(timeline, slice);
   for (const DataFile& file : slice.log_files) {
     ARROW_ASSIGN_OR_RAISE(const auto blocks, ScanLogFile(*timeline.table().storage, file.path));
     for (const StoredBlock& block : blocks) {

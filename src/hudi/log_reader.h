@@ -22,6 +22,8 @@ struct LogBlock {
   std::string schema;
   /// The rows hold only the columns that changed; the others keep their stored values.
   bool is_partial = false;
+  /// See DecodeRecordPositions(). Empty unless they refer to the slice's base file.
+  std::string positions;
   /// Where the content is. That of a Parquet block is a whole Parquet file.
   std::string path;
   int64_t offset = 0;

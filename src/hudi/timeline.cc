@@ -61,9 +61,9 @@ class Timeline::ArchivedCommits {
   Result<std::optional<std::string>> Read(const Timeline& timeline, const Instant& write) {
     const std::scoped_lock lock(mutex_);
     if (!metadata_.contains(write.time)) {
-      ARROW_ASSIGN_OR_RAISE(auto instants, ReadArchive(timeline.table(), timeline.config(),
-                                                       ArchiveContent::kMetadata,
-                                                       write.completed_at()));
+      ARROW_ASSIGN_OR_RAISE(
+          auto instants, ReadArchive(timeline.table(), timeline.config(), ArchiveContent::kMetadata,
+                                     write.completed_at()));
       for (ArchivedInstant& archived : instants) {
         if (!archived.instant.is_write()) continue;
         metadata_[archived.instant.time] = std::move(archived.metadata);

@@ -14,7 +14,8 @@
 
 namespace varlake::hudi {
 
-/// A table's timeline at one moment. Immutable, so safe to share between threads, and cheap to copy.
+/// A table's timeline at one moment. Immutable, so safe to share between threads, and cheap to
+/// copy.
 class Timeline {
  public:
   /// The active timeline. Lists one folder and reads no file.

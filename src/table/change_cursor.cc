@@ -63,7 +63,8 @@ Result<std::optional<ChangeCursor>> ChangeCursor::Load(const std::string& path,
     return Status::Invalid(path, ": this cursor belongs to another table, ",
                            Quoted(cursor.table_name));
   }
-  if (!cursor.instant.empty() && timeline.CompletionTime(cursor.instant) != cursor.completion_time) {
+  if (!cursor.instant.empty() &&
+      timeline.CompletionTime(cursor.instant) != cursor.completion_time) {
     return Status::Invalid(path, ": this cursor belongs to another table, or the table was rolled ",
                            "back: ", timeline.table().base_path, " has no commit ", cursor.instant);
   }

@@ -62,7 +62,8 @@ Result<ChangeRange> ChangeRange::Find(const std::string& table, const ChangesOpt
 
   range.commits = range.timeline.CommittedWrites();
   range.start = start.value_or("");
-  range.end = std::max(range.start, range.commits.empty() ? "" : range.commits.back()->completed_at());
+  range.end =
+      std::max(range.start, range.commits.empty() ? "" : range.commits.back()->completed_at());
   // The latest state needs no file but those of the last snapshot.
   const bool skips_cleaned = !start && !options.latest_state;
   const auto last_skipped =

@@ -175,7 +175,8 @@ class Comparer {
     for (uint32_t i = 0; i < container.size(); ++i) {
       ARROW_ASSIGN_OR_RAISE(members[i].value, container.At(i));
       bytes += members[i].value.bytes().size();
-      if (is_object) ARROW_RETURN_NOT_OK(metadata.Key(container.FieldId(i)).Value(&members[i].name));
+      if (is_object)
+        ARROW_RETURN_NOT_OK(metadata.Key(container.FieldId(i)).Value(&members[i].name));
     }
     if (bytes > container.payload_size()) return MalformedVariant("members overlap");
     if (is_object) std::ranges::sort(members, {}, &Member::name);

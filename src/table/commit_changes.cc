@@ -141,8 +141,8 @@ class CommitReader {
       if (!group.has_deletes) continue;
       ARROW_ASSIGN_OR_RAISE(SliceDiff diff, Compare(group, /*needs_keys=*/true));
       departures.Collect(diff);
-      const auto inserts =
-          std::ranges::partition(diff.changes, [](const RowChange& c) { return c.before.exists(); });
+      const auto inserts = std::ranges::partition(
+          diff.changes, [](const RowChange& c) { return c.before.exists(); });
       ARROW_RETURN_NOT_OK(batches_.EmitRows(row_groups_, {diff.changes.begin(), inserts.begin()}));
       KeepOnly(diff, inserts);
       arrivals.push_back(std::move(diff));
@@ -200,10 +200,10 @@ Result<std::vector<BatchStream::Task>> CommitChangeTasks(const ChangeSource& sou
   std::vector<BatchStream::Task> tasks;
   ARROW_ASSIGN_OR_RAISE(const auto metadata, source.table.timeline.ReadCommit(commit));
   if (metadata.is_table_service()) return tasks;
-  ARROW_ASSIGN_OR_RAISE(auto groups, WithContext(FindTouchedGroups(source, metadata),
-                                                 source.table.timeline.table().base_path,
-                                                 ": the changes of commit ", commit.time,
-                                                 " cannot be read, perhaps after a cleaning"));
+  ARROW_ASSIGN_OR_RAISE(
+      auto groups, WithContext(FindTouchedGroups(source, metadata),
+                               source.table.timeline.table().base_path, ": the changes of commit ",
+                               commit.time, " cannot be read, perhaps after a cleaning"));
   if (groups.size() > 1 && metadata.replaced_file_ids.empty() &&
       std::ranges::any_of(groups, &TouchedGroup::has_deletes) &&
       std::ranges::any_of(groups, &TouchedGroup::has_inserts)) {

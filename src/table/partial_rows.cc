@@ -6,16 +6,14 @@
 #include <algorithm>
 
 #include "varlake/table/decoded_rows.h"
-#include "varlake/table/row_keys.h"
 
 namespace varlake {
 namespace {
 
 /// Calls `visit(row, key, ordering)` for each row of one of the row groups.
 template <typename Visit>
-Status VisitRows(const Snapshot& table, const std::vector<RowGroupPtr>& row_groups,
-                 int32_t row_group, Visit visit) {
-  return VisitRowKeys(table, *row_groups[row_group], [&](const RowKeys& batch, int64_t first) {
+Status VisitRows(const PartialRows::VisitKeys& visit_keys, int32_t row_group, Visit visit) {
+  return visit_keys(row_group, [&](const RowKeys& batch, int64_t first) {
     for (int64_t i = 0; i < batch.keys->length(); ++i) {
       visit(RowRef{row_group, static_cast<int32_t>(first + i)}, batch.keys->GetView(i),
             batch.ordering->GetView(i));
@@ -27,13 +25,13 @@ Status VisitRows(const Snapshot& table, const std::vector<RowGroupPtr>& row_grou
 }  // namespace
 
 Result<PartialRows> PartialRows::Open(const Snapshot& table, std::vector<RowGroupPtr>& row_groups,
-                                      Columns columns) {
-  PartialRows partial(table, row_groups, std::move(columns));
+                                      Columns columns, VisitKeys visit_keys) {
+  PartialRows partial(table, row_groups, std::move(columns), std::move(visit_keys));
   const auto add = [&](RowRef row, std::string_view key, std::string_view /*ordering*/) {
     partial.rows_.emplace_back(row, partial.keys_.Intern(key));
   };
   for (const auto& [row_group, names] : partial.columns_) {
-    ARROW_RETURN_NOT_OK(VisitRows(table, row_groups, row_group, add));
+    ARROW_RETURN_NOT_OK(VisitRows(partial.visit_keys_, row_group, add));
   }
   partial.versions_.resize(partial.keys_.size());
   return partial;
@@ -46,10 +44,9 @@ bool PartialRows::Has(int32_t row_group, const std::string& column) const {
 
 Status PartialRows::AddLogRows(int32_t row_group) {
   // An update that leaves the ordering value as it is ties with what it updates.
-  const bool is_ordered =
-      std::ranges::all_of(table_->config().ordering_fields, [&](const std::string& path) {
-        return Has(row_group, path.substr(0, path.find('.')));
-      });
+  const bool is_ordered = std::ranges::all_of(
+      table_->config().ordering_fields,
+      [&](const std::string& path) { return Has(row_group, path.substr(0, path.find('.'))); });
   const auto add = [&](RowRef row, std::string_view key, std::string_view ordering) {
     const std::optional<uint32_t> id = keys_.Find(key);
     if (!id) return;
@@ -61,7 +58,7 @@ Status PartialRows::AddLogRows(int32_t row_group) {
       versions.rows.push_back(row);
     }
   };
-  return VisitRows(*table_, *row_groups_, row_group, add);
+  return VisitRows(visit_keys_, row_group, add);
 }
 
 void PartialRows::AddDelete(std::string_view key, const std::optional<std::string>& ordering) {
@@ -78,7 +75,7 @@ Status PartialRows::AddBaseRows(int32_t row_group) {
   const auto add = [&](RowRef row, std::string_view key, std::string_view /*ordering*/) {
     if (const std::optional<uint32_t> id = keys_.Find(key)) versions_[*id].rows.push_back(row);
   };
-  return VisitRows(*table_, *row_groups_, row_group, add);
+  return VisitRows(visit_keys_, row_group, add);
 }
 
 std::vector<RowRef> PartialRows::SourcesOf(const std::string& column) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "varlake/table/row_fetcher.h"
+#include "varlake/table/row_keys.h"
 #include "varlake/table/snapshot.h"
 #include "varlake/util/string_interner.h"
 
@@ -23,9 +25,12 @@ class PartialRows {
   /// The columns that each partial row group has, by its number.
   using Columns = std::map<int32_t, std::set<std::string>>;
 
+  /// Visits the keys by which the rows of a row group merge.
+  using VisitKeys = std::function<Status(size_t row_group, const RowKeysVisitor&)>;
+
   /// `row_groups` are the slice's. Complete() replaces the partial ones.
   static Result<PartialRows> Open(const Snapshot& table, std::vector<RowGroupPtr>& row_groups,
-                                  Columns columns);
+                                  Columns columns, VisitKeys visit_keys);
 
   /// The logs' row groups and deletes must come in merge order, and the base file's after them.
   Status AddLogRows(int32_t row_group);
@@ -43,8 +48,12 @@ class PartialRows {
     std::vector<RowRef> rows;
   };
 
-  PartialRows(const Snapshot& table, std::vector<RowGroupPtr>& row_groups, Columns columns)
-      : table_(&table), row_groups_(&row_groups), columns_(std::move(columns)) {}
+  PartialRows(const Snapshot& table, std::vector<RowGroupPtr>& row_groups, Columns columns,
+              VisitKeys visit_keys)
+      : table_(&table),
+        row_groups_(&row_groups),
+        columns_(std::move(columns)),
+        visit_keys_(std::move(visit_keys)) {}
 
   bool Has(int32_t row_group, const std::string& column) const;
   /// For each partial row in turn, the row that gives it `column`.
@@ -53,6 +62,7 @@ class PartialRows {
   const Snapshot* table_;
   std::vector<RowGroupPtr>* row_groups_;
   Columns columns_;
+  VisitKeys visit_keys_;
   /// Only the keys of partial rows.
   StringInterner keys_;
   std::vector<Versions> versions_;

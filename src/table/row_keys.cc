@@ -123,12 +123,12 @@ Result<ArrayPtr> ReadKeys(const hudi::TableConfig& config, const std::vector<Nam
                           const arrow::RecordBatch& batch, const RowSelection& rows) {
   ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector columns, ReadFields(fields, batch, rows));
   if (!config.populates_meta_fields) return DeriveKeys(config, columns, rows.size());
-  if (columns[0]->null_count() != 0) return Status::Invalid("a row has no ", hudi::kRecordKeyColumn);
+  if (columns[0]->null_count() != 0)
+    return Status::Invalid("a row has no ", hudi::kRecordKeyColumn);
   return columns[0];
 }
 
-Status VisitBatches(const Snapshot& table, const RowGroup& rows,
-                    const std::function<Status(const RowKeys&, int64_t)>& visit) {
+Status VisitBatches(const Snapshot& table, const RowGroup& rows, const RowKeysVisitor& visit) {
   const hudi::TableConfig& config = table.config();
   const std::vector<std::string> stored_key = {std::string(hudi::kRecordKeyColumn)};
   ARROW_ASSIGN_OR_RAISE(
@@ -162,8 +162,7 @@ Result<arrow::FieldVector> OrderingFields(const Snapshot& table) {
   return fields;
 }
 
-Status VisitRowKeys(const Snapshot& table, const RowGroup& rows,
-                    const std::function<Status(const RowKeys&, int64_t)>& visit) {
+Status VisitRowKeys(const Snapshot& table, const RowGroup& rows, const RowKeysVisitor& visit) {
   return WithContext(VisitBatches(table, rows, visit), rows.file_name());
 }
 

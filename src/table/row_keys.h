@@ -24,8 +24,9 @@ struct RowKeys {
 /// by commit time.
 Result<arrow::FieldVector> OrderingFields(const Snapshot& table);
 
+using RowKeysVisitor = std::function<Status(const RowKeys&, int64_t)>;
+
 /// Calls `visit(keys, first row within the row group)` for each batch of a row group.
-Status VisitRowKeys(const Snapshot& table, const RowGroup& rows,
-                    const std::function<Status(const RowKeys&, int64_t)>& visit);
+Status VisitRowKeys(const Snapshot& table, const RowGroup& rows, const RowKeysVisitor& visit);
 
 }  // namespace varlake

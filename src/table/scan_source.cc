@@ -146,7 +146,7 @@ Result<ScanSource> FileSource(const std::vector<FileRange>& files,
 }  // namespace
 
 ScanSource ScanSource::Of(const std::shared_ptr<const Snapshot>& table,
-                       const std::shared_ptr<ReadMeter>& meter) {
+                          const std::shared_ptr<ReadMeter>& meter) {
   ScanSource source{.schema = table->schema,
                     .hidden = {hudi::kMetaColumns.begin(), hudi::kMetaColumns.end()}};
   for (const hudi::FileSlice& slice : table->slices) {

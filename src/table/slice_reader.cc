@@ -6,12 +6,18 @@
 #include <arrow/scalar.h>
 #include <arrow/table.h>
 
+#include <algorithm>
+#include <span>
+
 #include "varlake/hudi/avro_schema.h"
 #include "varlake/hudi/log_reader.h"
+#include "varlake/hudi/record_positions.h"
 #include "varlake/parquet/reader.h"
 #include "varlake/table/decoded_rows.h"
 #include "varlake/table/ordering.h"
 #include "varlake/table/row_keys.h"
+#include "varlake/util/binary_column.h"
+#include "varlake/util/bytes.h"
 
 namespace varlake {
 namespace {
@@ -62,7 +68,11 @@ Result<std::shared_ptr<SliceReader>> SliceReader::Open(std::shared_ptr<const Sna
 Status SliceReader::AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<ReadMeter>& meter) {
   const std::shared_ptr<Storage>& storage = table_->timeline.table().storage;
   ARROW_ASSIGN_OR_RAISE(const auto blocks, hudi::ListLogBlocks(table_->timeline, slice));
+  if (std::ranges::all_of(blocks, [](const auto& block) { return !block.positions.empty(); })) {
+    positions_.emplace();
+  }
   for (const hudi::LogBlock& block : blocks) {
+    const size_t first_part = log_parts_.size();
     const size_t first = row_groups_.size();
     if (block.kind == hudi::LogBlock::Kind::kParquetData) {
       ARROW_ASSIGN_OR_RAISE(const ParquetFile file,
@@ -78,6 +88,7 @@ Status SliceReader::AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<
                             hudi::ReadDeleteBlock(*storage, block));
     }
     for (size_t i = first; i < row_groups_.size(); ++i) log_parts_.push_back({.row_group = i});
+    if (positions_) ARROW_RETURN_NOT_OK(WithContext(AddPositions(block, first_part), block.path));
     if (!block.is_partial) continue;
     ARROW_ASSIGN_OR_RAISE(const auto record,
                           WithContext(hudi::ParseAvroSchema(block.schema), block.path));
@@ -88,9 +99,53 @@ Status SliceReader::AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<
   return partial_columns_.empty() ? Status::OK() : CompletePartialRows();
 }
 
+Status SliceReader::AddPositions(const hudi::LogBlock& block, size_t first_part) {
+  const std::span<LogPart> parts = std::span(log_parts_).subspan(first_part);
+  int64_t records = 0;
+  for (const LogPart& part : parts) {
+    records += part.row_group ? row_groups_[*part.row_group]->num_rows() : std::ssize(part.deletes);
+  }
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> positions,
+                        hudi::DecodeRecordPositions(block.positions, records));
+  const RowGroup* last = base_.empty() ? nullptr : row_groups_[base_.size() - 1].get();
+  const int64_t base_rows = last == nullptr ? 0 : last->first_row() + last->num_rows();
+  if (!positions.empty() && positions.back() >= base_rows) {
+    return Status::Invalid("a block names row ", positions.back(), " of a base file that has ",
+                           base_rows);
+  }
+  auto next = positions.begin();
+  for (LogPart& part : parts) {
+    for (hudi::DeletedKey& deleted : part.deletes) deleted.key = BytesOf(*next++);
+    if (!part.row_group) continue;
+    const auto end = next + row_groups_[*part.row_group]->num_rows();
+    (*positions_)[*part.row_group].assign(next, end);
+    next = end;
+  }
+  return Status::OK();
+}
+
+Status SliceReader::VisitMergeKeys(size_t row_group, const RowKeysVisitor& visit) const {
+  const RowGroup& rows = *row_groups_[row_group];
+  if (!positions_) return VisitRowKeys(*table_, rows, visit);
+  const int64_t* logged = row_group < base_.size() ? nullptr : positions_->at(row_group).data();
+  return VisitRowKeys(*table_, rows, [&](const RowKeys& batch, int64_t first) -> Status {
+    BinaryColumnBuilder keys;
+    for (int64_t row = first; row < first + batch.keys->length(); ++row) {
+      const int64_t position = logged != nullptr ? logged[row] : rows.first_row() + row;
+      keys.Append(BytesOf(position));
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto bytes, keys.Finish(arrow::utf8()));
+    return visit({std::static_pointer_cast<arrow::StringArray>(bytes), batch.ordering}, first);
+  });
+}
+
 Status SliceReader::CompletePartialRows() {
   ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector ordering_fields, OrderingFields(*table_));
-  ARROW_ASSIGN_OR_RAISE(auto partial, PartialRows::Open(*table_, row_groups_, partial_columns_));
+  const auto visit_keys = [this](size_t row_group, const RowKeysVisitor& visit) {
+    return VisitMergeKeys(row_group, visit);
+  };
+  ARROW_ASSIGN_OR_RAISE(auto partial,
+                        PartialRows::Open(*table_, row_groups_, partial_columns_, visit_keys));
   for (const LogPart& part : log_parts_) {
     for (const hudi::DeletedKey& deleted : part.deletes) {
       ARROW_ASSIGN_OR_RAISE(const auto ordering, OrderingOf(deleted, ordering_fields));
@@ -123,7 +178,7 @@ Result<LogMerge*> SliceReader::MergedLogs() {
         }
         return Status::OK();
       };
-      ARROW_RETURN_NOT_OK(VisitRowKeys(*table_, *row_groups_[*part.row_group], add));
+      ARROW_RETURN_NOT_OK(VisitMergeKeys(*part.row_group, add));
     }
     return merge;
   });
@@ -143,7 +198,7 @@ Result<SliceReader::BaseMerge*> SliceReader::MergedBase(size_t row_group) {
       }
       return Status::OK();
     };
-    ARROW_RETURN_NOT_OK(VisitRowKeys(*table_, *row_groups_[row_group], compare));
+    ARROW_RETURN_NOT_OK(VisitMergeKeys(row_group, compare));
     return merge;
   });
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "varlake/expr/row_group.h"
-#include "varlake/hudi/delete_block.h"
+#include "varlake/hudi/log_reader.h"
 #include "varlake/storage/read_meter.h"
 #include "varlake/table/log_merge.h"
 #include "varlake/table/partial_rows.h"
@@ -53,6 +55,10 @@ class SliceReader {
   };
 
   Status AddLogs(const hudi::FileSlice& slice, const std::shared_ptr<ReadMeter>& meter);
+  /// For the parts from `first_part` on, which are the block's.
+  Status AddPositions(const hudi::LogBlock& block, size_t first_part);
+  /// VisitRowKeys(), with positions for keys where the slice merges by those.
+  Status VisitMergeKeys(size_t row_group, const RowKeysVisitor& visit) const;
   Status CompletePartialRows();
   Result<LogMerge*> MergedLogs();
   Result<BaseMerge*> MergedBase(size_t row_group);
@@ -61,6 +67,9 @@ class SliceReader {
   std::shared_ptr<const Snapshot> table_;
   std::vector<RowGroupPtr> row_groups_;
   std::vector<LogPart> log_parts_;
+  /// If every block says which base rows it stands for, those of each log row group. Keys can
+  /// repeat in a base file, and only this tells such rows apart.
+  std::optional<std::map<size_t, std::vector<int64_t>>> positions_;
   PartialRows::Columns partial_columns_;
   /// Null if the slice must be merged by key.
   std::unique_ptr<PositionMerge> by_position_;

@@ -29,9 +29,9 @@ Result<bool> HasUnreadArchive(const hudi::Timeline& timeline) {
   const hudi::Properties& properties = timeline.config().properties;
   const auto folder = properties.find("hoodie.archivelog.folder");
   const hudi::TableLocation& table = timeline.table();
-  ARROW_ASSIGN_OR_RAISE(
-      const auto entries,
-      table.storage->List(table.MetaPath(folder == properties.end() ? "archived" : folder->second)));
+  ARROW_ASSIGN_OR_RAISE(const auto entries,
+                        table.storage->List(table.MetaPath(
+                            folder == properties.end() ? "archived" : folder->second)));
   return std::ranges::any_of(
       entries, [](const FileEntry& entry) { return entry.name.starts_with(".commits_.archive"); });
 }
@@ -102,9 +102,9 @@ Result<hudi::Timeline> TimelineAsOf(const hudi::Timeline& active, std::string_vi
   hudi::Timeline view = whole.AsOf(time);
   if (view.CommittedWrites().empty() && !history.has_unknown_past()) {
     const std::vector<const hudi::Instant*> writes = whole.CommittedWrites();
-    return Status::Invalid(active.table().base_path, ": ", time, " is before the table began; ",
-                           writes.empty() ? "it has no commit yet"
-                                          : "its first commit is " + writes[0]->time);
+    return Status::Invalid(
+        active.table().base_path, ": ", time, " is before the table began; ",
+        writes.empty() ? "it has no commit yet" : "its first commit is " + writes[0]->time);
   }
   if (!history.Keeps(time)) return history.Lacks("the snapshot as of " + time);
   return view;
