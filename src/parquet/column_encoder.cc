@@ -66,6 +66,7 @@ inline void ColumnEncoder::AddIndex(std::string_view value) {
 
 void ColumnEncoder::AddValues(std::span<const std::string_view> values) {
   page_values_ += std::ssize(values);
+  for (const std::string_view value : values) encoded_.byte_array_bytes += std::ssize(value);
   if (!use_dictionary_) {
     page_bounds_.Add(values);
     for (const std::string_view value : values) AddPlain(value);

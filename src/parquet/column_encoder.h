@@ -21,6 +21,8 @@ struct EncodedColumn {
   /// PLAIN and not yet compressed. Null if no page uses one.
   std::shared_ptr<arrow::Buffer> dictionary;
   int32_t dictionary_size = 0;
+  /// Of all byte arrays, repeats included.
+  int64_t byte_array_bytes = 0;
   std::vector<parquet::DataPageV1> pages;
   parquet::EncodedStatistics statistics;
 };
@@ -46,6 +48,8 @@ class ColumnEncoder {
   Status EndRows(int64_t rows);
 
   Result<EncodedColumn> Finish();
+
+  const parquet::ColumnDescriptor& column() const { return *column_; }
 
  private:
   void AddPlain(std::string_view value);

@@ -8,6 +8,7 @@
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 #include <parquet/page_index.h>
+#include <parquet/size_statistics.h>
 
 #include <algorithm>
 
@@ -121,6 +122,11 @@ struct ParquetWriter::State {
     }
     for (const auto& page : column.pages) size += pages->WriteDataPage(page);
     chunk.SetStatistics(column.statistics);
+    // Readers size their batches by this, where encoding hides how large the values are.
+    if (column.byte_array_bytes > 2 * size &&
+        plan->parquet_schema.Column(index)->physical_type() == parquet::Type::BYTE_ARRAY) {
+      chunk.SetSizeStatistics({.unencoded_byte_array_data_bytes = column.byte_array_bytes});
+    }
     pages->Close(column.dictionary != nullptr, /*fallback=*/false);
     return size;
   }

@@ -11,8 +11,9 @@ constexpr int64_t kSmallestSharedBytes = int64_t{8} << 20;
 
 int64_t CeilDiv(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 
-/// How well a row group can start at a row.
-enum class Cut : int8_t { kAvoided = -1, kAnywhere = 0, kPreferred = 1 };
+/// How well a row group can start at a row, as the halves of its size by which the one before may
+/// fall short.
+enum class Cut : int8_t { kAvoided = -2, kAnywhere = 0, kPreferred = 1 };
 
 /// Calls `visit(destination, bytes, cut)` for each row that goes somewhere. All rows of a chunk
 /// count as equally large.
@@ -78,13 +79,14 @@ RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLi
     if (dealer.total_bytes == 0 && !limits.even_if_empty) continue;
     const int64_t most =
         limits.row_group_bytes != 0 ? std::min(share, limits.row_group_bytes) : share;
-    const int64_t row_groups = std::max<int64_t>(1, CeilDiv(dealer.total_bytes, most));
+    const int64_t bytes = std::max<int64_t>(1, dealer.total_bytes);
+    const int64_t files = limits.file_bytes != 0 ? CeilDiv(bytes, limits.file_bytes) : 1;
+    // Files come out equally large only if they have equally many row groups.
+    const int64_t row_groups = CeilDiv(CeilDiv(bytes, most), files) * files;
     dealer.bytes_left = dealer.share = CeilDiv(dealer.total_bytes, row_groups);
     dealer.row_group = static_cast<int32_t>(plan.file_of_row_group.size());
     dealer.last_row_group = static_cast<int32_t>(dealer.row_group + row_groups - 1);
-    const int64_t files =
-        limits.file_bytes != 0 ? CeilDiv(dealer.total_bytes, limits.file_bytes) : 1;
-    AddFiles(plan, destination, row_groups, std::clamp<int64_t>(files, 1, row_groups));
+    AddFiles(plan, destination, row_groups, files);
 
     for (int32_t row_group = dealer.row_group; row_group < std::ssize(plan.file_of_row_group);
          ++row_group) {

@@ -42,7 +42,7 @@ struct RowPlan {
 
 /// Replaces each row's destination with its row group. A destination's rows keep their order, in
 /// row groups of equal size that are as near `row_group_bytes` as still gives all threads work.
-/// Among chunks that have a head, a cut moves by up to half a row group to where a head begins.
+/// Among chunks that have a head, a cut moves by up to one row group to where a head begins.
 RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLimits> destinations,
                  int64_t row_group_bytes, int threads, std::vector<int32_t>& destination_of_row);
 
