@@ -40,8 +40,9 @@ class WriteCommand final : public Command {
     TellWarnings(summary.warnings);
     if (summary.created_table && Shreds()) {
       Tell(
-          "note: released Java Hudi (1.2) reads only unshredded Variants; "
-          "--shredding off makes a table for it");
+          "note: released Java Hudi (1.2) and hudi-rs (0.5) support only unshredded Variants, and "
+          "can "
+          "drop shredded fields without an error; --shredding off makes a table for them");
     }
     Tell(fmt::format("{} inserted, {} updated, {} stale in {:.2f} s, {:.1f} MB/s",
                      WithCommas(summary.inserted), WithCommas(summary.updated),

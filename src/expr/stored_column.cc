@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "varlake/expr/followed_path.h"
 #include "varlake/shredding/conform.h"
 #include "varlake/shredding/unshred.h"
 
@@ -39,7 +40,7 @@ ArrayPtr MemberOf(const ArrayPtr& parent, const std::string& name) {
 }
 
 /// The plain type that holds every value at `path` unchanged, if the layout shows one.
-FieldPtr OnlyTypeAt(ArrayPtr node, const VariantPath& path) {
+FieldPtr OnlyTypeAt(ArrayPtr node, std::span<const PathStep> path) {
   for (const PathStep& step : path) {
     const auto* name = std::get_if<std::string>(&step);
     if (name == nullptr) return nullptr;
@@ -78,6 +79,9 @@ StoredColumn::StoredColumn(ColumnUse use, FieldPtr target, CastMode mode)
 std::string StoredColumn::DottedName() const { return fmt::to_string(fmt::join(use_.column, ".")); }
 
 Result<StoredColumn::Located> StoredColumn::Locate(const Input& input) const {
+  if (auto [group, steps] = FollowedPath::Find(input.stored, use_); group != nullptr) {
+    return Located{std::move(group), input.rows, steps};
+  }
   Located located{input.stored.GetColumnByName(use_.column[0]), input.rows};
   for (size_t depth = 1; located.array != nullptr; ++depth) {
     if (located.array->type_id() == arrow::Type::NA) return Located{nullptr, input.rows};
@@ -101,7 +105,8 @@ Result<ArrayPtr> StoredColumn::Read(const Located& located, const FieldPtr& targ
   } else if (use_.path.empty() && CellTypeOf(*target) == CellType::kVariant) {
     values = UnshredRows(located.array, located.rows, input.options);
   } else {
-    values = ExtractPath(located.array, use_.path, target, mode_, located.rows, input.options);
+    values = ExtractPath(located.array, use_.path, target, mode_, located.rows, input.options,
+                         located.steps_taken);
   }
   if (!values.ok()) return WithContext(values.status(), "column ", Quoted(DottedName()));
   return Spread(*values, located.rows, input.rows);
@@ -114,7 +119,10 @@ Result<ArrayPtr> StoredColumn::Evaluate(const Input& input) const {
 
 Result<Cells> StoredColumn::EvaluateToCompare(const Input& input) const {
   ARROW_ASSIGN_OR_RAISE(const Located located, Locate(input));
-  FieldPtr target = type() == CellType::kVariant ? OnlyTypeAt(located.array, use_.path) : nullptr;
+  FieldPtr target =
+      type() == CellType::kVariant
+          ? OnlyTypeAt(located.array, std::span(use_.path).subspan(located.steps_taken))
+          : nullptr;
   if (target == nullptr) target = field();
   ARROW_ASSIGN_OR_RAISE(ArrayPtr values, Read(located, target, input));
   return Cells::Make(*target, std::move(values));

@@ -30,6 +30,8 @@ class StoredColumn final : public Node {
   struct Located {
     ArrayPtr array;
     RowSelection rows;
+    /// How much of the path the reader has followed already.
+    size_t steps_taken = 0;
   };
 
   Result<Located> Locate(const Input& input) const;

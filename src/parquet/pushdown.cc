@@ -4,11 +4,14 @@
 #include <arrow/type.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/metadata.h>
+#include <parquet/schema.h>
 #include <parquet/statistics.h>
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
+#include "varlake/parquet/leaf_picker.h"
 #include "varlake/variant/arrow_type.h"
 
 namespace varlake {
@@ -49,7 +52,9 @@ ColumnMatch MatchColumn(const SchemaNode& root, const ColumnUse& use) {
 struct PathMatch {
   const SchemaNode* node;
   bool whole = true;
-  bool within_array = false;
+  size_t steps = 0;
+  std::vector<uint32_t> indices;
+  bool has_optional_group = false;
 };
 
 PathMatch MatchPath(const SchemaNode& variant, const VariantPath& path) {
@@ -61,7 +66,9 @@ PathMatch MatchPath(const SchemaNode& variant, const VariantPath& path) {
     match.whole = next != nullptr;
     if (!match.whole) break;
     match.node = next;
-    match.within_array |= name == nullptr;
+    ++match.steps;
+    if (name == nullptr) match.indices.push_back(std::get<uint32_t>(step));
+    match.has_optional_group |= next->field->nullable();
   }
   return match;
 }
@@ -76,7 +83,7 @@ class LeafSelector {
       if (column->leaf >= 0) AddAll(*column);  // Not the struct it should be: an error follows.
     } else if (use.path.empty() || column->Member("metadata") == nullptr) {
       AddAll(*column);
-    } else {
+    } else if (!AddPathToFollow(*column, use)) {
       AddPath(*column, use.path);
     }
   }
@@ -113,6 +120,45 @@ class LeafSelector {
     if (metadata == nullptr) return;
     AddAll(*metadata);
     if (metadata->leaf >= 0) selection.metadata.insert(metadata->leaf);
+  }
+
+  /// False if the path needs the general route, which also reports what is invalid.
+  bool AddPathToFollow(const SchemaNode& variant, const ColumnUse& use) {
+    if (std::ranges::find(selection.paths, use, &PathToFollow::use) != selection.paths.end())
+      return true;
+    const PathMatch match = MatchPath(variant, use.path);
+    if (match.steps == 0 || match.has_optional_group || match.node->children.empty() ||
+        match.indices.size() > LeafPicker::kMostLists ||
+        variant.Member("metadata")->field->nullable()) {
+      return false;
+    }
+    PathToFollow path{
+        .use = use,
+        .steps = match.steps,
+        .indices = match.indices,
+        .ends_at_element = match.whole && std::holds_alternative<uint32_t>(use.path.back()),
+        .needs_metadata = !HasNoResidual(*match.node, row_group_)};
+    const SchemaNode* typed = match.whole ? match.node->Member("typed_value") : nullptr;
+    if (typed != nullptr) path.leaves.push_back(typed);
+    if (path.needs_metadata || (path.ends_at_element && typed == nullptr)) {
+      path.leaves.push_back(match.node->Member("value"));
+    }
+    const auto can_pick = [&](const SchemaNode* leaf) {
+      if (leaf == nullptr || leaf->leaf < 0 || !leaf->field->nullable()) return false;
+      const parquet::ColumnDescriptor& column = *row_group_.schema()->Column(leaf->leaf);
+      return column.max_repetition_level() == std::ssize(path.indices) &&
+             LeafPicker::Supports(*leaf->field->type(), column.physical_type());
+    };
+    const auto is_known = [](const SchemaNode& child) {
+      return child.field->name() == "value" || child.field->name() == "typed_value";
+    };
+    if (!std::ranges::all_of(path.leaves, can_pick) ||
+        !std::ranges::all_of(match.node->children, is_known)) {
+      return false;
+    }
+    if (path.needs_metadata) AddMetadata(variant);
+    selection.paths.push_back(std::move(path));
+    return true;
   }
 
   void AddPath(const SchemaNode& variant, const VariantPath& path) {
@@ -165,6 +211,14 @@ ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& 
 
 }  // namespace
 
+std::set<int> LeafSelection::AllLeaves() const {
+  std::set<int> all = leaves;
+  for (const PathToFollow& path : paths) {
+    for (const SchemaNode* leaf : path.leaves) all.insert(leaf->leaf);
+  }
+  return all;
+}
+
 LeafSelection SelectLeaves(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
                            std::span<const ColumnUse> uses) {
   LeafSelector selector(row_group);
@@ -184,7 +238,7 @@ ValueRange RangeInRowGroup(const SchemaNode& root, const parquet::RowGroupMetaDa
   if (!match.whole) return {.all_null = true};
 
   // A root or an element with neither value is not missing but Variant null.
-  const bool null_is_missing = !use.path.empty() && !match.within_array;
+  const bool null_is_missing = !use.path.empty() && match.indices.empty();
   if (typed == nullptr) return {.all_null = null_is_missing};
   ValueRange range = RangeOfLeaf(*typed, row_group);
   range.all_null &= null_is_missing;

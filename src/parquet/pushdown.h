@@ -17,7 +17,25 @@ class RowGroupMetaData;
 
 namespace varlake {
 
+/// A path whose last shredded node holds only scalars and residuals, so that its leaves can be read
+/// as flat columns. See FollowedPath.
+struct PathToFollow {
+  ColumnUse use;
+  size_t steps = 0;
+  /// Those among the steps that enter lists.
+  std::vector<uint32_t> indices;
+  /// The node's `value` and `typed_value`, as far as they can hold something.
+  std::vector<const SchemaNode*> leaves;
+  bool ends_at_element = false;
+  bool needs_metadata = false;
+};
+
 struct LeafSelection {
+  /// Those of `leaves` and of `paths`.
+  std::set<int> AllLeaves() const;
+
+  std::vector<PathToFollow> paths;
+  /// To be read as nested columns.
   std::set<int> leaves;
   /// Those among them that are a Variant's metadata.
   std::set<int> metadata;

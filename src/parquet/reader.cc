@@ -10,6 +10,7 @@
 
 #include "varlake/parquet/guard.h"
 #include "varlake/parquet/pushdown.h"
+#include "varlake/parquet/row_group_reader.h"
 
 namespace varlake {
 namespace {
@@ -53,35 +54,6 @@ struct Footer {
   SchemaNode columns;
 };
 
-/// Keeps Arrow's file reader alive for its batch reader, and holds that to the footer's row count.
-class BatchReader : public arrow::RecordBatchReader {
- public:
-  BatchReader(std::unique_ptr<parquet::arrow::FileReader> file,
-              std::unique_ptr<arrow::RecordBatchReader> batches, int64_t rows, int64_t batch_rows)
-      : file_(std::move(file)),
-        batches_(std::move(batches)),
-        rows_left_(rows),
-        batch_rows_(batch_rows) {}
-
-  std::shared_ptr<arrow::Schema> schema() const override { return batches_->schema(); }
-
-  Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
-    ARROW_RETURN_NOT_OK(GuardParquet([&] { return batches_->ReadNext(batch); }));
-    const int64_t rows = *batch != nullptr ? (*batch)->num_rows() : 0;
-    if (rows != std::min(rows_left_, batch_rows_)) {
-      return Status::Invalid("a column does not have as many rows as the footer says");
-    }
-    rows_left_ -= rows;
-    return Status::OK();
-  }
-
- private:
-  std::unique_ptr<parquet::arrow::FileReader> file_;
-  std::unique_ptr<arrow::RecordBatchReader> batches_;
-  int64_t rows_left_;
-  int64_t batch_rows_;
-};
-
 class ParquetRowGroup : public RowGroup {
  public:
   ParquetRowGroup(std::shared_ptr<const Footer> footer, int index, int64_t first_row)
@@ -105,7 +77,7 @@ class ParquetRowGroup : public RowGroup {
   int64_t BatchRows(std::span<const ColumnUse> uses) const override {
     return GuardParquet([&]() -> Result<int64_t> {
              double bytes = 1;
-             for (const int leaf : SelectLeaves(footer_->columns, *metadata_, uses).leaves) {
+             for (const int leaf : SelectLeaves(footer_->columns, *metadata_, uses).AllLeaves()) {
                const auto chunk = metadata_->ColumnChunk(leaf);
                const auto sizes = chunk->size_statistics();
                // Whatever its encoding, an entry takes a few bytes in Arrow.
@@ -133,7 +105,7 @@ class ParquetRowGroup : public RowGroup {
     parquet::ArrowReaderProperties arrow_properties = ArrowProperties();
     arrow_properties.set_batch_size(batch_rows);
     int64_t room = kLargestWholeRead;
-    for (const int leaf : selection.leaves) {
+    for (const int leaf : selection.AllLeaves()) {
       const auto chunk = metadata_->ColumnChunk(leaf);
       const int64_t size =
           std::clamp<int64_t>(chunk->total_compressed_size(), 0, footer_->range.length);
@@ -151,11 +123,7 @@ class ParquetRowGroup : public RowGroup {
                                          parquet::ParquetFileReader::Open(
                                              std::move(source), file_properties, footer_->metadata),
                                          arrow_properties));
-    ARROW_ASSIGN_OR_RAISE(
-        auto batches,
-        file->GetRecordBatchReader({index_}, {selection.leaves.begin(), selection.leaves.end()}));
-    return std::make_shared<BatchReader>(std::move(file), std::move(batches), num_rows(),
-                                         batch_rows);
+    return ReadRowGroup(std::move(file), index_, selection, batch_rows);
   }
 
   std::shared_ptr<const Footer> footer_;

@@ -79,9 +79,13 @@ Result<ArrayPtr> Patch(const ArrayPtr& values, std::span<const int32_t> position
 /// hands all others to it, so the two cannot differ on a residual or an invalid state.
 class Extractor {
  public:
-  Extractor(StoredColumn column, const VariantPath& path, const RowSelection& rows,
-            const UnshredOptions& options)
-      : column_(std::move(column)), path_(path), rows_(rows), options_(options) {}
+  Extractor(StoredColumn column, const VariantPath& path, size_t steps_taken,
+            const RowSelection& rows, const UnshredOptions& options)
+      : column_(std::move(column)),
+        whole_path_(path),
+        path_(std::span(path).subspan(steps_taken)),
+        rows_(rows),
+        options_(options) {}
 
   Result<ArrayPtr> Extract(const std::shared_ptr<arrow::Field>& target, CastMode mode) {
     const KeyOrder order =
@@ -112,7 +116,9 @@ class Extractor {
 
   Status At(size_t steps, const Status& status) const {
     if (status.ok()) return status;
-    return WithContext(status, PathToString(std::span(path_).first(steps)));
+    return WithContext(
+        status,
+        PathToString(std::span(whole_path_).first(whole_path_.size() - path_.size() + steps)));
   }
 
   Status FindTypedSteps() {
@@ -122,7 +128,7 @@ class Extractor {
       if (!*step) return Status::OK();
       steps_.push_back(std::move(**step));
     }
-    ARROW_ASSIGN_OR_RAISE(RebuildPlan plan, RebuildPlan::Make(Last(), path_));
+    ARROW_ASSIGN_OR_RAISE(RebuildPlan plan, RebuildPlan::Make(Last(), whole_path_));
     rebuilder_.emplace(std::move(plan), options_);
     return Status::OK();
   }
@@ -217,7 +223,7 @@ class Extractor {
 
   Status AppendFromResidual(std::string_view stored_metadata, std::string_view residual) {
     ARROW_ASSIGN_OR_RAISE(const VariantMetadata metadata, VariantMetadata::Make(stored_metadata));
-    const auto rest = std::span(path_).subspan(steps_.size());
+    const auto rest = path_.subspan(steps_.size());
     if (!rest.empty() && IsOtherKind(residual, rest.front())) return caster_->AppendNull();
     ARROW_ASSIGN_OR_RAISE(const VariantValue value, VariantValue::Make(residual));
     ARROW_ASSIGN_OR_RAISE(const std::optional<VariantValue> found, FindPath(metadata, value, rest));
@@ -235,7 +241,9 @@ class Extractor {
   }
 
   StoredColumn column_;
-  const VariantPath& path_;
+  const VariantPath& whole_path_;
+  /// What is left of it at `column_`.
+  std::span<const PathStep> path_;
   const RowSelection& rows_;
   UnshredOptions options_;
   std::vector<TypedStep> steps_;
@@ -248,12 +256,13 @@ class Extractor {
 
 Result<ArrayPtr> ExtractPath(const ArrayPtr& stored, const VariantPath& path,
                              const std::shared_ptr<arrow::Field>& target, CastMode mode,
-                             const RowSelection& rows, const UnshredOptions& options) {
+                             const RowSelection& rows, const UnshredOptions& options,
+                             size_t steps_taken) {
   ARROW_ASSIGN_OR_RAISE(StoredColumn column, StoredColumn::Make(stored));
   if (path.empty() && IsVariant(*target) && column.metadata.array() != nullptr) {
     return UnshredRows(stored, rows, options);
   }
-  return Extractor(std::move(column), path, rows, options).Extract(target, mode);
+  return Extractor(std::move(column), path, steps_taken, rows, options).Extract(target, mode);
 }
 
 }  // namespace varlake

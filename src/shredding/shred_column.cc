@@ -2,6 +2,7 @@
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
+#include <arrow/util/bit_util.h>
 
 #include <limits>
 #include <optional>
@@ -107,6 +108,15 @@ struct ScalarJob {
 };
 
 }  // namespace
+
+void SparseValidity::Set(std::span<const int32_t> slots) {
+  if (slots.empty() || slots.back() - slots.front() >= std::ssize(slots)) {
+    for (const int32_t slot : slots) Set(slot);
+    return;
+  }
+  arrow::bit_util::SetBitsTo(bits_.As<uint8_t>().data(), slots.front(), std::ssize(slots), true);
+  valid_ += std::ssize(slots);
+}
 
 std::shared_ptr<arrow::ArrayData> SparseValidity::Finish(std::shared_ptr<arrow::DataType> type,
                                                          arrow::BufferVector buffers) {

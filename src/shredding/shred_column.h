@@ -35,6 +35,9 @@ class SparseValidity {
     ++valid_;
   }
 
+  /// Slots must ascend.
+  void Set(std::span<const int32_t> slots);
+
   /// An array of `type` with this validity in front of `buffers`.
   std::shared_ptr<arrow::ArrayData> Finish(std::shared_ptr<arrow::DataType> type,
                                            arrow::BufferVector buffers);

@@ -39,10 +39,14 @@ Result<std::shared_ptr<arrow::Array>> UnshredRows(const std::shared_ptr<arrow::A
 /// ends, all beneath. A `value` that is NULL throughout may be absent, and so may `metadata` if no
 /// residual is present and the path ends at a typed scalar or is missing. What else happens to be
 /// there never changes the result, except that a NULL in `metadata` is an error for every path.
+///
+/// With `steps_taken`, the column is the group that so many steps of the path lead to, in the role
+/// of a root: NULL where the path is missing.
 Result<std::shared_ptr<arrow::Array>> ExtractPath(const std::shared_ptr<arrow::Array>& stored,
                                                   const VariantPath& path,
                                                   const std::shared_ptr<arrow::Field>& target,
                                                   CastMode mode, const RowSelection& rows,
-                                                  const UnshredOptions& options);
+                                                  const UnshredOptions& options,
+                                                  size_t steps_taken = 0);
 
 }  // namespace varlake

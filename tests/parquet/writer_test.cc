@@ -143,7 +143,7 @@ TEST(ParquetWriter, PicksAStringEncodingAndChangesItBetweenPages) {
   // The dictionary starts well, and then overflows.
   EXPECT_THAT(
       encodings([&](int row) { return std::optional(scrambled(row / 2) + std::string(300, 'x')); }),
-      IsSupersetOf({Encoding::RLE_DICTIONARY, Encoding::DELTA_BYTE_ARRAY}));
+      IsSupersetOf({Encoding::RLE_DICTIONARY, Encoding::DELTA_LENGTH_BYTE_ARRAY}));
 }
 
 TEST(ParquetWriter, IndexesEachPageWithItsOwnBounds) {

@@ -81,5 +81,28 @@ TEST_F(Pushdown, CountsRowsWithoutAnyColumn) {
   EXPECT_THAT(Leaves(), ElementsAre());
 }
 
+TEST(PathsThroughLists, HoldAcrossPagesAndBatches) {
+  std::string documents;
+  std::string expected;
+  for (int row = 0; row < 70'000; ++row) {
+    // Long bare stretches, short lists, and now and then one longer than a window of levels.
+    const int length = row % 9973 == 0 ? 2500 : row % 23 < 19 ? 0 : row % 4;
+    std::string elements;
+    for (int i = 0; i < length; ++i)
+      elements += fmt::format("{}[{},{}]", i == 0 ? "" : ",", -i, row + i);
+    documents += row % 2 == 0 || length != 0 ? "{\"a\":[" + elements + "]}\n" : "{}\n";
+    expected += fmt::format("{{\"x\":{}}}\n", length > 1 ? std::to_string(row + 1) : "null");
+  }
+  const TempDir folder;
+  WriteWholeFile(folder / "in.jsonl", documents);
+  ASSERT_OK(Convert(folder / "in.jsonl", folder / "file.parquet"));
+  const auto reader =
+      Unwrap(Scan({folder / "file.parquet"}, {.select = "data:a[1][1]::bigint as x"}));
+  ByteBuffer text;
+  for (const auto& batch : *reader) ASSERT_OK(WriteJsonLines(text, *Unwrap(batch)));
+  EXPECT_TRUE(text.view() == expected);
+  EXPECT_EQ(reader->statistics().columns.read, 1);
+}
+
 }  // namespace
 }  // namespace varlake::test
