@@ -120,6 +120,10 @@ Result<NodePtr> BindSchemaOfVariant(const Arguments& arguments) {
   return std::make_shared<Unary>(arrow::field("", arrow::utf8()), variant, SchemaOfVariantKernel);
 }
 
+Result<NodePtr> BindGet(const Arguments& arguments) {
+  return MakeLookup(arguments[0], arguments[1]);
+}
+
 Result<NodePtr> BindToJson(const Arguments& arguments) {
   return std::make_shared<Unary>(arrow::field("", arrow::utf8()), arguments[0], ToJsonKernel);
 }
@@ -142,11 +146,12 @@ struct Function {
   Result<NodePtr> (*bind)(const Arguments&);
 };
 
-constexpr std::array<Function, 7> kFunctions = {{
+constexpr std::array<Function, 8> kFunctions = {{
     {"variant_get", "variant, path[, type]", 2, 3, BindVariantGet<CastMode::kStrict>},
     {"try_variant_get", "variant, path[, type]", 2, 3, BindVariantGet<CastMode::kTry>},
     {"is_variant_null", "variant", 1, 1, BindIsVariantNull},
     {"schema_of_variant", "variant", 1, 1, BindSchemaOfVariant},
+    {"get", "array, index", 2, 2, BindGet},
     {"to_json", "value", 1, 1, BindToJson},
     {"parse_json", "string", 1, 1, BindParseJson<CastMode::kStrict>},
     {"try_parse_json", "string", 1, 1, BindParseJson<CastMode::kTry>},

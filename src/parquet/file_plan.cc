@@ -1,6 +1,7 @@
 #include "varlake/parquet/file_plan.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "varlake/shredding/shred_batch.h"
 #include "varlake/variant/arrow_type.h"
@@ -27,6 +28,12 @@ LeafType DecimalLeaf(const arrow::DecimalType& type) {
   return {parquet::Type::FIXED_LEN_BYTE_ARRAY, logical, 16};
 }
 
+LogicalType::TimeUnit::unit UnitOf(arrow::TimeUnit::type unit) {
+  if (unit == arrow::TimeUnit::MILLI) return LogicalType::TimeUnit::MILLIS;
+  return unit == arrow::TimeUnit::MICRO ? LogicalType::TimeUnit::MICROS
+                                        : LogicalType::TimeUnit::NANOS;
+}
+
 Result<LeafType> LeafFor(const arrow::DataType& type) {
   switch (type.id()) {
     case arrow::Type::BOOL:
@@ -47,15 +54,28 @@ Result<LeafType> LeafFor(const arrow::DataType& type) {
     case arrow::Type::DATE32:
       return LeafType{parquet::Type::INT32, LogicalType::Date()};
     case arrow::Type::STRING:
+    case arrow::Type::LARGE_STRING:
+    case arrow::Type::STRING_VIEW:
       return LeafType{parquet::Type::BYTE_ARRAY, LogicalType::String()};
     case arrow::Type::BINARY:
+    case arrow::Type::LARGE_BINARY:
+    case arrow::Type::BINARY_VIEW:
       return LeafType{parquet::Type::BYTE_ARRAY};
+    case arrow::Type::DICTIONARY: {
+      const auto& values = *static_cast<const arrow::DictionaryType&>(type).value_type();
+      if (!arrow::is_base_binary_like(values.id())) break;
+      return LeafFor(values);
+    }
     case arrow::Type::TIMESTAMP: {
       const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
-      if (timestamp.unit() != arrow::TimeUnit::MICRO) break;
+      if (timestamp.unit() == arrow::TimeUnit::SECOND) break;
       return LeafType{parquet::Type::INT64, LogicalType::Timestamp(!timestamp.timezone().empty(),
-                                                                   LogicalType::TimeUnit::MICROS)};
+                                                                   UnitOf(timestamp.unit()))};
     }
+    case arrow::Type::TIME64:
+      return LeafType{
+          parquet::Type::INT64,
+          LogicalType::Time(false, UnitOf(static_cast<const arrow::TimeType&>(type).unit()))};
     default:
       break;
   }

@@ -101,7 +101,7 @@ class TypedPicker : public LeafPicker {
     }
     if (started_ != rows_) return Status::Invalid("a column has fewer rows than the footer says");
     ARROW_ASSIGN_OR_RAISE(auto values, output_.Finish(type_));
-    return Picked{std::move(values), reached_.Finish(arrow::null(), {})->buffers[0]};
+    return Picked{std::move(values), reached_.FinishBitmap()};
   }
 
  private:

@@ -17,9 +17,14 @@
 namespace varlake {
 namespace {
 
-std::optional<int64_t> NullCount(const parquet::ColumnChunkMetaData& chunk) {
+/// Nothing where the count is absent, or cannot be believed.
+std::optional<int64_t> NullCount(const SchemaNode& leaf,
+                                 const parquet::ColumnChunkMetaData& chunk) {
   const auto statistics = chunk.is_stats_set() ? chunk.encoded_statistics() : nullptr;
-  if (statistics == nullptr || !statistics->has_null_count) return std::nullopt;
+  if (statistics == nullptr || !statistics->has_null_count || leaf.miscounts_nulls)
+    return std::nullopt;
+  const bool has_a_value = statistics->has_min || statistics->has_max;
+  if (statistics->null_count > chunk.num_values() - (has_a_value ? 1 : 0)) return std::nullopt;
   return statistics->null_count;
 }
 
@@ -29,7 +34,7 @@ bool HasNoResidual(const SchemaNode& node, const parquet::RowGroupMetaData& row_
   if (value == nullptr) return true;
   if (value->leaf < 0) return false;
   const auto chunk = row_group.ColumnChunk(value->leaf);
-  return NullCount(*chunk) == chunk->num_values();
+  return NullCount(*value, *chunk) == chunk->num_values();
 }
 
 /// How far a use's column and struct members are stored.
@@ -193,7 +198,7 @@ ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& 
   ValueRange range;
   if (leaf.leaf < 0) return range;
   const auto chunk = row_group.ColumnChunk(leaf.leaf);
-  const std::optional<int64_t> nulls = NullCount(*chunk);
+  const std::optional<int64_t> nulls = NullCount(leaf, *chunk);
   range.all_null = nulls == chunk->num_values();
   range.none_null = nulls == 0;
 

@@ -1,5 +1,6 @@
 #include "varlake/parquet/schema_node.h"
 
+#include <arrow/extension/uuid.h>
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
@@ -68,10 +69,20 @@ std::shared_ptr<arrow::DataType> WithChildren(const std::shared_ptr<arrow::DataT
   }
 }
 
+SchemaNode DescribeLeaf(SchemaNode leaf, const parquet::FileMetaData& file) {
+  const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf.leaf);
+  if (column.logical_type()->is_UUID()) leaf.field = leaf.field->WithType(arrow::extension::uuid());
+  // Before version 2, DuckDB counts some of the NULLs beneath a list twice.
+  const std::string& writer = file.created_by();
+  leaf.miscounts_nulls = column.max_repetition_level() > 0 &&
+                         (writer.starts_with("DuckDB version v1.") || writer == "DuckDB");
+  return leaf;
+}
+
 SchemaNode Describe(const parquet::arrow::SchemaField& column, const SparkType& hint,
-                    const parquet::SchemaDescriptor& schema, bool is_map_entry = false) {
+                    const parquet::FileMetaData& file, bool is_map_entry = false) {
   SchemaNode described{.field = column.field->RemoveMetadata(), .leaf = column.column_index};
-  if (column.is_leaf()) return described;
+  if (column.is_leaf()) return DescribeLeaf(std::move(described), file);
 
   std::shared_ptr<arrow::DataType> type = column.field->type();
   if (type->id() == arrow::Type::EXTENSION) {
@@ -84,11 +95,11 @@ SchemaNode Describe(const parquet::arrow::SchemaField& column, const SparkType& 
     SparkType child_hint = is_map ? hint : hint["elementType"];
     if (is_struct) child_hint = hint.Member(index, child.field->name());
     if (is_map_entry && index == 1) child_hint = hint["valueType"];
-    described.children.push_back(Describe(child, child_hint, schema, is_map));
+    described.children.push_back(Describe(child, child_hint, file, is_map));
   }
   type = WithChildren(type, described.children);
 
-  const parquet::schema::Node* node = is_struct ? NodeOf(column, schema) : nullptr;
+  const parquet::schema::Node* node = is_struct ? NodeOf(column, *file.schema()) : nullptr;
   const bool is_variant = node != nullptr && (node->logical_type()->is_variant() ||
                                               hint.Is("variant") || IsVariant(*column.field));
   described.field =
@@ -124,7 +135,7 @@ Result<SchemaNode> DescribeColumns(const parquet::FileMetaData& metadata,
   SchemaNode root;
   for (const auto& column : manifest.schema_fields) {
     const SparkType column_hint = hint.Member(root.children.size(), column.field->name());
-    root.children.push_back(Describe(column, column_hint, *metadata.schema()));
+    root.children.push_back(Describe(column, column_hint, metadata));
   }
   root.field = arrow::field("", WithChildren(arrow::struct_(arrow::FieldVector{}), root.children));
   return root;

@@ -22,6 +22,8 @@ struct SchemaNode {
   std::vector<SchemaNode> children;
   /// The Parquet column's number, or -1 for a group.
   int leaf = -1;
+  /// Its writer is known to get the statistics' null count wrong.
+  bool miscounts_nulls = false;
 
   /// A struct's member, or null.
   const SchemaNode* Member(std::string_view name) const;

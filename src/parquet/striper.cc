@@ -192,7 +192,7 @@ Status Striper::AddValues(const arrow::Field& field, const arrow::Array& array,
   }
 
   ColumnEncoder& leaf = leaves_[next_leaf_];
-  if (!arrow::is_base_binary_like(field.type()->id())) {
+  if (!BinaryColumn::Supports(*field.type())) {
     fixed_.Clear();
     GatherFixedWidth(array, slots, fixed_);
     leaf.AddFixedWidthValues(fixed_.view());

@@ -2,6 +2,8 @@
 
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/compute/cast.h>
+#include <arrow/extension_type.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
 
@@ -84,6 +86,9 @@ ArrayPtr WithEntryNames(const ArrayPtr& entries, const arrow::MapType& declared)
 }
 
 Result<ArrayPtr> Decoded(const ArrayPtr& array) {
+  if (array->type_id() == Type::FIXED_SIZE_LIST) {
+    return arrow::compute::Cast(*array, arrow::list(array->type()->field(0)));
+  }
   if (array->type_id() != Type::DICTIONARY) return StorageOf(array);
   const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
   return arrow::compute::Take(*StorageOf(encoded.dictionary()), *encoded.indices());
@@ -108,6 +113,13 @@ class Conformer {
     if (IsVariant(declared)) return UnshredRows(stored, rows, options_, place.name_row);
 
     const Type::type id = declared.type()->id();
+    if (id == Type::EXTENSION) {
+      const auto& storage =
+          static_cast<const arrow::ExtensionType&>(*declared.type()).storage_type();
+      ARROW_ASSIGN_OR_RAISE(const ArrayPtr values,
+                            Conform(StorageOf(stored), *declared.WithType(storage), rows, place));
+      return arrow::ExtensionType::WrapArray(declared.type(), values);
+    }
     if (id == Type::STRUCT || id == Type::LIST || id == Type::MAP) {
       ARROW_ASSIGN_OR_RAISE(const ArrayPtr nested, Decoded(stored));
       if (id == Type::STRUCT && nested->type_id() == Type::STRUCT) {

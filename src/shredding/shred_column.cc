@@ -120,7 +120,7 @@ void SparseValidity::Set(std::span<const int32_t> slots) {
 
 std::shared_ptr<arrow::ArrayData> SparseValidity::Finish(std::shared_ptr<arrow::DataType> type,
                                                          arrow::BufferVector buffers) {
-  buffers.insert(buffers.begin(), valid_ == length_ ? nullptr : bits_.Finish());
+  buffers.insert(buffers.begin(), FinishBitmap());
   return arrow::ArrayData::Make(std::move(type), length_, std::move(buffers), length_ - valid_);
 }
 

@@ -38,6 +38,11 @@ class SparseValidity {
   /// Slots must ascend.
   void Set(std::span<const int32_t> slots);
 
+  /// Null if every slot is set.
+  std::shared_ptr<arrow::Buffer> FinishBitmap() {
+    return valid_ == length_ ? nullptr : bits_.Finish();
+  }
+
   /// An array of `type` with this validity in front of `buffers`.
   std::shared_ptr<arrow::ArrayData> Finish(std::shared_ptr<arrow::DataType> type,
                                            arrow::BufferVector buffers);

@@ -229,10 +229,16 @@ Conversion<int64_t> CastToTime(VariantValue value) {
 
 Conversion<int64_t> CastToTimestamp(VariantValue value) {
   if (value.type() == VariantType::kString) return ParseTimestamp(value.AsBytes());
-  if (IsInteger(value.type()) || IsDecimal(value.type())) {
-    return Truncated(*ExactNumber(value), kMicrosScale);
+  const std::optional<Decimal> seconds =
+      IsBoolean(value.type()) ? std::nullopt : ExactNumber(value);
+  if (seconds || IsFloating(value.type())) {
+    Conversion<int64_t> micros =
+        seconds ? Truncated(*seconds, kMicrosScale) : FloatingToTimestamp(Widened(value));
+    // Seconds that lead past the year 9999 were surely meant as a finer unit.
+    constexpr int64_t kYear10000 = 253'402'300'800 * kMicrosPerSecond;
+    if (micros && micros->value >= kYear10000) micros->exact = false;
+    return micros;
   }
-  if (IsFloating(value.type())) return FloatingToTimestamp(Widened(value));
   return DateOrTimestampMicros(value);
 }
 

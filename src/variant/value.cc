@@ -2,7 +2,7 @@
 
 namespace varlake {
 
-bool VariantValue::TryMakeOther(std::string_view bytes, VariantValue* out) {
+VariantValue::Extent VariantValue::Measure(std::string_view bytes) {
   // With the header byte. Binary and string add their stored length.
   static constexpr std::array<uint8_t, 21> kPrimitiveSizes = {1, 1, 1, 2, 3, 5, 9, 9, 6, 10, 18,
                                                               5, 9, 9, 5, 5, 5, 9, 9, 9, 17};
@@ -12,23 +12,20 @@ bool VariantValue::TryMakeOther(std::string_view bytes, VariantValue* out) {
   VariantType type{};
   if (basic_type == BasicType::kPrimitive) {
     type = static_cast<VariantType>(header >> 2);
-    if (type > VariantType::kUuid) return false;
+    if (type > VariantType::kUuid) return {};
     size = kPrimitiveSizes[header >> 2];
-    if (size > bytes.size()) return false;
+    if (size > bytes.size()) return {};
     if (type == VariantType::kBinary || type == VariantType::kString) {
       size += Load<uint32_t>(bytes.data() + 1);
     } else if (!IsInRange(type, bytes.data() + 1)) {
-      return false;
+      return {};
     }
   } else {
     type = basic_type == BasicType::kObject ? VariantType::kObject : VariantType::kArray;
     size = VariantContainer().Open(bytes);
   }
-  if (size == 0 || size > bytes.size() || size > UINT32_MAX) return false;
-  out->data_ = bytes.data();
-  out->size_ = static_cast<uint32_t>(size);
-  out->type_ = type;
-  return true;
+  if (size > UINT32_MAX) return {};
+  return {static_cast<uint32_t>(size), type};
 }
 
 Status VariantValue::WhyMalformed(std::string_view bytes) {

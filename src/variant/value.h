@@ -81,7 +81,14 @@ class VariantValue {
             FitsDigits(Load<Int128>(payload + 1), kMaxDecimalDigits));
   }
 
-  static bool TryMakeOther(std::string_view bytes, VariantValue* out);
+  /// Small enough to come back in a register. The size is 0 for what is not a value.
+  struct Extent {
+    uint32_t size = 0;
+    VariantType type = VariantType::kNull;
+  };
+
+  /// For any value but a short string.
+  static Extent Measure(std::string_view bytes);
 
   const char* data_ = kNullValue.data();
   uint32_t size_ = 1;
@@ -158,12 +165,13 @@ inline bool VariantValue::TryMake(std::string_view bytes, VariantValue* out) {
   // Most values are short strings, and this much is small enough to be inlined everywhere.
   if (bytes.empty()) return false;
   const auto header = static_cast<uint8_t>(bytes[0]);
-  if (static_cast<BasicType>(header & 3) != BasicType::kShortString)
-    return TryMakeOther(bytes, out);
-  if (size_t{header} >> 2 >= bytes.size()) return false;
+  const bool is_short_string = static_cast<BasicType>(header & 3) == BasicType::kShortString;
+  const Extent extent =
+      is_short_string ? Extent{1U + (header >> 2), VariantType::kString} : Measure(bytes);
+  if (extent.size == 0 || extent.size > bytes.size()) return false;
   out->data_ = bytes.data();
-  out->size_ = 1 + (header >> 2);
-  out->type_ = VariantType::kString;
+  out->size_ = extent.size;
+  out->type_ = extent.type;
   return true;
 }
 

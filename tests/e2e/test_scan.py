@@ -168,3 +168,23 @@ def test_files_carry_the_annotation_statistics_and_a_page_index(table):
     }.items():
         assert chunks[path].has_column_index
         assert (chunks[path].statistics.min, chunks[path].statistics.max) == bounds
+
+
+def test_columns_that_arrow_spells_its_own_way_are_read_and_rewritten(tmp_path):
+    source, copy = tmp_path / "source.parquet", tmp_path / "copy.parquet"
+    columns = {
+        "embedding": pa.array([[0.5, 1.5], None], pa.list_(pa.float32(), 2)),
+        "large": pa.array(["a", None], pa.large_string()),
+        "coded": pa.array(["b", None]).dictionary_encode(),
+        "at": pa.array([1500, None], pa.timestamp("ms")),
+    }
+    pq.write_table(pa.table(columns).slice(0, 1), source)
+    run("convert", source, copy)
+    row = {"embedding": [0.5, 1.5], "large": "a", "coded": "b", "at": "1970-01-01 00:00:01.5"}
+    assert scan(source) == scan(copy) == [row]
+
+
+def test_a_uuid_is_known_by_its_parquet_annotation(tmp_path):
+    file = tmp_path / "ids.parquet"
+    pq.write_table(pa.table({"id": pa.array([bytes(range(16))], pa.uuid())}), file, store_schema=False)
+    assert scan(file) == [{"id": "00010203-0405-0607-0809-0a0b0c0d0e0f"}]

@@ -113,6 +113,24 @@ TEST_P(AnyLayout, GivesTheSameAnswerForEveryPath) {
   }
 }
 
+TEST_P(AnyLayout, TellsMissingFromNullAtEveryShortPath) {
+  const std::array<std::string, 6> steps = {"", "[0]", "[2]", "['a']", "['b']", "['value']"};
+  std::string select = "1";
+  for (size_t i = 0; i < steps.size() * steps.size(); ++i) {
+    select += fmt::format(R"(, to_json(variant_get(data, "${}{}")))", steps[i / steps.size()],
+                          steps[i % steps.size()]);
+  }
+  const std::string expected = Answer(Store("plain", "off"), {.select = select});
+  for (const std::string& layout :
+       {std::string("array<bigint>"), std::string("array<array<string>>"),
+        std::string("a array<string>, b struct<a: bigint>"), random_.Layout(2)}) {
+    SCOPED_TRACE(layout);
+    const std::string file = Store("file", layout);
+    EXPECT_EQ(Answer(file, {.select = select}), expected);
+    EXPECT_EQ(Answer(file, {.select = select, .unshred = UnshredOptions::Spark()}), expected);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, AnyLayout, ::testing::Range(0, 12));
 
 }  // namespace

@@ -38,6 +38,7 @@ TEST(LosslessCast, TakesWhatFits) {
 TEST(LosslessCast, RefusesWhatAPlainCastWouldChange) {
   const std::pair<std::string, std::string> cases[] = {
       {"1.5", "int"},
+      {"1700000000000", "timestamp"},
       {"15e-1", "bigint"},
       {"9.223372036854775808e18", "bigint"},
       {"2", "boolean"},
