@@ -81,6 +81,9 @@ TEST(ParquetWriter, WritesEveryTypeAndNesting) {
       {arrow::date32(), "[-1,null,20000]"},
       {arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"), "[1,null]"},
       {arrow::timestamp(arrow::TimeUnit::MICRO), "[1,null]"},
+      {arrow::timestamp(arrow::TimeUnit::MILLI), "[1,null]"},
+      {arrow::timestamp(arrow::TimeUnit::NANO, "UTC"), "[1,null]"},
+      {arrow::time64(arrow::TimeUnit::MICRO), "[1,null]"},
       {arrow::utf8(), R"(["",null,"é","a"])"},
       {arrow::binary(), "[null,null,null,null]"},
       {arrow::list(arrow::field("element", numbers)), "[null,[],[null],[[]],[[1,null],[2]],[[3]]]"},
@@ -143,7 +146,7 @@ TEST(ParquetWriter, PicksAStringEncodingAndChangesItBetweenPages) {
   // The dictionary starts well, and then overflows.
   EXPECT_THAT(
       encodings([&](int row) { return std::optional(scrambled(row / 2) + std::string(300, 'x')); }),
-      IsSupersetOf({Encoding::RLE_DICTIONARY, Encoding::DELTA_BYTE_ARRAY}));
+      IsSupersetOf({Encoding::RLE_DICTIONARY, Encoding::DELTA_LENGTH_BYTE_ARRAY}));
 }
 
 TEST(ParquetWriter, IndexesEachPageWithItsOwnBounds) {
