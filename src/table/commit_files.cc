@@ -76,8 +76,7 @@ class CommitFiles {
       ARROW_RETURN_NOT_OK(sizer.FillSmallFiles(table_, routing_));
     }
     for (size_t partition = 0; partition < routing_.partitions.size(); ++partition) {
-      ARROW_ASSIGN_OR_RAISE(const int64_t bytes, sizer.StagedBytesPerFile(partition));
-      limits_[partition] = {.file_bytes = bytes, .row_group_bytes = bytes};
+      ARROW_ASSIGN_OR_RAISE(limits_[partition].file_bytes, sizer.StagedBytesPerFile(partition));
     }
     return Status::OK();
   }

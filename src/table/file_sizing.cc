@@ -147,10 +147,13 @@ Status FileSizer::FillSmallFiles(const Snapshot& table, Routing& routing) {
 }
 
 Result<int64_t> FileSizer::StagedBytesPerFile(size_t partition) {
-  ARROW_ASSIGN_OR_RAISE(const bool fits, Fits(new_rows_[partition], file_bytes_));
+  const NewRows& rows = new_rows_[partition];
+  ARROW_ASSIGN_OR_RAISE(const bool fits, Fits(rows, file_bytes_));
   if (fits) return 0;
   ARROW_ASSIGN_OR_RAISE(const double ratio, DiskBytesPerStagedByte());
-  return 1 + static_cast<int64_t>(static_cast<double>(file_bytes_) / ratio);
+  // Rows larger than a file would otherwise leave empty files between them.
+  return 1 + std::max(static_cast<int64_t>(static_cast<double>(file_bytes_) / ratio),
+                      rows.staged_bytes / rows.rows);
 }
 
 Result<bool> FileSizer::Fits(const NewRows& rows, int64_t room) {

@@ -250,6 +250,17 @@ TEST(FileSize, IsJudgedByBytesOnDisk) {
   EXPECT_THAT(uniform.Open()->slices, SizeIs(1));
 }
 
+TEST(FileSize, IsEvenWhereFilesHaveSeveralRowGroups) {
+  const TestTable table;
+  table.Write(Documents(0, 4000, false),
+              {.file_bytes = 200'000, .resources = {.threads = 1, .memory_limit = 2'500'000}});
+  const auto snapshot = table.Open();
+  const auto [least, most] = std::ranges::minmax(
+      snapshot->slices, {}, [](const hudi::FileSlice& slice) { return slice.base_file->size; });
+  EXPECT_LT(most.base_file->size, 200'000);
+  EXPECT_GT(least.base_file->size, most.base_file->size * 0.9);
+}
+
 /// The records of the last commit's one change file.
 Lines ChangeRecords(const TestTable& table) {
   const hudi::WriteStat stat = LastCommit(table).stats.at(0);
