@@ -70,7 +70,7 @@ Result<KeyIndex> KeyIndexCache::Build(const hudi::FileSlice& slice, const hudi::
 
   const std::vector<int64_t> starts = StartsOf(row_groups);
   const int threads = ThreadCount(resources.threads);
-  KeyBuckets buckets(starts.back(), threads, resources.memory_limit / 16);
+  KeyBuckets buckets(starts.back(), threads, resources.memory_limit / 32);
   ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(row_groups), threads, [&](int64_t i, int worker) {
     return VisitRowKeys(*table_, *row_groups[i], [&](const RowKeys& batch, int64_t first) {
       for (int64_t row = 0; row < batch.keys->length(); ++row) {

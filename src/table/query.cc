@@ -12,16 +12,13 @@ std::vector<RowSelection> SplitIntoBatches(const RowGroup& rows,
                                            const std::vector<int32_t>* live_rows,
                                            int64_t batch_rows) {
   std::vector<RowSelection> batches;
-  size_t next_live = 0;
   for (int64_t start = 0; start < rows.num_rows(); start += batch_rows) {
     const int64_t length = std::min(batch_rows, rows.num_rows() - start);
     batches.push_back(RowSelection::All(length, rows.first_row() + start));
     if (live_rows == nullptr) continue;
-    std::vector<int32_t> live;
-    live.reserve(length);
-    for (; next_live < live_rows->size() && (*live_rows)[next_live] < start + length; ++next_live) {
-      live.push_back(static_cast<int32_t>((*live_rows)[next_live] - start));
-    }
+    std::vector<int32_t> live(std::ranges::lower_bound(*live_rows, start),
+                              std::ranges::lower_bound(*live_rows, start + length));
+    for (int32_t& row : live) row -= static_cast<int32_t>(start);
     batches.back() = batches.back().Narrow(std::move(live));
   }
   return batches;

@@ -155,15 +155,22 @@ std::optional<std::vector<int32_t>> SupersededRows::LiveRows(int64_t first, int6
   const std::span within(std::ranges::lower_bound(positions_, first),
                          std::ranges::lower_bound(positions_, first + count));
   if (within.empty()) return std::nullopt;
-  std::vector<uint8_t> is_live(count, 1);
-  for (const int64_t position : within) is_live[position - first] = 0;
-  // No branch, since which rows are current cannot be predicted.
-  std::vector<int32_t> live(count);
-  size_t size = 0;
-  for (int32_t row = 0; row < count; ++row) {
-    live[size] = row;
-    size += is_live[row];
-  }
+  // The runs between superseded rows are short and of no steady length. Writing each in whole
+  // strides, past its end, vectorizes and seldom mispredicts.
+  constexpr int64_t kStride = 16;
+  std::vector<int32_t> live(count + kStride);
+  int64_t size = 0;
+  int64_t next = 0;
+  const auto append_up_to = [&](int64_t end) {
+    for (int64_t done = 0; done < end - next; done += kStride) {
+      for (int64_t i = done; i < done + kStride; ++i)
+        live[size + i] = static_cast<int32_t>(next + i);
+    }
+    size += std::max<int64_t>(end - next, 0);
+    next = end + 1;
+  };
+  for (const int64_t position : within) append_up_to(position - first);
+  append_up_to(count);
   live.resize(size);
   return live;
 }

@@ -13,9 +13,9 @@
 namespace varlake::hudi {
 namespace {
 
+using test::FailingStorage;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
-using test::FailingStorage;
 
 /// Writes a log that deletes the key "k".
 Result<WriteStat> WriteLog(Transaction& write, const std::string& partition,
@@ -186,6 +186,33 @@ TEST_F(Transactions, TouchOnlyTheirOwnFiles) {
   const Texts before = Files();
   EXPECT_ERROR(write->Abort(), "does not mark a file of this write");
   EXPECT_EQ(Files(), before);
+}
+
+TEST_F(Transactions, CloseEveryFileBeforeTheCommit) {
+  const auto write = Unwrap(Transaction::Begin(Load(), {}));
+  std::multimap<std::string, std::string> names;
+  for (int i = 0; i < 40; ++i) {
+    names.emplace("p=1", LogFileName{std::to_string(i), write->instant_time()}.ToString());
+  }
+  ASSERT_OK(write->Announce(names));
+  std::vector<std::shared_ptr<arrow::io::OutputStream>> files;
+  for (const auto& [partition, name] : names) {
+    files.push_back(Unwrap(write->CreateFile(partition, name)));
+    ASSERT_OK(write->CloseLater(files.back()));
+    write->AddStat({.partition = partition, .path = JoinPath(partition, name)});
+  }
+  EXPECT_TRUE(files.front()->closed());
+  ASSERT_OK(write->Commit({}));
+  for (const auto& file : files) EXPECT_TRUE(file->closed());
+}
+
+TEST_F(Transactions, RollBackAnnouncedFilesWhetherMadeOrNot) {
+  const auto write = Unwrap(Transaction::Begin(Load(), {}));
+  ASSERT_OK(write->Announce({{"p=1", LogFileName{"f", write->instant_time()}.ToString()},
+                             {"p=1", LogFileName{"g", write->instant_time()}.ToString()}}));
+  ASSERT_OK(WriteLog(*write, "p=1", "f"));
+  Recover();
+  ExpectNoTrace();
 }
 
 TEST_F(Transactions, TellAnotherEnginesWrites) {
