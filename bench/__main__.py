@@ -1,4 +1,4 @@
-"""Measure Varlake beside Spark, DuckDB and the yardsticks, and print a Markdown table."""
+"""Measure Varlake beside its peers and the yardsticks, and print a Markdown table."""
 
 import argparse
 import os
@@ -22,7 +22,8 @@ def describe(bench: Bench) -> str:
         f"{bench.rows:,} events ({bench.events.stat().st_size / 1e6:.0f} MB), {bench.threads} "
         f"threads, zstd level 1, warm cache, `--repeats {bench.repeats}`. Medians, with the "
         f"range.\n{model[1] if model else platform.machine()}, {memory:.0f} GiB. "
-        f"{native}, Spark {version('pyspark')}, DuckDB {version('duckdb')}."
+        f"{native}, Spark {version('pyspark')}, DuckDB {version('duckdb')}, "
+        f"delta-rs {version('deltalake')}, hudi-rs {version('hudi')}."
     )
 
 

@@ -9,7 +9,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <ctime>
 #include <filesystem>
 #include <functional>
 #include <future>
@@ -23,32 +22,9 @@ namespace {
 using arrow::Result;
 using arrow::Status;
 using TablePtr = std::shared_ptr<arrow::Table>;
-using Contenders = std::vector<std::pair<std::string, std::function<Status()>>>;
 
-constexpr clockid_t kWall = CLOCK_MONOTONIC;
-constexpr clockid_t kCpu = CLOCK_PROCESS_CPUTIME_ID;
 constexpr int64_t kRowGroupRows = int64_t{128} << 10;
 constexpr int64_t kBatchRows = int64_t{8} << 10;
-
-double Now(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
-}
-
-// Each round starts with another contender, so that none always inherits the same caches.
-Result<Samples> TimeInTurn(clockid_t clock, int repeats, Contenders contenders) {
-  Samples samples;
-  for (int round = 0; round < repeats; ++round) {
-    for (const auto& [name, work] : contenders) {
-      const double start = Now(clock);
-      ARROW_RETURN_NOT_OK(work());
-      samples[name].push_back(Now(clock) - start);
-    }
-    std::ranges::rotate(contenders, contenders.begin() + 1);
-  }
-  return samples;
-}
 
 /// Reads the `part`th of `parts` equal runs of row groups.
 Result<TablePtr> ReadPart(const std::string& file, int part, int parts) {

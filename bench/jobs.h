@@ -2,17 +2,13 @@
 
 #include <arrow/result.h>
 
-#include <cstdint>
-#include <map>
 #include <string>
-#include <vector>
+
+#include "timing.h"
 
 // The parts of the benchmark that are timed inside one process. Each job checks its answers.
 
 namespace varlake::bench {
-
-/// For each name, one number a round. Times are in seconds.
-using Samples = std::map<std::string, std::vector<double>>;
 
 struct Setting {
   int threads = 1;

@@ -1,20 +1,17 @@
 """The jobs. Each runs its systems in turn, checks their answers and yields rows of the report."""
 
 import gzip
-import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import median
 
+from bench import life
 from bench.report import Comparison, Row, spread
-from bench.systems import Bench, check_agreement, timed
+from bench.systems import SHORT_ROUNDS, Bench, check_agreement, size_of, timed
 from tools import datasets
 
 PEAK_MEMORY_TARGET = 600e6
-# A short job gets this many rounds for each repeat.
-SHORT_ROUNDS = 3
 PATHS = [
     ("integer", "time_us", "bigint"),
     ("integer", "commit.record.embed.images[0].size", "bigint"),
@@ -25,10 +22,6 @@ PATHS = [
     ("many strings", "commit.cid", "string"),
     ("many strings", "commit.record.subject.uri", "string"),
 ]
-
-
-def size_of(folder: Path, pattern: str = "*") -> float:
-    return sum(file.stat().st_size for file in folder.rglob(pattern) if file.is_file())
 
 
 def load(bench: Bench) -> Iterator[Row]:
@@ -79,24 +72,6 @@ def threads(bench: Bench) -> Iterator[Row]:
 
 def key_totals(rows: int) -> tuple[int, int]:
     return rows, sum(range(rows))
-
-
-def upsert(bench: Bench) -> Iterator[Row]:
-    updates, runs = datasets.updates(bench.rows), []
-    for _ in range(bench.repeats):
-        table = shutil.copytree(bench.table, bench.empty("upsert"))
-        runs.append(bench.write(table, updates))
-    both = (
-        f"read_ndjson(['{bench.events}', '{updates}'], columns = {{id: bigint, time_us: bigint}})"
-    )
-    newest = f"select max(time_us) as newest from {both} group by id"
-    check_agreement(
-        "the upserted rows",
-        varlake=sum(bench.column(table, "data:time_us::bigint")),
-        duckdb=bench.duckdb(f"select sum(newest) from ({newest})")[0][0],
-    )
-    yield Row("Upsert 10% of the keys, wall time", spread([run.wall for run in runs], "s"))
-    yield Row("Upsert 10% of the keys, peak memory", spread([run.peak for run in runs], "MB"))
 
 
 def extract(bench: Bench) -> Iterator[Row]:
@@ -160,4 +135,6 @@ def real(bench: Bench) -> Iterator[Row]:
         yield Row(measure, spread([len(text) / time for time in times], "MB/s"))
 
 
-JOBS = {job.__name__: job for job in (load, threads, upsert, extract, documents, policies, real)}
+JOBS = {
+    job.__name__: job for job in (load, threads, extract, documents, policies, real, *life.JOBS)
+}

@@ -7,23 +7,29 @@
 #include <exception>
 
 #include "jobs.h"
+#include "life.h"
 
 namespace varlake::bench {
 namespace {
 
 arrow::Result<Samples> RunJob(const std::vector<std::string>& arguments) {
-  if (arguments.size() == 6) {
+  if (arguments.size() >= 5) {
     const std::string& job = arguments[0];
     const Setting setting{.threads = std::stoi(arguments[1]),
                           .repeats = std::stoi(arguments[2]),
                           .table = arguments[3],
                           .scratch = arguments[4]};
-    if (job == "yardstick") return LoadYardstick(setting, arguments[5]);
-    if (job == "extract") return Extract(setting, arguments[5]);
+    const Paths rest = std::span(arguments).subspan(5);
     if (job == "documents") return Documents(setting);
     if (job == "policies") return Policies(setting);
+    if (job == "yardstick" && rest.size() == 1) return LoadYardstick(setting, rest[0]);
+    if (job == "extract" && rest.size() == 1) return Extract(setting, rest[0]);
+    if (job == "write" && rest.size() >= 2) return Writes(setting, rest);
+    if (job == "scan" && rest.size() > 2) return Scans(setting, rest[0], rest[1], rest.subspan(2));
+    if (job == "open" && !rest.empty()) return Opens(setting, rest);
+    if (job == "bytes" && rest.size() == 2) return BytesRead(setting, rest[0], rest[1]);
   }
-  return arrow::Status::Invalid("expected JOB THREADS REPEATS TABLE SCRATCH ARGUMENT");
+  return arrow::Status::Invalid("expected JOB THREADS REPEATS TABLE SCRATCH ARGUMENT...");
 }
 
 int Run(const std::vector<std::string>& arguments) {

@@ -1,5 +1,6 @@
 """How each system is run on the same input, threads and codec."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from tools import datasets, peers
 from tools.locations import VARLAKE
 
 NATIVE = VARLAKE.with_name("varlake_bench")
+# A short job gets this many rounds for each repeat.
+SHORT_ROUNDS = 3
 
 
 class Usage(NamedTuple):
@@ -32,9 +35,13 @@ def output_of(*command: object) -> bytes:
     return result.stdout
 
 
-def timed(work: Callable[[], object]) -> float:
+def size_of(folder: Path, pattern: str = "*") -> float:
+    return sum(file.stat().st_size for file in folder.rglob(pattern) if file.is_file())
+
+
+def timed(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
-    work()
+    work(*arguments)
     return time.perf_counter() - start
 
 
@@ -55,14 +62,27 @@ class Bench:
     def events(self) -> Path:
         return datasets.events(self.rows)
 
+    @property
+    def updates(self) -> Path:
+        return datasets.updates(self.rows)
+
     def empty(self, name: str) -> Path:
         shutil.rmtree(self.scratch / name, ignore_errors=True)
         return self.scratch / name
 
-    def write(self, table: Path, source: Path, *flags: str, threads: int = 0) -> Usage:
-        command = [VARLAKE, "write", table, source, *flags, "--threads", threads or self.threads]
+    def copy(self, table: Path, name: str) -> Path:
+        """Synced, so that the next job that syncs does not pay for it."""
+        copy = Path(shutil.copytree(table, self.empty(name)))
+        os.sync()
+        return copy
+
+    def run(self, *arguments: object, threads: int = 0) -> Usage:
+        command = [VARLAKE, *arguments, "--threads", threads or self.threads]
         measure = Path(__file__).with_name("measure.py")
         return Usage(*map(float, output_of(sys.executable, "-I", measure, *command).split()))
+
+    def write(self, table: Path, source: Path, *flags: str, threads: int = 0) -> Usage:
+        return self.run("write", table, source, *flags, threads=threads)
 
     def load(self, name: str, threads: int = 0) -> Usage:
         return self.write(self.empty(name), self.events, *datasets.EVENT_KEY, threads=threads)
@@ -73,13 +93,14 @@ class Bench:
         self.load("events")
         return self.scratch / "events"
 
-    def column(self, table: Path, expression: str) -> list[Any]:
-        stream = output_of(VARLAKE, "scan", table, "--select", expression, "--output", "arrow")
+    def column(self, table: Path, expression: str, where: str = "") -> list[Any]:
+        query = ["--select", expression, *(["--where", where] if where else [])]
+        stream = output_of(VARLAKE, "scan", table, *query, "--output", "arrow")
         return list(pa.ipc.open_stream(stream).read_all().column(0).to_pylist())
 
-    def native(self, job: str, repeats: int, argument: object = "") -> dict[str, list[float]]:
+    def native(self, job: str, repeats: int, *arguments: object) -> dict[str, list[float]]:
         scratch = self.scratch / "plain.parquet"
-        output = output_of(NATIVE, job, self.threads, repeats, self.table, scratch, argument)
+        output = output_of(NATIVE, job, self.threads, repeats, self.table, scratch, *arguments)
         lines = map(str.split, output.decode().splitlines())
         return {name: [float(value) for value in values] for name, *values in lines}
 
