@@ -11,10 +11,10 @@
 
 namespace varlake {
 
-RowFetcher::RowFetcher(std::span<const RowGroupPtr> row_groups, arrow::FieldVector fields)
+RowFetcher::RowFetcher(std::span<const RowGroupPtr> row_groups, const arrow::FieldVector& fields)
     : row_groups_(row_groups) {
   for (const auto& field : fields) uses_.push_back({.column = {field->name()}});
-  type_ = std::make_shared<arrow::StructType>(std::move(fields));
+  type_ = std::make_shared<arrow::StructType>(fields);
 }
 
 bool RowFetcher::Holds(RowRef row) const {

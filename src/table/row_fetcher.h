@@ -28,7 +28,7 @@ struct RowRef {
 class RowFetcher {
  public:
   /// The row groups must outlive it.
-  RowFetcher(std::span<const RowGroupPtr> row_groups, arrow::FieldVector fields);
+  RowFetcher(std::span<const RowGroupPtr> row_groups, const arrow::FieldVector& fields);
 
   /// A struct of the fields for each reference, in their order. NULL where there is no row.
   Result<std::shared_ptr<arrow::StructArray>> Fetch(std::span<const RowRef> rows);

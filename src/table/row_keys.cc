@@ -136,6 +136,7 @@ Status VisitBatches(const Snapshot& table, const RowGroup& rows, const RowKeysVi
       FindFields(table, config.populates_meta_fields ? stored_key : config.key_fields));
   ARROW_ASSIGN_OR_RAISE(const auto ordering_fields, FindOrderingFields(table));
   std::vector<ColumnUse> uses;
+  uses.reserve(key_fields.size() + ordering_fields.size());
   for (const NamedField& field : key_fields) uses.push_back(field.use);
   for (const NamedField& field : ordering_fields) uses.push_back(field.use);
   ARROW_ASSIGN_OR_RAISE(const auto reader,

@@ -26,7 +26,7 @@ Result<std::shared_ptr<const Snapshot>> OpenTable(const std::string& path,
   if (!options.as_of.empty()) {
     ARROW_ASSIGN_OR_RAISE(timeline, TimelineAsOf(*timeline, options.as_of));
   }
-  ARROW_ASSIGN_OR_RAISE(const auto table, Snapshot::Of(std::move(*timeline)));
+  ARROW_ASSIGN_OR_RAISE(auto table, Snapshot::Of(std::move(*timeline)));
   if (!options.read_optimized) return table;
   Snapshot bases = *table;
   std::erase_if(bases.slices, [](const hudi::FileSlice& slice) { return !slice.base_file; });

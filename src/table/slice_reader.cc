@@ -188,9 +188,13 @@ Result<SliceReader::BaseMerge*> SliceReader::MergedBase(size_t row_group) {
   ARROW_ASSIGN_OR_RAISE(const LogMerge* logs, MergedLogs());
   return base_[row_group].Get([&]() -> Result<BaseMerge> {
     BaseMerge merge;
+    // As in Java, the logs' word on a key goes to the first row that has it, and to no other.
+    std::vector<bool> met(logs->outcomes().size());
     const auto compare = [&](const RowKeys& batch, int64_t first) {
       for (int64_t i = 0; i < batch.keys->length(); ++i) {
-        if (const std::optional<uint32_t> logged = logs->Find(batch.keys->GetView(i))) {
+        const std::optional<uint32_t> logged = logs->Find(batch.keys->GetView(i));
+        if (logged && !met[*logged]) {
+          met[*logged] = true;
           if (logs->outcomes()[*logged].Replaces(batch.ordering->GetView(i))) continue;
           merge.beaten.push_back(*logged);
         }
