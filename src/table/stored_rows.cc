@@ -69,7 +69,7 @@ class Cursors {
 /// What the row groups of one call share.
 struct Decoding {
   Decoding(const arrow::Schema& table_schema, MetadataForm form, int threads)
-      : schema(CarriedColumns(table_schema)), metadata(form), cursors(threads + 1) {
+      : schema(CarriedColumns(table_schema)), metadata(form), cursors(threads) {
     for (const auto& field : schema->fields()) uses.push_back({.column = {field->name()}});
   }
 
