@@ -21,8 +21,14 @@ struct LeafType {
   int length = -1;
 };
 
-LeafType DecimalLeaf(const arrow::DecimalType& type) {
+/// Inside a Variant, the shredding specification sets the physical type. Outside, it must be the
+/// one of the Avro schema: Java Hudi merges an integer decimal as if it had no scale.
+LeafType DecimalLeaf(const arrow::DecimalType& type, bool in_variant) {
   auto logical = LogicalType::Decimal(type.precision(), type.scale());
+  if (!in_variant) {
+    return {parquet::Type::FIXED_LEN_BYTE_ARRAY, logical,
+            arrow::DecimalType::DecimalSize(type.precision())};
+  }
   if (type.precision() <= 9) return {parquet::Type::INT32, logical};
   if (type.precision() <= 18) return {parquet::Type::INT64, logical};
   return {parquet::Type::FIXED_LEN_BYTE_ARRAY, logical, 16};
@@ -34,7 +40,7 @@ LogicalType::TimeUnit::unit UnitOf(arrow::TimeUnit::type unit) {
                                         : LogicalType::TimeUnit::NANOS;
 }
 
-Result<LeafType> LeafFor(const arrow::DataType& type) {
+Result<LeafType> LeafFor(const arrow::DataType& type, bool in_variant) {
   switch (type.id()) {
     case arrow::Type::BOOL:
       return LeafType{parquet::Type::BOOLEAN};
@@ -50,7 +56,7 @@ Result<LeafType> LeafFor(const arrow::DataType& type) {
     case arrow::Type::DOUBLE:
       return LeafType{parquet::Type::DOUBLE};
     case arrow::Type::DECIMAL128:
-      return DecimalLeaf(static_cast<const arrow::DecimalType&>(type));
+      return DecimalLeaf(static_cast<const arrow::DecimalType&>(type), in_variant);
     case arrow::Type::DATE32:
       return LeafType{parquet::Type::INT32, LogicalType::Date()};
     case arrow::Type::STRING:
@@ -64,7 +70,7 @@ Result<LeafType> LeafFor(const arrow::DataType& type) {
     case arrow::Type::DICTIONARY: {
       const auto& values = *static_cast<const arrow::DictionaryType&>(type).value_type();
       if (!arrow::is_base_binary_like(values.id())) break;
-      return LeafFor(values);
+      return LeafFor(values, in_variant);
     }
     case arrow::Type::TIMESTAMP: {
       const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
@@ -82,40 +88,42 @@ Result<LeafType> LeafFor(const arrow::DataType& type) {
   return Status::NotImplemented("cannot write the type ", type, " to Parquet");
 }
 
-Result<NodePtr> NodeFor(const arrow::Field& field, const std::string& name);
+Result<NodePtr> NodeFor(const arrow::Field& field, const std::string& name, bool in_variant);
 
-Result<NodeVector> NodesFor(const arrow::FieldVector& fields) {
+Result<NodeVector> NodesFor(const arrow::FieldVector& fields, bool in_variant) {
   if (fields.empty()) return Status::Invalid("Parquet cannot hold a struct without members");
   NodeVector nodes;
   for (const auto& field : fields) {
-    ARROW_ASSIGN_OR_RAISE(nodes.emplace_back(), NodeFor(*field, field->name()));
+    ARROW_ASSIGN_OR_RAISE(nodes.emplace_back(), NodeFor(*field, field->name(), in_variant));
   }
   return nodes;
 }
 
-Result<NodePtr> NodeFor(const arrow::Field& field, const std::string& name) {
+Result<NodePtr> NodeFor(const arrow::Field& field, const std::string& name, bool in_variant) {
   const arrow::DataType& type = *field.type();
   const auto repetition = field.nullable() ? Repetition::OPTIONAL : Repetition::REQUIRED;
   if (type.id() == arrow::Type::STRUCT) {
-    ARROW_ASSIGN_OR_RAISE(const NodeVector members, WithContext(NodesFor(type.fields()), name));
+    ARROW_ASSIGN_OR_RAISE(
+        const NodeVector members,
+        WithContext(NodesFor(type.fields(), in_variant || IsVariant(field)), name));
     return GroupNode::Make(name, repetition, members,
                            IsVariant(field) ? LogicalType::Variant() : nullptr);
   }
   if (type.id() == arrow::Type::LIST) {
-    ARROW_ASSIGN_OR_RAISE(const NodePtr element, NodeFor(*type.field(0), "element"));
+    ARROW_ASSIGN_OR_RAISE(const NodePtr element, NodeFor(*type.field(0), "element", in_variant));
     return GroupNode::Make(name, repetition,
                            {GroupNode::Make("list", Repetition::REPEATED, {element})},
                            LogicalType::List());
   }
   if (type.id() == arrow::Type::MAP) {
     const auto& map = static_cast<const arrow::MapType&>(type);
-    ARROW_ASSIGN_OR_RAISE(const NodePtr key, NodeFor(*map.key_field(), "key"));
-    ARROW_ASSIGN_OR_RAISE(const NodePtr value, NodeFor(*map.item_field(), "value"));
+    ARROW_ASSIGN_OR_RAISE(const NodePtr key, NodeFor(*map.key_field(), "key", in_variant));
+    ARROW_ASSIGN_OR_RAISE(const NodePtr value, NodeFor(*map.item_field(), "value", in_variant));
     return GroupNode::Make(name, repetition,
                            {GroupNode::Make("key_value", Repetition::REPEATED, {key, value})},
                            LogicalType::Map());
   }
-  ARROW_ASSIGN_OR_RAISE(const LeafType leaf, WithContext(LeafFor(type), name));
+  ARROW_ASSIGN_OR_RAISE(const LeafType leaf, WithContext(LeafFor(type, in_variant), name));
   return parquet::schema::PrimitiveNode::Make(name, repetition, leaf.logical, leaf.physical,
                                               leaf.length);
 }
@@ -128,7 +136,8 @@ Result<std::shared_ptr<const FilePlan>> FilePlan::Make(std::shared_ptr<arrow::Sc
   plan->shredded_schema = ShreddedSchema(*schema, layouts);
   plan->schema = std::move(schema);
   plan->layouts = std::move(layouts);
-  ARROW_ASSIGN_OR_RAISE(const NodeVector columns, NodesFor(plan->shredded_schema->fields()));
+  ARROW_ASSIGN_OR_RAISE(const NodeVector columns,
+                        NodesFor(plan->shredded_schema->fields(), /*in_variant=*/false));
   plan->parquet_schema.Init(GroupNode::Make("schema", Repetition::REQUIRED, columns));
   for (int i = 0; i < plan->parquet_schema.num_columns(); ++i) {
     const parquet::ColumnDescriptor& column = *plan->parquet_schema.Column(i);

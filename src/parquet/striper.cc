@@ -3,7 +3,9 @@
 #include <arrow/array.h>
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
+#include <parquet/schema.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "varlake/util/binary_column.h"
@@ -36,20 +38,25 @@ void GatherAs(const arrow::Array& array, std::span<const int32_t> slots, ByteBuf
   Gather<Stored>(array, slots, out, [](Stored value) { return static_cast<Physical>(value); });
 }
 
-void GatherDecimals(const arrow::Array& array, std::span<const int32_t> slots, ByteBuffer& out) {
-  const int precision = static_cast<const arrow::DecimalType&>(*array.type()).precision();
-  if (precision <= 9) {
+void GatherDecimals(const arrow::Array& array, std::span<const int32_t> slots,
+                    const parquet::ColumnDescriptor& column, ByteBuffer& out) {
+  if (column.physical_type() == parquet::Type::INT32) {
     GatherAs<Int128, int32_t>(array, slots, out);
-  } else if (precision <= 18) {
+  } else if (column.physical_type() == parquet::Type::INT64) {
     GatherAs<Int128, int64_t>(array, slots, out);
   } else {
-    Gather<UInt128>(array, slots, out, [](UInt128 value) {
-      return UInt128{__builtin_bswap64(value)} << 64 | __builtin_bswap64(value >> 64);
-    });
+    const auto& decimals = static_cast<const arrow::FixedSizeBinaryArray&>(array);
+    const size_t width = column.type_length();
+    char* next = out.Extend(slots.size() * width);
+    for (const int32_t slot : slots) {
+      const std::string_view little_endian = decimals.GetView(slot).substr(0, width);
+      next = std::ranges::reverse_copy(little_endian, next).out;
+    }
   }
 }
 
-void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots, ByteBuffer& out) {
+void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots,
+                      const parquet::ColumnDescriptor& column, ByteBuffer& out) {
   switch (array.type()->bit_width()) {
     case 1:
       for (const int32_t slot : slots) {
@@ -69,7 +76,7 @@ void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots,
       GatherAs<uint64_t, uint64_t>(array, slots, out);
       break;
     default:
-      GatherDecimals(array, slots, out);
+      GatherDecimals(array, slots, column, out);
   }
 }
 
@@ -194,7 +201,7 @@ Status Striper::AddValues(const arrow::Field& field, const arrow::Array& array,
   ColumnEncoder& leaf = leaves_[next_leaf_];
   if (!BinaryColumn::Supports(*field.type())) {
     fixed_.Clear();
-    GatherFixedWidth(array, slots, fixed_);
+    GatherFixedWidth(array, slots, leaf.column(), fixed_);
     leaf.AddFixedWidthValues(fixed_.view());
     return Status::OK();
   }
