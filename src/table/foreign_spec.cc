@@ -81,7 +81,7 @@ TableSpec ForeignSpec(const Snapshot& table) {
   }
   options.documents.schema = fmt::format("{}", fmt::join(columns, ", "));
   // Released Java Hudi could not read its own table otherwise.
-  options.documents.shredding = {"off"};
+  options.documents.shredding = {"unmarked"};
   return spec;
 }
 
