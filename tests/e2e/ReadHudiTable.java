@@ -1,5 +1,6 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.PrintWriter;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,14 +20,26 @@ import org.apache.hudi.metadata.FileSystemBackedTableMetadata;
 import org.apache.hudi.storage.hadoop.HadoopStorageConfiguration;
 
 /**
- * Usage: ReadHudiTable TABLE OUTPUT. Reads the latest snapshot with Hudi's own timeline, file view
- * and file-group reader. Prints each column's type, and writes the rows to OUTPUT as JSON Lines in
- * which a byte is the character of the same number.
+ * Usage: ReadHudiTable [TABLE OUTPUT]... Reads the latest snapshot with Hudi's own timeline, file
+ * view and file-group reader. Prints each column's type, and writes the rows to OUTPUT as JSON
+ * Lines in which a byte is the character of the same number. A failure goes to OUTPUT.error.
  */
 public final class ReadHudiTable {
   public static void main(String[] args) throws Exception {
+    for (int i = 0; i < args.length; i += 2) {
+      try {
+        copyTable(args[i], Path.of(args[i + 1]));
+      } catch (RuntimeException error) {
+        try (var report = new PrintWriter(args[i + 1] + ".error", UTF_8)) {
+          error.printStackTrace(report);
+        }
+      }
+    }
+  }
+
+  private static void copyTable(String path, Path outputFile) throws Exception {
     var conf = new HadoopStorageConfiguration(new Configuration());
-    var table = HoodieTableMetaClient.builder().setConf(conf).setBasePath(args[0]).build();
+    var table = HoodieTableMetaClient.builder().setConf(conf).setBasePath(path).build();
     var schema = new TableSchemaResolver(table).getTableSchema();
     for (var field : schema.getFields()) {
       System.out.println(field.name() + " " + field.schema().getNonNullType().getType());
@@ -37,8 +50,8 @@ public final class ReadHudiTable {
     var latest = commits.lastInstant().get().requestedTime();
     try (var view =
             HoodieTableFileSystemView.fileListingBasedFileSystemView(engine, table, commits);
-        var listing = new FileSystemBackedTableMetadata(engine, table.getStorage(), args[0]);
-        var output = Files.newBufferedWriter(Path.of(args[1]), UTF_8)) {
+        var listing = new FileSystemBackedTableMetadata(engine, table.getStorage(), path);
+        var output = Files.newBufferedWriter(outputFile, UTF_8)) {
       for (var partition : listing.getAllPartitionPaths()) {
         for (var slice : view.getLatestMergedFileSlicesBeforeOrOn(partition, latest).toList()) {
           copyRows(table, schema, latest, slice, output);

@@ -3,9 +3,10 @@ import os
 import pytest
 
 from tools import peers
+from tools.hudi_spark import HudiSpark
 from tools.locations import SHARED_DATA
 
-pytest.register_assert_rewrite("support", "orders")
+pytest.register_assert_rewrite("support", "orders", "modelled", "stored")
 
 
 def lacking(message):
@@ -24,6 +25,15 @@ def hudi_jar():
     if "VARLAKE_HUDI_JAR" not in os.environ:
         lacking("VARLAKE_HUDI_JAR does not name a Hudi bundle; ./dev test fetches one")
     return os.environ["VARLAKE_HUDI_JAR"]
+
+
+@pytest.fixture(scope="session")
+def java_hudi(hudi_jar, tmp_path_factory):
+    # Most jobs are too short to repay the optimising compiler.
+    jvm = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    server = HudiSpark(tmp_path_factory.mktemp("java-hudi"), threads=2, jvm=jvm)
+    yield server
+    server.close()
 
 
 @pytest.fixture(scope="session")

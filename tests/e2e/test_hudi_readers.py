@@ -1,39 +1,17 @@
 """Other implementations of Hudi and Avro read our tables."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import fastavro
-import pyarrow as pa
-import pyspark
 import pytest
-from hudi import HudiTableBuilder
 
 import orders
-from support import assert_same, base_files, decode_variant, log_files, run, write_jsonl
+from readers import latin1, read_with_hudi_rs, read_with_java
+from stored import decoded
+from support import assert_same, base_files, log_files, run, write_jsonl
 
 BY_DAY = ["--partition-by", "day(time)"]
 KEY = {"id": 1, "time": "2024-01-01T00:00:00Z"}
-
-
-def read_with_hudi_rs(table):
-    return pa.Table.from_batches(HudiTableBuilder.from_base_uri(str(table)).build().read())
-
-
-def read_with_java(jar, table):
-    output = table.parent / "java.jsonl"
-    # Spark's jars provide the Hadoop, Parquet and Avro that the bundle expects.
-    class_path = f"{Path(pyspark.__file__).parent}/jars/*:{jar}"
-    program = Path(__file__).with_name("ReadHudiTable.java")
-    command = ["java", "-Djol.skipHotspotSAAttach=true", "-cp", class_path, program, table, output]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    rows = [json.loads(line) for line in output.read_bytes().splitlines()]
-    return result, rows
-
-
-def from_java(variant):
-    return decode_variant({name: text.encode("latin-1") for name, text in variant.items()})
 
 
 @pytest.mark.parametrize("flags", [[], BY_DAY], ids=["flat", "partitioned"])
@@ -41,18 +19,17 @@ def test_hudi_rs_reads_an_unshredded_upserted_table(table, flags):
     batches = [*orders.batches(reshape=True), orders.moves()]
     expected = orders.load(table, batches, "--shredding", "off", *flags)
     assert log_files(table)
-    assert_same(map(decode_variant, read_with_hudi_rs(table)["data"].to_pylist()), expected)
+    assert_same([row["data"] for row in read_with_hudi_rs(table)], expected)
 
 
 def test_java_hudi_reads_an_unshredded_upserted_partitioned_table(hudi_jar, table):
     batches = [*orders.batches(reshape=True), orders.moves()]
     expected = orders.load(table, batches, "--shredding", "off", *BY_DAY)
     assert log_files(table)
-    result, rows = read_with_java(hudi_jar, table)
-    assert result.returncode == 0, result.stderr
-    assert {"id LONG", "time TIMESTAMP", "data VARIANT"} <= set(result.stdout.splitlines())
-    assert_same([from_java(row["data"]) for row in rows], expected)
-    assert all(row["_hoodie_record_key"] == str(row["id"]) for row in rows)
+    java = read_with_java(hudi_jar, [table])
+    assert {"id LONG", "time TIMESTAMP", "data VARIANT"} <= java.columns
+    assert_same([row["data"] for row in java.rows(table)], expected)
+    assert all(row["_hoodie_record_key"] == str(row["id"]) for row in java.records(table))
 
 
 # What these readers do with shredded tables. The docs warn of it, so a change must be noticed.
@@ -67,17 +44,16 @@ def test_hudi_rs_fails_on_a_table_shredded_by_inference(table, batches):
 
 def test_hudi_rs_silently_drops_typed_fields_if_every_row_has_a_residual(table):
     orders.load(table, [[{**KEY, "typed": "lost"}]], "--shredding", "typed string")
-    assert [decode_variant(it) for it in read_with_hudi_rs(table)["data"].to_pylist()] == [KEY]
+    assert [row["data"] for row in read_with_hudi_rs(table)] == [KEY]
 
 
 def test_java_hudi_silently_drops_what_is_shredded(hudi_jar, table):
     orders.load(table, [[{**KEY, "typed": "lost"}]], "--shredding", "typed string")
     source = write_jsonl(table.parent / "whole.jsonl", [{**KEY, "id": 2}])
     run("write", table, source, "--shredding", "id bigint, time string")
-    result, rows = read_with_java(hudi_jar, table)
-    assert result.returncode == 0, result.stderr
+    rows = read_with_java(hudi_jar, [table]).records(table)
     data = {row["id"]: row["data"] for row in rows}
-    assert from_java(data[1]) == KEY
+    assert decoded(data[1], latin1) == KEY
     assert data[2]["value"] is None
 
 
