@@ -3,11 +3,13 @@
 
 #include <random>
 
+#include "support/failing_storage.h"
 #include "table_fixture.h"
 #include "varlake/hudi/avro_block.h"
 #include "varlake/hudi/log_reader.h"
 #include "varlake/hudi/log_scanner.h"
 #include "varlake/hudi/transaction.h"
+#include "varlake/table/write.h"
 
 namespace varlake::test {
 namespace {
@@ -317,6 +319,33 @@ TEST(ChangeFiles, HoldWhatTheirModeAsksFor) {
   };
   EXPECT_THAT(full, ElementsAre(record("d", old2, "null"), record("i", "null", row(4, "null")),
                                 record("u", old1, row(1, R"({"v":[]})"))));
+}
+
+TEST(InterruptedWrite, LeavesTheOldOrTheNewRowsAndTheNextClearsUp) {
+  const TestTable original;
+  original.Write({R"({"id":1,"v":1})", R"({"id":2,"v":2})"},
+                 {.key = "id", .type = TableType::kCopyOnWrite, .cdc = ChangeLogging::kDataBefore});
+  const Lines old_rows = {"1", "2"};
+  // The last of each is the number of base and change files once it is committed.
+  for (const auto& [operation, new_rows, files] :
+       {std::tuple(Op::kUpsert, Lines{"2", "9"}, 3), std::tuple(Op::kOverwrite, Lines{"9"}, 2)}) {
+    for (int step = 0;; ++step) {
+      SCOPED_TRACE(step);
+      const TestTable table;
+      table.CopyFrom(original.path());
+      const auto storage = std::make_shared<FailingStorage>(step, FailingStorage::Fault::kForGood);
+      const auto outcome = WriteTable({storage, table.path()}, {table.Input({R"({"id":1,"v":9})"})},
+                                      {.operation = operation, .resources = {.threads = 1}});
+      const Lines rows = Values(table, "data:v");
+      ASSERT_EQ(rows, outcome.ok() || rows == new_rows ? new_rows : old_rows);
+      table.Write({});
+      EXPECT_THAT(table.DataFiles(), SizeIs(rows == new_rows ? files : 1));
+      if (storage->fired()) continue;
+      EXPECT_OK(outcome);
+      EXPECT_GT(step, 4);
+      break;
+    }
+  }
 }
 
 TEST(ChangeFiles, ALogsStatNamesItsSlice) {
