@@ -66,8 +66,9 @@ class WriteCommand final : public Command {
     TellWarnings(summary.warnings);
     if (summary.created_table && Shreds()) {
       Tell(
-          "note: released Java Hudi (1.2) reads only unshredded Variants; "
-          "--shredding off makes a table for it, and --shredding unmarked for Spark before 4.1");
+          "note: released Java Hudi (1.2) and hudi-rs (0.5) support only unshredded Variants, and "
+          "can drop shredded fields without an error; "
+          "--shredding off makes a table for them, and --shredding unmarked for Spark before 4.1");
     }
     Tell(fmt::format("{} inserted, {} updated, {} stale, {} deleted{} in {:.2f} s, {:.1f} MB/s",
                      WithCommas(summary.inserted), WithCommas(summary.updated),

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "varlake/hudi/partition.h"
 #include "varlake/variant/cast.h"
@@ -63,6 +64,22 @@ Kind KindOfNumber(VariantValue number) {
                                                                    : Kind::kFraction;
 }
 
+bool HasMoreDigitsThanADouble(VariantValue number) {
+  if (!IsDecimal(number.type()) || number.AsDecimal().scale == 0) return false;
+  Int128 digits = number.AsDecimal().unscaled;
+  while (digits != 0 && digits % 10 == 0) digits /= 10;
+  return !FitsDigits(digits, std::numeric_limits<double>::max_digits10);
+}
+
+bool IsFinerThanMicroseconds(std::string_view timestamp) {
+  constexpr size_t kMicrosDigits = 6;
+  const size_t point = timestamp.find_first_of(".,");
+  if (point == std::string_view::npos) return false;
+  std::string_view fraction = timestamp.substr(point + 1);
+  fraction = fraction.substr(0, fraction.find_first_of("Zz+- "));
+  return fraction.find_first_not_of('0', kMicrosDigits) != std::string_view::npos;
+}
+
 /// The unit follows from the size: up to 10^11 is seconds, which reach the year 5138, and each
 /// further factor of 1,000 the next finer unit.
 std::optional<int64_t> DayOfEpochTime(VariantValue number) {
@@ -71,7 +88,8 @@ std::optional<int64_t> DayOfEpochTime(VariantValue number) {
     time = static_cast<long double>(number.AsInt());
   } else if (IsDecimal(number.type())) {
     const Decimal decimal = number.AsDecimal();
-    time = static_cast<long double>(decimal.unscaled / kPowersOfTen[decimal.scale]);
+    const Int128 whole_part = decimal.unscaled / kPowersOfTen[decimal.scale];
+    time = static_cast<long double>(whole_part);
   } else if (number.type() == VariantType::kDouble) {
     time = number.AsDouble();
   } else {
@@ -94,7 +112,18 @@ std::optional<int64_t> DayOfText(std::string_view text) {
 
 }  // namespace
 
+std::optional<std::string> SeenKinds::Warning(const PathColumn& column) const {
+  if (column.in_partition && Kinds().empty()) {
+    return "no document has " + column.Describe() + ", so all are in the default partition";
+  }
+  if (rounded_ == 0) return std::nullopt;
+  return column.Describe() + " is finer than microseconds or than a double in " +
+         std::to_string(rounded_) +
+         " documents; of two that differ only beyond that, the later wins";
+}
+
 void SeenKinds::Merge(const SeenKinds& other) {
+  rounded_ += other.rounded_;
   for (const Kind kind : other.Kinds()) Note(kind, *other.first_[static_cast<size_t>(kind)]);
 }
 
@@ -178,6 +207,8 @@ Status PathValueCollector::Append(const Variant& document, InputPosition positio
                            " is a floating-point number too large to be exact");
   } else {
     seen_.Note(IsBoolean(type) ? Kind::kBoolean : KindOfNumber(value), position);
+    if (DecidesOrder(*column_) && !column_->declared && HasMoreDigitsThanADouble(value))
+      seen_.NoteRounded();
   }
   values_.Append(value.bytes());
   return Status::OK();
@@ -197,6 +228,7 @@ Status PathValueCollector::AppendText(VariantValue text, InputPosition position)
       orders_by_instant_ ? ParseIsoTimestamp(bytes) : std::nullopt;
   seen_.Note(micros ? Kind::kTimestamp : Kind::kText, position);
   if (micros) {
+    if (IsFinerThanMicroseconds(bytes)) seen_.NoteRounded();
     WriteFixed(values_.bytes(), VariantType::kTimestamp, *micros);
     values_.EndRow();
   } else {

@@ -36,7 +36,12 @@ class SeenKinds {
     auto& first = first_[static_cast<size_t>(kind)];
     if (!first || position < *first) first = position;
   }
+  /// For an ordering value with more digits than its column keeps.
+  void NoteRounded() { ++rounded_; }
   void Merge(const SeenKinds& other);
+
+  /// What a user should know about the values of a write that had some rows.
+  std::optional<std::string> Warning(const PathColumn& column) const;
 
   /// The narrowest type for the first kind seen and as many of the others as go with it.
   std::shared_ptr<arrow::DataType> ChooseType(const PathColumn& column) const;
@@ -56,6 +61,7 @@ class SeenKinds {
   std::vector<Kind> Kinds() const;
 
   std::array<std::optional<InputPosition>, kKinds> first_;
+  int64_t rounded_ = 0;
 };
 
 /// Gathers one column's values on one thread.

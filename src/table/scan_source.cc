@@ -9,6 +9,7 @@
 #include "varlake/parquet/reader.h"
 #include "varlake/shredding/conform.h"
 #include "varlake/shredding/layout.h"
+#include "varlake/table/folder_columns.h"
 #include "varlake/table/time_travel.h"
 #include "varlake/variant/arrow_type.h"
 
@@ -34,8 +35,18 @@ Result<std::shared_ptr<const Snapshot>> OpenTable(const std::string& path,
   return std::make_shared<const Snapshot>(std::move(bases));
 }
 
+struct FoundFiles {
+  void Add(FileRange range, FolderValues values) {
+    ranges.push_back(std::move(range));
+    folder_values.push_back(std::move(values));
+  }
+
+  std::vector<FileRange> ranges;
+  std::vector<FolderValues> folder_values;
+};
+
 Status FindParquetFiles(const std::shared_ptr<Storage>& storage, const std::string& folder,
-                        std::vector<FileRange>& files) {
+                        const FolderValues& values, FoundFiles& files) {
   ARROW_ASSIGN_OR_RAISE(const auto entries, storage->List(folder));
   for (const FileEntry& entry : entries) {
     // Read as plain files, a table would show replaced and uncommitted rows.
@@ -49,27 +60,29 @@ Status FindParquetFiles(const std::shared_ptr<Storage>& storage, const std::stri
     if (entry.name.starts_with('.') || (entry.name.starts_with('_') && !is_partition)) continue;
     const std::string path = JoinPath(folder, entry.name);
     if (entry.is_folder) {
-      ARROW_RETURN_NOT_OK(FindParquetFiles(storage, path, files));
+      FolderValues inner = values;
+      AddFolderValue(entry.name, inner);
+      ARROW_RETURN_NOT_OK(FindParquetFiles(storage, path, inner, files));
     } else if (entry.name.ends_with(".parquet")) {
-      files.push_back({.storage = storage, .path = path, .length = entry.size});
+      files.Add({.storage = storage, .path = path, .length = entry.size}, values);
     }
   }
   return Status::OK();
 }
 
-Result<std::vector<FileRange>> FindFiles(const std::vector<std::string>& paths) {
-  std::vector<FileRange> files;
+Result<FoundFiles> FindFiles(const std::vector<std::string>& paths) {
+  FoundFiles files;
   for (const std::string& path : paths) {
     ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(path));
     ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(path));
     if (!entry) return Status::IOError(path, ": no such table or file");
-    const size_t known = files.size();
+    const size_t known = files.ranges.size();
     if (entry->is_folder) {
-      ARROW_RETURN_NOT_OK(FindParquetFiles(storage, path, files));
+      ARROW_RETURN_NOT_OK(FindParquetFiles(storage, path, {}, files));
     } else {
-      files.push_back({.storage = storage, .path = path, .length = entry->size});
+      files.Add({.storage = storage, .path = path, .length = entry->size}, {});
     }
-    if (files.size() == known) {
+    if (files.ranges.size() == known) {
       return Status::Invalid(path, " is neither a Hudi table nor a folder of Parquet files");
     }
   }
@@ -108,14 +121,19 @@ Result<std::shared_ptr<arrow::Field>> MarkVariants(const std::shared_ptr<arrow::
                                 : arrow::list(element));
 }
 
-Result<ScanSource> FileSource(const std::vector<FileRange>& files,
+Result<ScanSource> FileSource(const FoundFiles& files,
                               const std::vector<std::string>& variant_columns,
                               const std::shared_ptr<ReadMeter>& meter) {
   // Every footer is needed for the schema. Only so many stay in memory until their turn.
   constexpr int64_t kKeptFooters = 64;
   ScanSource source{.schema = arrow::schema(arrow::FieldVector{})};
   std::set<std::string> marked;
-  for (const FileRange& range : files) {
+  std::vector<ParquetFile> kept(files.ranges.size());
+  // Beyond 2^53 an integer would be rounded.
+  arrow::Field::MergeOptions merging = arrow::Field::MergeOptions::Permissive();
+  merging.promote_integer_to_float = false;
+  merging.promote_decimal_to_float = false;
+  for (const FileRange& range : files.ranges) {
     ARROW_ASSIGN_OR_RAISE(const ParquetFile file, OpenParquet(range, meter));
     arrow::FieldVector fields;
     for (const auto& stored : file.schema->fields()) {
@@ -123,19 +141,29 @@ Result<ScanSource> FileSource(const std::vector<FileRange>& files,
                             MarkVariants(stored, stored->name(), variant_columns, marked));
       fields.push_back(UnshreddedField(field)->WithNullable(true));
     }
-    ARROW_ASSIGN_OR_RAISE(source.schema,
-                          WithContext(arrow::UnifySchemas({source.schema, arrow::schema(fields)},
-                                                          arrow::Field::MergeOptions::Permissive()),
-                                      range.path));
-    const bool keep = ++source.files <= kKeptFooters;
+    ARROW_ASSIGN_OR_RAISE(
+        source.schema,
+        WithContext(arrow::UnifySchemas({source.schema, arrow::schema(fields)}, merging),
+                    range.path));
+    if (source.files < kKeptFooters) kept[source.files] = file;
+    ++source.files;
     source.bytes += range.length;
-    source.slices.emplace_back(
-        [range, meter,
-         kept = keep ? file : ParquetFile{}]() -> Result<std::shared_ptr<SliceReader>> {
-          ARROW_ASSIGN_OR_RAISE(ParquetFile opened,
-                                kept.schema != nullptr ? kept : OpenParquet(range, meter));
-          return std::make_shared<SliceReader>(std::move(opened.row_groups));
-        });
+  }
+  const arrow::FieldVector in_folders = FolderColumns(files.folder_values, *source.schema);
+  for (const auto& column : in_folders) {
+    ARROW_ASSIGN_OR_RAISE(source.schema,
+                          source.schema->AddField(source.schema->num_fields(), column));
+  }
+  for (size_t i = 0; i < kept.size(); ++i) {
+    source.slices.emplace_back([range = files.ranges[i], values = files.folder_values[i],
+                                footer = kept[i], in_folders,
+                                meter]() -> Result<std::shared_ptr<SliceReader>> {
+      ARROW_ASSIGN_OR_RAISE(ParquetFile file,
+                            footer.schema != nullptr ? footer : OpenParquet(range, meter));
+      ARROW_ASSIGN_OR_RAISE(auto row_groups,
+                            WithFolderColumns(std::move(file.row_groups), in_folders, values));
+      return std::make_shared<SliceReader>(std::move(row_groups));
+    });
   }
   for (const std::string& column : variant_columns) {
     if (!marked.contains(column)) return UsageError("there is no column ", Quoted(column));

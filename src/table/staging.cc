@@ -168,7 +168,12 @@ Result<std::unique_ptr<StagedInput>> StageJson(const std::vector<std::string>& i
     chunk.first_row = std::exchange(staged->num_rows, staged->num_rows + chunk.num_rows);
     staged->chunks.push_back(std::move(chunk));
   }
+  for (size_t i = 0; i < spec.columns.size() && staged->num_rows != 0 && !deletes; ++i) {
+    if (auto warning = staged->seen[i].Warning(spec.columns[i]))
+      staged->warnings.push_back(*warning);
+  }
   std::vector<std::string> lost;
+  lost.reserve(undeclared.size());
   for (const std::string& path : undeclared) lost.push_back(Quoted(path));
   if (!lost.empty() && !deletes) {
     staged->warnings.push_back(fmt::format(

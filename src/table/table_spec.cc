@@ -45,9 +45,16 @@ std::vector<std::string> SplitList(std::string_view list) {
 
 Result<PathColumn> ParseColumn(std::string_view text, bool allow_day) {
   PathColumn column;
-  if (allow_day && text.ends_with(')') && arrow::internal::AsciiToLower(text).starts_with("day(")) {
-    column.day = true;
-    text = text.substr(4, text.size() - 5);
+  // A field with such a name can still be written as $["f(x)"].
+  const size_t open = text.find('(');
+  if (text.ends_with(')') && open != std::string_view::npos &&
+      hudi::IsLegalAvroName(Trim(text.substr(0, open)))) {
+    column.day = arrow::internal::AsciiToLower(Trim(text.substr(0, open))) == "day";
+    if (!column.day || !allow_day) {
+      return Status::Invalid(Quoted(text),
+                             " is not a path; the only function is day(PATH), for partitions");
+    }
+    text = text.substr(open + 1, text.size() - open - 2);
   }
   const std::string path = Trim(text);
   if (path.empty()) return Status::Invalid("a path is empty");

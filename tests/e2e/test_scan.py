@@ -188,3 +188,21 @@ def test_a_uuid_is_known_by_its_parquet_annotation(tmp_path):
     file = tmp_path / "ids.parquet"
     pq.write_table(pa.table({"id": pa.array([bytes(range(16))], pa.uuid())}), file, store_schema=False)
     assert scan(file) == [{"id": "00010203-0405-0607-0809-0a0b0c0d0e0f"}]
+
+
+def test_partition_columns_come_from_the_names_of_folders(tmp_path):
+    rows = [
+        {"n": 1, "city": "a/b c+é", "year": 2024},
+        {"n": 2, "city": None, "year": 2025},
+        {"n": 3, "city": "007", "year": -1},
+    ]
+    pq.write_to_dataset(pa.Table.from_pylist(rows), tmp_path, partition_cols=["city", "year"])
+    assert_same(scan(tmp_path), rows)
+    assert column(tmp_path, "n", "--where", "year > 2024 or city = '007'") == [3, 2]
+    assert "1 of 3 read" in run("scan", tmp_path, "--where", "year = 2024", "--explain").stdout.decode()
+
+
+def test_integers_are_not_rounded_to_fit_another_files_doubles(tmp_path):
+    pq.write_table(pa.table({"a": [2**53 + 1]}), tmp_path / "1.parquet")
+    pq.write_table(pa.table({"a": [0.5]}), tmp_path / "2.parquet")
+    assert "2.parquet" in run("scan", tmp_path, status=1).stderr
