@@ -215,7 +215,7 @@ struct Part {
 
   Status Hold() {
     for (RowChunk& chunk : chunks) {
-      ARROW_ASSIGN_OR_RAISE(const auto rows, chunk.load());
+      ARROW_ASSIGN_OR_RAISE(auto rows, chunk.load());
       chunk = {.rows = chunk.rows, .bytes = chunk.bytes, .in_memory = true, .load = [rows] {
                  return rows;
                }};
