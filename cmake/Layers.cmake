@@ -28,7 +28,7 @@ function(varlake_layer name)
   file(MAKE_DIRECTORY ${view}/varlake)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${view}/varlake/${name} SYMBOLIC)
 
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cc)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cc)
   add_library(varlake_${name} STATIC ${sources})
   list(TRANSFORM arg_USES PREPEND varlake_)
   target_include_directories(varlake_${name} PUBLIC ${view})

@@ -9,8 +9,8 @@
 
 #include "varlake/expr/json_rows.h"
 #include "varlake/ingest/row_builder.h"
-#include "varlake/table/distribute.h"
-#include "varlake/table/staging.h"
+#include "varlake/table/files/distribute.h"
+#include "varlake/table/write/staging.h"
 #include "varlake/variant/arrow_type.h"
 
 namespace varlake {

@@ -6,7 +6,7 @@
 
 #include "varlake/hudi/clean.h"
 #include "varlake/hudi/meta_columns.h"
-#include "varlake/table/slice_list.h"
+#include "varlake/table/caches/slice_list.h"
 
 namespace varlake {
 namespace {

@@ -5,7 +5,7 @@
 #include "varlake/hudi/avro_arrow.h"
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/hudi/transaction.h"
-#include "varlake/table/write_commit.h"
+#include "varlake/table/write/write_commit.h"
 
 namespace varlake::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "varlake/table/key_index.h"
+#include "varlake/table/caches/key_index.h"
 
 #include <array>
 #include <filesystem>

@@ -9,7 +9,7 @@
 #include "varlake/hudi/log_reader.h"
 #include "varlake/hudi/log_scanner.h"
 #include "varlake/hudi/transaction.h"
-#include "varlake/table/write.h"
+#include "varlake/table/write/write.h"
 
 namespace varlake::test {
 namespace {

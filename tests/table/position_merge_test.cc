@@ -5,7 +5,7 @@
 
 #include "table_fixture.h"
 #include "varlake/parquet/writer.h"
-#include "varlake/table/superseded_rows.h"
+#include "varlake/table/caches/superseded_rows.h"
 #include "varlake/table/table_spec.h"
 #include "varlake/upkeep.h"
 #include "varlake/util/row_selection.h"

@@ -3,7 +3,7 @@
 #include "varlake/hudi/archive.h"
 #include "varlake/hudi/avro_container.h"
 #include "varlake/hudi/file_name.h"
-#include "varlake/table/clean.h"
+#include "varlake/table/upkeep/clean.h"
 
 namespace varlake::test {
 namespace {

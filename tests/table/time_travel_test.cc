@@ -6,7 +6,7 @@
 
 #include "table_fixture.h"
 #include "varlake/changes.h"
-#include "varlake/table/slice_list.h"
+#include "varlake/table/caches/slice_list.h"
 #include "varlake/upkeep.h"
 
 namespace varlake::test {

@@ -8,7 +8,7 @@
 
 #include "support/failing_storage.h"
 #include "table_fixture.h"
-#include "varlake/table/upkeep.h"
+#include "varlake/table/upkeep/upkeep.h"
 
 namespace varlake::test {
 

@@ -1,0 +1,206 @@
+#include "varlake/table/files/distribute.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "varlake/shredding/infer.h"
+#include "varlake/table/files/task_input.h"
+#include "varlake/util/parallel.h"
+#include "varlake/util/row_selection.h"
+
+namespace varlake {
+namespace {
+
+/// As staged. For JSON events that is about 180,000 rows, and 20 MB in the file.
+constexpr int64_t kRowGroupBytes = int64_t{64} << 20;
+
+constexpr int64_t kSampledRows = 4096;
+constexpr size_t kSampledPieces = 16;
+
+/// A file, from its first row group's start to its last one's end.
+struct OpenFile {
+  struct Started {
+    std::shared_ptr<const FilePlan> plan;
+    std::unique_ptr<FileSink> sink;
+  };
+  struct Encoded {
+    std::shared_ptr<const EncodedRowGroup> row_group;
+    int64_t rows;
+  };
+
+  Lazy<Started> started;
+  std::mutex mutex;
+  /// Row groups that are done before their turn.
+  std::map<int32_t, Encoded> waiting;
+  int32_t appended = 0;
+  bool is_being_appended_to = false;
+};
+
+class Distributor {
+ public:
+  Distributor(const Distribution& job, const RowPlan& plan, const TaskInput& input)
+      : job_(job),
+        plan_(plan),
+        input_(input),
+        files_(plan.files.size()),
+        total_rows_(std::ssize(job.destination_of_row) -
+                    std::ranges::count(job.destination_of_row, kNowhere)) {}
+
+  Status RunTask(size_t task) {
+    const RowPlan::Run run = plan_.tasks[task];
+    if (run.end - run.first == 1) return WriteRowGroup(run.first, input_[task]);
+
+    ARROW_ASSIGN_OR_RAISE(const arrow::RecordBatchVector batches, Join(input_[task]));
+    std::vector<std::vector<std::vector<int32_t>>> rows_of(batches.size());
+    for (size_t i = 0; i < batches.size(); ++i) {
+      rows_of[i].resize(run.end - run.first);
+      const auto* row_groups = batches[i]->column_data().back()->GetValues<int32_t>(1);
+      for (int32_t row = 0; row < batches[i]->num_rows(); ++row) {
+        rows_of[i][row_groups[row] - run.first].push_back(row);
+      }
+    }
+    for (int32_t row_group = run.first; row_group < run.end; ++row_group) {
+      std::vector<Piece> pieces;
+      for (size_t i = 0; i < batches.size(); ++i) {
+        const std::vector<int32_t>& rows = rows_of[i][row_group - run.first];
+        if (rows.empty()) continue;
+        ARROW_ASSIGN_OR_RAISE(auto taken, TakeRows(*batches[i], rows));
+        pieces.emplace_back([taken] { return taken; });
+      }
+      ARROW_RETURN_NOT_OK(WriteRowGroup(row_group, pieces));
+    }
+    return Status::OK();
+  }
+
+ private:
+  /// Neighbours become one batch where they have one schema. Stored and new rows do not.
+  static Result<arrow::RecordBatchVector> Join(const std::vector<Piece>& pieces) {
+    std::vector<arrow::RecordBatchVector> runs;
+    for (const Piece& piece : pieces) {
+      ARROW_ASSIGN_OR_RAISE(auto rows, piece());
+      if (runs.empty() || !runs.back()[0]->schema()->Equals(*rows->schema())) runs.emplace_back();
+      runs.back().push_back(std::move(rows));
+    }
+    arrow::RecordBatchVector joined;
+    for (arrow::RecordBatchVector& run : runs) {
+      ARROW_ASSIGN_OR_RAISE(joined.emplace_back(), arrow::ConcatenateRecordBatches(run));
+      run.clear();
+    }
+    return joined;
+  }
+
+  Result<OpenFile::Started> Start(const RowPlan::File& file,
+                                  const std::vector<Piece>& first_pieces) const {
+    std::vector<const Piece*> pieces;
+    for (int32_t row_group = file.row_groups.first; row_group < file.row_groups.end; ++row_group) {
+      const int32_t task = plan_.task_of_row_group[row_group];
+      if (plan_.tasks[task].end - plan_.tasks[task].first == 1) {
+        pieces.insert(pieces.end(), input_.samples(task).begin(), input_.samples(task).end());
+      } else {  // A file that shares a task has just this row group, which is loaded already.
+        for (const Piece& piece : first_pieces) pieces.push_back(&piece);
+      }
+    }
+    ARROW_ASSIGN_OR_RAISE(Layouts layouts,
+                          ChooseLayouts(*job_.schema, job_.forced_layouts, pieces));
+    OpenFile::Started started;
+    ARROW_ASSIGN_OR_RAISE(started.plan, PlanParquetFile(job_.schema, std::move(layouts)));
+    ARROW_ASSIGN_OR_RAISE(started.sink, job_.open(file.destination));
+    return started;
+  }
+
+  Status WriteRowGroup(int32_t row_group, const std::vector<Piece>& pieces) {
+    const size_t file = plan_.file_of_row_group[row_group];
+    ARROW_ASSIGN_OR_RAISE(OpenFile::Started * started, files_[file].started.Get([&] {
+      return Start(plan_.files[file], pieces);
+    }));
+    OpenFile::Encoded encoded{};
+    {
+      RowGroupEncoder encoder(started->plan);
+      for (const Piece& piece : pieces) {
+        ARROW_ASSIGN_OR_RAISE(auto rows, piece());
+        ARROW_ASSIGN_OR_RAISE(rows, rows->RemoveColumn(rows->num_columns() - 1));
+        ARROW_ASSIGN_OR_RAISE(rows, started->sink->Complete(rows, row_group, encoded.rows));
+        ARROW_RETURN_NOT_OK(encoder.Append(*rows));
+        encoded.rows += rows->num_rows();
+        Report(rows->num_rows());
+      }
+      ARROW_ASSIGN_OR_RAISE(encoded.row_group, encoder.Finish());
+    }
+    return AppendInTurn(file, *started, row_group, std::move(encoded));
+  }
+
+  /// Whichever thread finds the file free appends all that is ready; the others go on encoding.
+  Status AppendInTurn(size_t index, OpenFile::Started& started, int32_t row_group,
+                      OpenFile::Encoded encoded) {
+    OpenFile& file = files_[index];
+    const RowPlan::Run run = plan_.files[index].row_groups;
+    std::unique_lock lock(file.mutex);
+    file.waiting.emplace(row_group, std::move(encoded));
+    if (std::exchange(file.is_being_appended_to, true)) return Status::OK();
+    while (const auto next = file.waiting.extract(run.first + file.appended)) {
+      lock.unlock();
+      ARROW_RETURN_NOT_OK(
+          started.sink->Append(started.plan, *next.mapped().row_group, next.mapped().rows));
+      lock.lock();
+      ++file.appended;
+    }
+    file.is_being_appended_to = false;
+    if (run.first + file.appended != run.end) return Status::OK();
+    return std::exchange(started, {}).sink->Finish();
+  }
+
+  void Report(int64_t rows) {
+    if (!job_.on_progress) return;
+    const std::scoped_lock lock(progress_mutex_);
+    rows_done_ += rows;
+    job_.on_progress(
+        {.stage = Progress::Stage::kWriting,
+         .rows = rows_done_,
+         .fraction = static_cast<double>(rows_done_) / static_cast<double>(total_rows_)});
+  }
+
+  const Distribution& job_;
+  const RowPlan& plan_;
+  const TaskInput& input_;
+  std::vector<OpenFile> files_;
+  const int64_t total_rows_;
+  std::mutex progress_mutex_;
+  int64_t rows_done_ = 0;
+};
+
+}  // namespace
+
+Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
+                              const std::vector<const Piece*>& pieces) {
+  SchemaSampler sampler(schema, forced);
+  const size_t sampled = sampler.needs_rows() ? std::min(pieces.size(), kSampledPieces) : 0;
+  const auto pick = [&](size_t i) { return pieces[(2 * i + 1) * pieces.size() / (2 * sampled)]; };
+  int64_t rows_wanted = 0;
+  for (size_t i = 0; i < sampled; ++i) {
+    rows_wanted += kSampledRows / static_cast<int64_t>(sampled);
+    if (i + 1 < sampled && pick(i + 1) == pick(i)) continue;
+    ARROW_ASSIGN_OR_RAISE(const auto rows, (*pick(i))());
+    ARROW_RETURN_NOT_OK(sampler.Add(*rows, std::exchange(rows_wanted, 0)));
+  }
+  return sampler.Choose();
+}
+
+Status Distribute(Distribution distribution) {
+  const int threads = ThreadCount(distribution.resources.threads);
+  const int64_t row_group_bytes =
+      std::clamp<int64_t>(distribution.resources.memory_limit / 8, 1, kRowGroupBytes);
+  const RowPlan plan = PlanRows(distribution.chunks, distribution.destinations, row_group_bytes,
+                                threads, distribution.destination_of_row);
+  ARROW_ASSIGN_OR_RAISE(
+      const auto input,
+      TaskInput::Make(distribution.chunks, plan, distribution.destination_of_row, threads));
+  Distributor distributor(distribution, plan, *input);
+  return ParallelFor(std::ssize(plan.tasks), threads,
+                     [&](int64_t task, int /*worker*/) { return distributor.RunTask(task); });
+}
+
+}  // namespace varlake

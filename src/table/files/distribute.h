@@ -1,0 +1,40 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "varlake/shredding/layout.h"
+#include "varlake/table.h"
+#include "varlake/table/files/file_sink.h"
+#include "varlake/table/files/row_plan.h"
+
+namespace varlake {
+
+struct Distribution {
+  std::vector<RowChunk> chunks;
+  /// An index into `destinations`, or kNowhere.
+  std::vector<int32_t> destination_of_row;
+  std::vector<DestinationLimits> destinations;
+  /// Starts another file of a destination. Called from several threads at once.
+  std::function<Result<std::unique_ptr<FileSink>>(size_t destination)> open;
+  /// Of the files, and so of what FileSink::Complete() gives.
+  std::shared_ptr<arrow::Schema> schema;
+  /// The other Variants get a layout from a sample of each file's own rows.
+  Layouts forced_layouts;
+  Resources resources;
+  std::function<void(const Progress&)> on_progress;
+};
+
+/// The layouts of a file, from a sample that is spread over its pieces. Neighbours that are the
+/// same piece are loaded once, and weigh as many.
+Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
+                              const std::vector<const Piece*>& pieces);
+
+/// Writes rows to their files, on all threads and with only a few files open at a time.
+Status Distribute(Distribution distribution);
+
+}  // namespace varlake

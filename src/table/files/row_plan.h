@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "varlake/table/files/row_chunk.h"
+
+namespace varlake {
+
+/// The destination of a row that is not to be written.
+inline constexpr int32_t kNowhere = -1;
+
+struct DestinationLimits {
+  /// As staged, before compression. 0 for no limit.
+  int64_t file_bytes = 0;
+  /// It gets a file even if no row goes there.
+  bool even_if_empty = false;
+  /// As staged, for row groups smaller than usual. 0 for the usual.
+  int64_t row_group_bytes = 0;
+};
+
+/// Rows dealt into row groups, row groups into files, and both into tasks.
+struct RowPlan {
+  /// Consecutive row groups.
+  struct Run {
+    int32_t first = 0;
+    int32_t end = 0;
+  };
+  struct File {
+    size_t destination = 0;
+    Run row_groups;
+  };
+
+  std::vector<File> files;
+  std::vector<size_t> file_of_row_group;
+  /// What one thread writes at a time: a large row group, or several whole small files.
+  std::vector<Run> tasks;
+  std::vector<int32_t> task_of_row_group;
+};
+
+/// Replaces each row's destination with its row group. A destination's rows keep their order, in
+/// row groups of equal size that are as near `row_group_bytes` as still gives all threads work.
+/// Among chunks that have a head, a cut moves by up to one row group to where a head begins.
+RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLimits> destinations,
+                 int64_t row_group_bytes, int threads, std::vector<int32_t>& destination_of_row);
+
+}  // namespace varlake

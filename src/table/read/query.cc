@@ -1,0 +1,103 @@
+#include "varlake/table/read/query.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+namespace varlake {
+namespace {
+
+/// The live rows of each batch.
+std::vector<RowSelection> SplitIntoBatches(const RowGroup& rows,
+                                           const std::vector<int32_t>* live_rows,
+                                           int64_t batch_rows) {
+  std::vector<RowSelection> batches;
+  for (int64_t start = 0; start < rows.num_rows(); start += batch_rows) {
+    const int64_t length = std::min(batch_rows, rows.num_rows() - start);
+    batches.push_back(RowSelection::All(length, rows.first_row() + start));
+    if (live_rows == nullptr) continue;
+    std::vector<int32_t> live(std::ranges::lower_bound(*live_rows, start),
+                              std::ranges::lower_bound(*live_rows, start + length));
+    for (int32_t& row : live) row -= static_cast<int32_t>(start);
+    batches.back() = batches.back().Narrow(std::move(live));
+  }
+  return batches;
+}
+
+/// Calls `visit(stored, selection)` for the batches that have rows selected, until it gives false.
+template <typename Visit>
+Status VisitBatches(const RowGroup& rows, std::span<const ColumnUse> uses, int64_t batch_rows,
+                    std::vector<RowSelection>& selections, Visit visit) {
+  while (!selections.empty() && selections.back().size() == 0) selections.pop_back();
+  if (selections.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const auto reader, rows.Read(uses, batch_rows));
+  for (RowSelection& selection : selections) {
+    ARROW_ASSIGN_OR_RAISE(const auto stored, reader->Next());
+    if (selection.size() == 0) continue;
+    ARROW_ASSIGN_OR_RAISE(const bool go_on, visit(*stored, selection));
+    if (!go_on) break;
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+Result<Query> Query::Bind(const ScanSource& source, const ScanOptions& options) {
+  Query query;
+  query.unshred_ = options.unshred;
+  ARROW_ASSIGN_OR_RAISE(query.projection_,
+                        ParseSelect(options.select, *source.schema, source.hidden));
+  arrow::FieldVector fields;
+  for (const ExpressionPtr& expression : query.projection_) {
+    fields.push_back(expression->field());
+    expression->CollectUses(query.projection_uses_);
+  }
+  query.schema_ = arrow::schema(fields);
+  query.all_uses_ = query.projection_uses_;
+  if (options.where.empty()) return query;
+
+  ARROW_ASSIGN_OR_RAISE(query.filter_, ParseFilter(options.where, *source.schema));
+  query.filter_->CollectUses(query.filter_uses_);
+  query.filter_->CollectUses(query.all_uses_);
+  query.filter_first_ = std::ranges::any_of(query.projection_uses_, [&](const ColumnUse& use) {
+    return std::ranges::find(query.filter_uses_, use) == query.filter_uses_.end();
+  });
+  return query;
+}
+
+bool Query::MayMatch(const RowGroup& rows) const {
+  return filter_ == nullptr || varlake::MayMatch(*filter_, rows);
+}
+
+Status Query::Run(const RowGroup& rows, const std::vector<int32_t>* live_rows,
+                  const BatchStream::Emit& emit) const {
+  const int64_t batch_rows = rows.BatchRows(all_uses_);
+  std::vector<RowSelection> selections = SplitIntoBatches(rows, live_rows, batch_rows);
+
+  const auto filter = [&](const arrow::RecordBatch& stored,
+                          RowSelection& selection) -> Result<bool> {
+    ARROW_ASSIGN_OR_RAISE(selection, ApplyFilter(*filter_, stored, selection, unshred_));
+    return true;
+  };
+  const auto project = [&](const arrow::RecordBatch& stored,
+                           RowSelection& selection) -> Result<bool> {
+    if (filter_ != nullptr && !filter_first_) ARROW_RETURN_NOT_OK(filter(stored, selection));
+    if (selection.size() == 0) return true;
+    ARROW_ASSIGN_OR_RAISE(auto batch, Project(stored, selection));
+    return emit(std::move(batch));
+  };
+  if (!filter_first_) return VisitBatches(rows, all_uses_, batch_rows, selections, project);
+  ARROW_RETURN_NOT_OK(VisitBatches(rows, filter_uses_, batch_rows, selections, filter));
+  return VisitBatches(rows, projection_uses_, batch_rows, selections, project);
+}
+
+Result<std::shared_ptr<arrow::RecordBatch>> Query::Project(const arrow::RecordBatch& stored,
+                                                           const RowSelection& rows) const {
+  arrow::ArrayVector columns;
+  for (const ExpressionPtr& expression : projection_) {
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), expression->Evaluate(stored, rows, unshred_));
+  }
+  return arrow::RecordBatch::Make(schema_, rows.size(), std::move(columns));
+}
+
+}  // namespace varlake

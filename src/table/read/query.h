@@ -1,0 +1,48 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "varlake/expr/expression.h"
+#include "varlake/expr/row_group.h"
+#include "varlake/table.h"
+#include "varlake/table/read/batch_stream.h"
+#include "varlake/table/read/scan_source.h"
+
+namespace varlake {
+
+/// A projection and a filter, bound to a schema and run a row group at a time. Safe to share.
+class Query {
+ public:
+  static Result<Query> Bind(const ScanSource& source, const ScanOptions& options);
+
+  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+
+  /// Whether statistics leave room for a match.
+  bool MayMatch(const RowGroup& rows) const;
+
+  /// Emits the matches among `live_rows` (null for all). Columns that only the projection needs
+  /// are fetched only if some row matches, and decoded no further than the last that does.
+  Status Run(const RowGroup& rows, const std::vector<int32_t>* live_rows,
+             const BatchStream::Emit& emit) const;
+
+ private:
+  Result<std::shared_ptr<arrow::RecordBatch>> Project(const arrow::RecordBatch& stored,
+                                                      const RowSelection& rows) const;
+
+  std::vector<ExpressionPtr> projection_;
+  ExpressionPtr filter_;
+  std::vector<ColumnUse> projection_uses_;
+  std::vector<ColumnUse> filter_uses_;
+  std::vector<ColumnUse> all_uses_;
+  /// Whether the filter's columns are read on their own, before the projection's.
+  bool filter_first_ = false;
+  std::shared_ptr<arrow::Schema> schema_;
+  UnshredOptions unshred_;
+};
+
+}  // namespace varlake

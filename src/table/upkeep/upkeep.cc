@@ -1,0 +1,240 @@
+#include "varlake/table/upkeep/upkeep.h"
+
+#include <algorithm>
+
+#include "varlake/table/caches/slice_list.h"
+#include "varlake/table/caches/stored_keys.h"
+#include "varlake/table/stored_options.h"
+#include "varlake/table/upkeep/archiving.h"
+#include "varlake/table/upkeep/clean.h"
+#include "varlake/table/upkeep/cluster.h"
+#include "varlake/table/upkeep/compact.h"
+#include "varlake/table/upkeep/rewriting.h"
+#include "varlake/table/upkeep_settings.h"
+#include "varlake/table/write/file_sizing.h"
+#include "varlake/table/writer_turn.h"
+#include "varlake/util/parallel.h"
+
+namespace varlake {
+namespace {
+
+/// Smaller logs cost a scan next to nothing, however small their base file is.
+constexpr int64_t kNegligibleLogBytes = int64_t{4} << 20;
+
+bool IsCompactionDue(const hudi::FileSlice& slice, const UpkeepSettings& settings) {
+  const int64_t log_bytes = LogBytes(slice);
+  return std::ssize(slice.log_files) >= settings.compact_logs ||
+         (log_bytes > kNegligibleLogBytes &&
+          log_bytes / settings.compact_percent >= BaseBytes(slice) / 100);
+}
+
+/// A table that is being looked after. All but Open() and a dry run need the writers' lock.
+class Upkeep {
+ public:
+  static Result<Upkeep> Open(const hudi::TableLocation& location, const UpkeepOptions& options) {
+    ARROW_RETURN_NOT_OK(CheckUpkeepOptions(options));
+    Upkeep upkeep;
+    ARROW_RETURN_NOT_OK(upkeep.Load(location));
+    ARROW_ASSIGN_OR_RAISE(const auto remembered, LoadOptions(location));
+    // Released Java Hudi could no longer read its own table, were that shredded unasked.
+    upkeep.remembered_ =
+        remembered.value_or(WriteOptions{.documents = {.shredding = {"unmarked"}}});
+    upkeep.settings_ = UpkeepSettings::Resolve(options, upkeep.remembered_.upkeep);
+    return upkeep;
+  }
+
+  const UpkeepSettings& settings() const { return settings_; }
+
+  /// Waits for the lock, keeps it, and clears away what a dead writer left.
+  Status TakeTurn() {
+    ARROW_ASSIGN_OR_RAISE(lock_, LockTable(location()));
+    ARROW_RETURN_NOT_OK(Reload());
+    if (std::ranges::all_of(timeline().instants(), &hudi::Instant::is_completed))
+      return Status::OK();
+    ARROW_RETURN_NOT_OK(RollBackAbandonedWrites(timeline()));
+    return Reload();
+  }
+
+  Result<RewriteSummary> Compact(const RewriteOptions& options) {
+    ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
+    const auto wanted = [&](const hudi::FileSlice& slice) -> Result<bool> {
+      if (!slice.log_files.empty() || options.shredding.empty()) return !slice.log_files.empty();
+      ARROW_ASSIGN_OR_RAISE(const bool same, HasLayouts(table_, slice, forced, options.resources));
+      return !same;
+    };
+    return SavingSlices(CompactSlices(table_, wanted, forced, options));
+  }
+
+  Status CompactIfDue(const RewriteOptions& options) {
+    const auto is_due = [&](const hudi::FileSlice& slice) {
+      return IsCompactionDue(slice, settings_);
+    };
+    if (!settings_.compact || std::ranges::none_of(table_->slices, is_due)) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
+    ARROW_RETURN_NOT_OK(CompactSlices(table_, is_due, forced, options));
+    return Reload();
+  }
+
+  Result<RewriteSummary> Cluster(const std::string& by, const RewriteOptions& options) {
+    ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
+    const int64_t file_bytes = remembered_.file_bytes.value_or(kDefaultFileBytes);
+    return SavingSlices(ClusterSlices(table_, by, file_bytes, forced, options));
+  }
+
+  Result<CleanSummary> Clean(bool dry_run) {
+    if (!dry_run) {
+      ARROW_ASSIGN_OR_RAISE(const bool finished_one, FinishPendingCleans(*table_));
+      if (finished_one) ARROW_RETURN_NOT_OK(Reload());
+    }
+    ARROW_ASSIGN_OR_RAISE(const std::vector<UnusedFile> unused, ListUnusedFiles(*table_));
+    ARROW_ASSIGN_OR_RAISE(Cleaning cleaning,
+                          Cleaning::Plan(*table_, unused, settings_.retention, hudi::SystemTime()));
+    CleanSummary summary{.removed = std::move(cleaning.files)};
+    if (summary.removed.empty()) return summary;
+    summary.retained_from = cleaning.plan.earliest_retained.time;
+    if (dry_run) return summary;
+    ARROW_ASSIGN_OR_RAISE(summary.instant, hudi::RunClean(timeline(), cleaning.plan));
+    ARROW_RETURN_NOT_OK(ReloadTimeline());
+    return summary;
+  }
+
+  Result<int64_t> Archive() {
+    if (!settings_.archive) return 0;
+    ARROW_ASSIGN_OR_RAISE(const int64_t moved, ArchiveIfDue(timeline(), settings_.active_commits));
+    if (moved != 0) ARROW_RETURN_NOT_OK(ReloadTimeline());
+    return moved;
+  }
+
+  Status SaveSlices() {
+    PruneCaches(*table_);
+    return SaveSliceList(timeline(), table_->slices);
+  }
+
+  const hudi::Timeline& timeline() const { return table_->timeline; }
+
+ private:
+  hudi::TableLocation location() const { return timeline().table(); }
+
+  Status Load(const hudi::TableLocation& location) {
+    ARROW_ASSIGN_OR_RAISE(auto table, Snapshot::Open(location));
+    if (table == nullptr) return Status::IOError(location.base_path, ": no such table");
+    table_ = std::move(table);
+    return CheckWritable(*table_);
+  }
+
+  Status Reload() { return Load(location()); }
+
+  /// After what leaves the slices as they are.
+  Status ReloadTimeline() {
+    ARROW_ASSIGN_OR_RAISE(auto now, hudi::Timeline::Load(location(), table_->config()));
+    const auto is_new_write = [&](const hudi::Instant& instant) {
+      const hudi::Instant* known = timeline().FindWrite(instant.time);
+      return instant.is_write() && (known == nullptr || *known != instant);
+    };
+    // Another engine does not wait for our lock.
+    if (std::ranges::any_of(now.instants(), is_new_write)) return Reload();
+    table_ = std::make_shared<const Snapshot>(std::move(now), table_->schema, table_->slices);
+    return Status::OK();
+  }
+
+  /// A run's own entries beat the table's.
+  Result<Layouts> LayoutsFor(const RewriteOptions& options) const {
+    std::vector<std::string> entries;
+    if (std::ranges::none_of(options.shredding, IsForEveryVariant))
+      entries = remembered_.documents.shredding;
+    entries.insert(entries.end(), options.shredding.begin(), options.shredding.end());
+    return ForcedLayouts(entries, *table_->schema);
+  }
+
+  /// The rewrite stands even if the list cannot be saved, and readers do without it.
+  Result<RewriteSummary> SavingSlices(Result<RewriteSummary> rewrite) {
+    if (rewrite.ok() && !rewrite->instant.empty() && Reload().ok()) ARROW_UNUSED(SaveSlices());
+    return rewrite;
+  }
+
+  std::unique_ptr<FileLock> lock_;
+  std::shared_ptr<const Snapshot> table_;
+  WriteOptions remembered_;
+  UpkeepSettings settings_;
+};
+
+Result<hudi::TableLocation> Locate(const std::string& table) {
+  if (table.empty()) return UsageError("the table's path is empty");
+  ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(table));
+  return hudi::TableLocation{std::move(storage), table};
+}
+
+}  // namespace
+
+Result<RewriteSummary> CompactTable(const hudi::TableLocation& table,
+                                    const RewriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
+  ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
+  return upkeep.Compact(options);
+}
+
+Result<RewriteSummary> ClusterTable(const hudi::TableLocation& table, const std::string& by,
+                                    const RewriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
+  ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
+  return upkeep.Cluster(by, options);
+}
+
+Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {.retention = options.retention}));
+  if (!options.dry_run) ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
+  ARROW_ASSIGN_OR_RAISE(CleanSummary summary, upkeep.Clean(options.dry_run));
+  if (summary.removed.empty()) {
+    ARROW_ASSIGN_OR_RAISE(summary.retained_from, hudi::EarliestRetainedTime(upkeep.timeline()));
+  }
+  if (options.dry_run) return summary;
+  ARROW_ASSIGN_OR_RAISE(summary.archived_instants, upkeep.Archive());
+  ARROW_RETURN_NOT_OK(upkeep.SaveSlices());
+  return summary;
+}
+
+std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,
+                                      const UpkeepOptions& options,
+                                      const std::vector<std::string>& shredding,
+                                      const Resources& resources) {
+  std::vector<std::string> warnings;
+  std::optional<Upkeep> upkeep;
+  // One service that keeps failing must not hold up the others. They start from a fresh look.
+  const auto attempt = [&](const std::string& what, const std::function<Status(Upkeep&)>& step) {
+    const Status status = CatchExceptions([&] {
+      if (upkeep) return step(*upkeep);
+      ARROW_ASSIGN_OR_RAISE(Upkeep opened, Upkeep::Open(table, options));
+      return step(upkeep.emplace(std::move(opened)));
+    });
+    if (status.ok()) return;
+    warnings.push_back("the write is committed, but " + what + " failed: " + status.message());
+    upkeep.reset();
+  };
+  attempt("compaction", [&](Upkeep& open) {
+    return open.CompactIfDue({.shredding = shredding, .resources = resources});
+  });
+  attempt("cleaning", [](Upkeep& open) {
+    return open.settings().clean ? open.Clean(/*dry_run=*/false).status() : Status::OK();
+  });
+  attempt("archiving", [](Upkeep& open) { return open.Archive().status(); });
+  attempt("saving the list of files", &Upkeep::SaveSlices);
+  return warnings;
+}
+
+Result<RewriteSummary> Compact(const std::string& table, const RewriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  return CompactTable(location, options);
+}
+
+Result<RewriteSummary> Cluster(const std::string& table, const std::string& by,
+                               const RewriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  return ClusterTable(location, by, options);
+}
+
+Result<CleanSummary> Clean(const std::string& table, const CleanOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  return CleanTable(location, options);
+}
+
+}  // namespace varlake

@@ -1,0 +1,140 @@
+#include "varlake/table/write/matching_rows.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "varlake/expr/expression.h"
+#include "varlake/table/read/slice_reader.h"
+#include "varlake/util/string_interner.h"
+
+namespace varlake {
+namespace {
+
+/// Ascending row numbers. `live` is null for all rows.
+Result<std::vector<int32_t>> Matches(const Expression& filter, const RowGroup& rows,
+                                     const std::vector<int32_t>* live) {
+  std::vector<ColumnUse> uses;
+  filter.CollectUses(uses);
+  const int64_t batch_rows = rows.BatchRows(uses);
+  ARROW_ASSIGN_OR_RAISE(const auto reader, rows.Read(uses, batch_rows));
+  std::vector<int32_t> matches;
+  for (int64_t start = 0; start < rows.num_rows(); start += batch_rows) {
+    ARROW_ASSIGN_OR_RAISE(const auto batch, reader->Next());
+    RowSelection selection = RowSelection::All(batch->num_rows(), rows.first_row() + start);
+    if (live != nullptr) {
+      std::vector<int32_t> in_batch(std::ranges::lower_bound(*live, start),
+                                    std::ranges::lower_bound(*live, start + batch->num_rows()));
+      for (int32_t& row : in_batch) row -= static_cast<int32_t>(start);
+      selection = selection.Narrow(std::move(in_batch));
+    }
+    if (selection.size() == 0) continue;
+    ARROW_ASSIGN_OR_RAISE(
+        selection, WithContext(ApplyFilter(filter, *batch, selection, {}), rows.file_name()));
+    for (int64_t i = 0; i < selection.size(); ++i) {
+      matches.push_back(static_cast<int32_t>(start + selection[i]));
+    }
+  }
+  return matches;
+}
+
+Status AddKeys(const Snapshot& table, const RowGroup& rows, std::span<const int32_t> matches,
+               std::vector<hudi::DeletedKey>& keys) {
+  return VisitRowKeys(table, rows, [&](const RowKeys& batch, int64_t first) {
+    for (; !matches.empty() && matches[0] < first + batch.keys->length();
+         matches = matches.subspan(1)) {
+      keys.push_back({.key = batch.keys->GetString(matches[0] - first)});
+    }
+    return Status::OK();
+  });
+}
+
+/// A log deletes by key, which also takes any twin that another engine has inserted.
+Result<std::vector<int64_t>> PositionsOfKeys(const Snapshot& table, SliceReader& slice,
+                                             std::span<const hudi::DeletedKey> deletes) {
+  StringInterner keys;
+  for (const hudi::DeletedKey& deleted : deletes) keys.Intern(deleted.key);
+  const std::vector<int64_t> starts = StartsOf(slice.row_groups());
+  std::vector<int64_t> positions;
+  for (size_t i = 0; i < slice.row_groups().size(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int32_t>* live, slice.LiveRows(i));
+    const auto add = [&](const RowKeys& batch, int64_t first) {
+      for (int64_t row = first; row < first + batch.keys->length(); ++row) {
+        if (!keys.Find(batch.keys->GetView(row - first))) continue;
+        if (live == nullptr || std::ranges::binary_search(*live, row)) {
+          positions.push_back(starts[i] + row);
+        }
+      }
+      return Status::OK();
+    };
+    ARROW_RETURN_NOT_OK(VisitRowKeys(table, *slice.row_groups()[i], add));
+  }
+  return positions;
+}
+
+Result<SliceEdit> EditToDelete(const Snapshot& table, SliceReader& slice, const Expression& filter,
+                               int threads) {
+  const std::vector<RowGroupPtr>& row_groups = slice.row_groups();
+  std::vector<std::vector<int32_t>> matches(row_groups.size());
+  ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(row_groups), threads, [&](int64_t i, int /*worker*/) {
+    if (!MayMatch(filter, *row_groups[i])) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int32_t>* live, slice.LiveRows(i));
+    return Matches(filter, *row_groups[i], live).Value(&matches[i]);
+  }));
+  SliceEdit edit;
+  int64_t position = 0;
+  for (size_t i = 0; i < row_groups.size(); position += row_groups[i++]->num_rows()) {
+    for (const int32_t row : matches[i]) edit.superseded.push_back(position + row);
+    if (matches[i].empty() || table.config().type == hudi::TableType::kCopyOnWrite) continue;
+    ARROW_RETURN_NOT_OK(AddKeys(table, *row_groups[i], matches[i], edit.deletes));
+  }
+  if (edit.deletes.empty()) return edit;
+  ARROW_ASSIGN_OR_RAISE(const auto by_key, PositionsOfKeys(table, slice, edit.deletes));
+  edit.spares_a_double = by_key != edit.superseded;
+  return edit;
+}
+
+/// Calls `visit(index, reader, threads to use)` for each slice, several at a time.
+Status VisitSlices(const std::shared_ptr<const Snapshot>& table, const Resources& resources,
+                   const std::function<Status(size_t, SliceReader&, int)>& visit) {
+  const int threads = ThreadCount(resources.threads);
+  const auto at_once = static_cast<int>(std::clamp<int64_t>(std::ssize(table->slices), 1, threads));
+  const auto meter = std::make_shared<ReadMeter>();
+  return ParallelFor(std::ssize(table->slices), at_once, [&](int64_t i, int /*worker*/) {
+    ARROW_ASSIGN_OR_RAISE(const auto reader, SliceReader::Open(table, table->slices[i], meter));
+    return visit(i, *reader, threads / at_once);
+  });
+}
+
+}  // namespace
+
+Result<std::vector<SliceEdit>> EditsToDelete(const std::shared_ptr<const Snapshot>& table,
+                                             std::string_view where, const Resources& resources) {
+  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr filter, ParseFilter(where, *table->schema));
+  std::vector<SliceEdit> edits(table->slices.size());
+  ARROW_RETURN_NOT_OK(VisitSlices(table, resources, [&](size_t i, SliceReader& slice, int threads) {
+    ARROW_ASSIGN_OR_RAISE(edits[i], EditToDelete(*table, slice, *filter, threads));
+    if (!edits[i].spares_a_double || table->slices[i].log_files.empty()) return Status::OK();
+    return Status::Invalid("the file group ", table->slices[i].file_id, " has a key twice, and ",
+                           "only one of its rows matches; compact the table first");
+  }));
+  return edits;
+}
+
+Result<int64_t> CountRows(const std::shared_ptr<const Snapshot>& table,
+                          const Resources& resources) {
+  std::atomic<int64_t> rows = 0;
+  ARROW_RETURN_NOT_OK(
+      VisitSlices(table, resources, [&](size_t /*index*/, SliceReader& slice, int /*threads*/) {
+        for (size_t i = 0; i < slice.row_groups().size(); ++i) {
+          ARROW_ASSIGN_OR_RAISE(const std::vector<int32_t>* live, slice.LiveRows(i));
+          rows += live != nullptr ? std::ssize(*live) : slice.row_groups()[i]->num_rows();
+        }
+        return Status::OK();
+      }));
+  return rows.load();
+}
+
+}  // namespace varlake

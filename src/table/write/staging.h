@@ -1,0 +1,54 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "varlake/storage/batch_store.h"
+#include "varlake/table.h"
+#include "varlake/table/files/row_chunk.h"
+#include "varlake/table/table_spec.h"
+#include "varlake/table/write/path_values.h"
+
+namespace varlake {
+
+struct StagedChunk {
+  /// The columns that documents fill.
+  StoredBatch rows;
+  /// A column per PathColumn, apart so that keys can be resolved without touching the rows.
+  StoredBatch path_values;
+  int64_t first_row = 0;
+  int64_t num_rows = 0;
+};
+
+using ChunkLoader = std::function<Result<std::shared_ptr<arrow::RecordBatch>>(const StagedChunk&)>;
+
+/// All input of a write, parsed and checked before the table is touched. Only then is it known
+/// which version of a key wins. What exceeds the memory budget waits on disk.
+struct StagedInput {
+  explicit StagedInput(const Resources& resources)
+      : row_store(resources.memory_limit / 4), value_store(resources.memory_limit / 8) {}
+
+  /// The chunks for writing, as `load` gives them. By default those are the documents' columns.
+  std::vector<RowChunk> ToWrite(const ChunkLoader& load = {}) const;
+
+  BatchStore row_store;
+  BatchStore value_store;
+  std::vector<StagedChunk> chunks;
+  int64_t num_rows = 0;
+  int64_t text_bytes = 0;
+  /// By PathColumn.
+  std::vector<SeenKinds> seen;
+  std::vector<std::string> warnings;
+};
+
+/// `stored_schema` has the types of the path columns, or is null if they have none yet.
+Result<std::unique_ptr<StagedInput>> StageJson(const std::vector<std::string>& inputs,
+                                               const TableSpec& spec,
+                                               const arrow::Schema* stored_schema,
+                                               const WriteOptions& options);
+
+}  // namespace varlake

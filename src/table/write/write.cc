@@ -1,0 +1,157 @@
+#include "varlake/table/write/write.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "varlake/hudi/meta_columns.h"
+#include "varlake/table/foreign_spec.h"
+#include "varlake/table/write/matching_rows.h"
+#include "varlake/table/write/write_commit.h"
+#include "varlake/table/writer_turn.h"
+
+namespace varlake {
+namespace {
+
+/// Rounding a stored ordering value would let an older row beat it.
+Status CheckOrderingStaysExact(const WriteTarget& target, const arrow::Schema& schema) {
+  if (target.stored_schema() == nullptr) return Status::OK();
+  for (const size_t index : target.spec.ordering) {
+    const PathColumn& column = target.spec.columns[index];
+    if (column.FieldIn(*target.stored_schema())->type()->id() != arrow::Type::INT64 ||
+        column.FieldIn(schema)->type()->id() != arrow::Type::DOUBLE) {
+      continue;
+    }
+    const std::string inexact = fmt::format(
+        "not ({0} between -{1} and {1})",
+        column.path.size() > 1 && column.declared ? column.name : '`' + column.name + '`',
+        int64_t{1} << 53);
+    ARROW_ASSIGN_OR_RAISE(const auto edits,
+                          EditsToDelete(target.table, inexact, target.options.resources));
+    if (std::ranges::none_of(edits, &SliceEdit::changes_rows)) continue;
+    return Status::Invalid(column.Describe(), " cannot widen from bigint to double, as the table ",
+                           "has values above 2^53; give it as an integer");
+  }
+  return Status::OK();
+}
+
+void AddWarnings(const Routing& routing, WriteOperation operation, WriteSummary& summary) {
+  if (routing.escaped_keys != 0) {
+    summary.warnings.push_back(fmt::format(
+        "keys that Hudi's spelling would confuse with others were escaped, as a Java writer "
+        "would not do: {}",
+        routing.escaped_keys));
+  }
+  if (operation == WriteOperation::kInsert && summary.skipped != 0) {
+    summary.warnings.push_back(fmt::format(
+        "rows whose keys the table has were not inserted; an upsert would apply them: {}",
+        summary.skipped));
+  }
+}
+
+/// With the lock held. `schema` is the table's once it has taken the input.
+Result<WriteSummary> Apply(const WriteTarget& target, const StagedInput& staged,
+                           const std::shared_ptr<arrow::Schema>& schema) {
+  const WriteOptions& options = target.options;
+  const RowSource source(staged, target.spec, target.table->config(), schema, options.operation);
+  // Stored keys and ordering values are compared in the types that the input has given them.
+  const auto widened = std::make_shared<Snapshot>(*target.table);
+  widened->schema = hudi::WithMetaColumns(*schema);
+  TableChange change{.schema = schema};
+  ARROW_ASSIGN_OR_RAISE(change.routing, RouteRows(source, widened, options.resources));
+
+  WriteSummary summary = change.routing.counts;
+  summary.input_bytes = staged.text_bytes;
+  summary.warnings = staged.warnings;
+  AddWarnings(change.routing, options.operation, summary);
+  if (options.operation == WriteOperation::kOverwrite) {
+    ARROW_ASSIGN_OR_RAISE(const int64_t replaced, CountRows(target.table, options.resources));
+    summary.deleted += replaced;
+  }
+  if (options.operation == WriteOperation::kDelete) {
+    change.schema = hudi::WithoutMetaColumns(*target.table->schema);
+    change.routing.destination_of_row.clear();
+  } else {
+    change.chunks = staged.ToWrite([&](const StagedChunk& chunk) { return source.Load(chunk); });
+  }
+  ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
+  return summary;
+}
+
+Result<hudi::TableLocation> Locate(const std::string& table) {
+  if (table.empty()) return UsageError("the table's path is empty");
+  ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(table));
+  return hudi::TableLocation{std::move(storage), table};
+}
+
+}  // namespace
+
+Result<WriteSummary> WriteTable(const hudi::TableLocation& table,
+                                const std::vector<std::string>& inputs,
+                                const WriteOptions& options) {
+  // All that the input can do wrong happens before the table is touched, and without the lock.
+  ARROW_ASSIGN_OR_RAISE(const WriteTarget seen, WriteTarget::Open(table, options));
+  if (seen.spec.is_foreign) {
+    ARROW_RETURN_NOT_OK(WithContext(CheckKeysAreJavas(*seen.table, seen.spec), table.base_path));
+  }
+  ARROW_ASSIGN_OR_RAISE(auto staged, StageJson(inputs, seen.spec, seen.stored_schema(), options));
+  ARROW_RETURN_NOT_OK(TableSchemaFor(seen.spec, *staged, seen.stored_schema(), inputs));
+
+  ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
+  ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, options));
+  if (!target.spec.MakesSameRows(seen.spec)) {
+    return Status::Invalid(table.base_path, " was created or given other columns meanwhile; ",
+                           "write again");
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto schema,
+                        TableSchemaFor(target.spec, *staged, target.stored_schema(), inputs));
+  ARROW_RETURN_NOT_OK(CheckOrderingStaysExact(target, *schema));
+  const bool creates = target.table == nullptr;
+  ARROW_RETURN_NOT_OK(target.Prepare(schema));
+  ARROW_ASSIGN_OR_RAISE(WriteSummary summary, Apply(target, *staged, schema));
+  summary.created_table = creates;
+  staged.reset();
+  RunUpkeepAfterWrite(target, summary);
+  return summary;
+}
+
+Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std::string& where,
+                                     const WriteOptions& options) {
+  if (where.empty()) return UsageError("say which rows to delete with --where; 'true' means all");
+  // Looked for first, as taking the lock would create folders.
+  ARROW_ASSIGN_OR_RAISE(const auto config, hudi::LoadTableConfig(table));
+  if (!config) return Status::IOError(table.base_path, ": no such table");
+
+  ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
+  WriteOptions own = options;
+  own.operation = WriteOperation::kUpsert;
+  own.documents.schema.clear();
+  ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, own));
+  if (target.table == nullptr) return Status::IOError(table.base_path, ": no such table");
+  target.options.operation = WriteOperation::kDelete;
+
+  TableChange change{.schema = hudi::WithoutMetaColumns(*target.table->schema)};
+  ARROW_ASSIGN_OR_RAISE(change.routing.edits,
+                        EditsToDelete(target.table, where, options.resources));
+  WriteSummary summary;
+  for (const SliceEdit& edit : change.routing.edits) summary.deleted += std::ssize(edit.superseded);
+  ARROW_RETURN_NOT_OK(target.Prepare(change.schema));
+  ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
+  RunUpkeepAfterWrite(target, summary);
+  return summary;
+}
+
+Result<WriteSummary> Write(const std::string& table, const std::vector<std::string>& inputs,
+                           const WriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  return WriteTable(location, inputs, options);
+}
+
+Result<WriteSummary> Delete(const std::string& table, const std::string& where,
+                            const WriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  return DeleteFromTable(location, where, options);
+}
+
+}  // namespace varlake
