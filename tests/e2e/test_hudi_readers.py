@@ -6,9 +6,8 @@ import fastavro
 import pytest
 
 import orders
-from readers import latin1, read_with_hudi_rs, read_with_java
-from stored import decoded
-from support import assert_same, base_files, log_files, run, write_jsonl
+from readers import read_with_hudi_rs, read_with_java
+from support import assert_same, base_files, log_files
 
 BY_DAY = ["--partition-by", "day(time)"]
 KEY = {"id": 1, "time": "2024-01-01T00:00:00Z"}
@@ -49,12 +48,11 @@ def test_hudi_rs_silently_drops_typed_fields_if_every_row_has_a_residual(table):
 
 def test_java_hudi_silently_drops_what_is_shredded(hudi_jar, table):
     orders.load(table, [[{**KEY, "typed": "lost"}]], "--shredding", "typed string")
-    source = write_jsonl(table.parent / "whole.jsonl", [{**KEY, "id": 2}])
-    run("write", table, source, "--shredding", "id bigint, time string")
-    rows = read_with_java(hudi_jar, [table]).records(table)
-    data = {row["id"]: row["data"] for row in rows}
-    assert decoded(data[1], latin1) == KEY
-    assert data[2]["value"] is None
+    whole = table.with_name("whole")
+    orders.load(whole, [[KEY]], "--shredding", "id bigint, time string")
+    java = read_with_java(hudi_jar, [table, whole])
+    assert [row["data"] for row in java.rows(table)] == [KEY]
+    assert [row["data"]["value"] for row in java.records(whole)] == [None]
 
 
 def test_fastavro_reads_the_timeline(table):
