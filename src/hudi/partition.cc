@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "varlake/hudi/file_name.h"
 #include "varlake/hudi/text.h"
 
 namespace varlake::hudi {
@@ -16,9 +17,17 @@ bool IsPartitionMetadata(const FileEntry& entry) {
   return !entry.is_folder && entry.name.starts_with(kPartitionMetadataFile);
 }
 
+bool IsDataFile(const FileEntry& entry) {
+  return !entry.is_folder && (BaseFileName::Parse(entry.name) || LogFileName::Parse(entry.name));
+}
+
 Status FindPartitions(const TableLocation& table, const std::string& folder,
                       std::vector<PartitionListing>& found) {
   ARROW_ASSIGN_OR_RAISE(const auto entries, table.storage->List(table.Path(folder)));
+  // Another table inside this one's folder: its files are neither ours to read nor to clean.
+  if (!folder.empty() && std::ranges::find(entries, ".hoodie", &FileEntry::name) != entries.end()) {
+    return Status::OK();
+  }
   if (std::ranges::any_of(entries, IsPartitionMetadata)) {
     found.push_back({.partition = folder});
     std::ranges::copy_if(entries, std::back_inserter(found.back().files),
@@ -26,6 +35,15 @@ Status FindPartitions(const TableLocation& table, const std::string& folder,
     // Without escaping, the values `a` and `a/b` put one partition inside another. But whatever
     // lies in a folder of an unpartitioned table is not its data.
     if (folder.empty()) return Status::OK();
+  } else if (std::ranges::any_of(entries, IsDataFile)) {
+    // It is made before any data file, so only one that appeared during the listing was missed.
+    ARROW_ASSIGN_OR_RAISE(
+        const auto late, table.storage->Stat(table.Path(JoinPath(folder, kPartitionMetadataFile))));
+    if (!late) {
+      return Status::Invalid(
+          table.Path(folder), " has Hudi data files but no ", kPartitionMetadataFile,
+          "; if the table was copied, copy its hidden files too, or else move those files out");
+    }
   }
   for (const FileEntry& entry : entries) {
     if (!entry.is_folder || entry.name == ".hoodie") continue;

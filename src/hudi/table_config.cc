@@ -276,6 +276,7 @@ Result<Properties> PropertiesOf(const NewTable& spec) {
       {kType, kTypeNames[static_cast<size_t>(spec.type)]},
       {kVersion, "9"},
       {"hoodie.table.initial.version", "9"},
+      {"varlake.created", "true"},
       {kTableFormat, "native"},
       {kBaseFormat, "PARQUET"},
       {kCreateSchema, schema},

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "varlake/hudi/properties.h"
+#include "varlake/hudi/table_config.h"
 #include "varlake/table/table_spec.h"
 #include "varlake/table/upkeep_settings.h"
 
@@ -65,7 +66,13 @@ Status SaveOptions(const hudi::TableLocation& table, const WriteOptions& options
 Result<std::optional<WriteOptions>> LoadOptions(const hudi::TableLocation& table) {
   const std::string path = AuxPath(table, kOptionsFile);
   ARROW_ASSIGN_OR_RAISE(const auto entry, table.storage->Stat(path));
-  if (!entry) return std::nullopt;
+  if (!entry) {
+    // Taken for another engine's, the table would get rows without their documents.
+    ARROW_ASSIGN_OR_RAISE(const auto config, hudi::LoadTableConfig(table));
+    if (!config || !config->properties.contains("varlake.created")) return std::nullopt;
+    return Status::Invalid(path, " is missing. It says how documents become this table's rows, ",
+                           "so the table can be read but not changed until the file is restored");
+  }
   ARROW_ASSIGN_OR_RAISE(const auto text, table.storage->ReadAll(path));
   return WithContext(ParseOptions(std::string_view(*text)), path);
 }

@@ -131,6 +131,10 @@ class ForeignTable : public ::testing::Test {
          .key_fields = {"k.id"},
          .ordering_fields = {"t"},
          .partition_fields = {"p"}}));
+    const std::string path = table_.location().MetaPath("hoodie.properties");
+    std::string properties = ReadWholeFile(path);
+    properties.erase(properties.find("varlake.created=true"), std::strlen("varlake.created=true"));
+    WriteWholeFile(path, properties);
     table_.Write(
         {R"({"k":{"id":1},"t":5,"p":"a","l":[1]})", R"({"k":{"id":1},"t":5,"p":"b","l":[2]})"});
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "varlake/hudi/clean.h"
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/table/changes/change_batches.h"
 #include "varlake/table/changes/change_cursor.h"
@@ -55,6 +56,22 @@ class ChangeFeed : public arrow::RecordBatchReader {
   BatchStream stream_;
 };
 
+/// A clean since the range was found may have thinned the listing, and an update whose earlier
+/// slice is gone would read as an insert.
+Status CheckNotCleanedMeanwhile(const ChangeRange& range) {
+  ARROW_ASSIGN_OR_RAISE(const auto now,
+                        hudi::Timeline::Load(range.timeline.table(), range.timeline.config()));
+  ARROW_ASSIGN_OR_RAISE(const std::string retained, hudi::EarliestRetainedTime(now));
+  for (const hudi::Instant* commit : range.commits) {
+    if (commit->time >= retained) continue;
+    ARROW_ASSIGN_OR_RAISE(const auto metadata, range.timeline.ReadCommit(*commit));
+    if (metadata.is_table_service()) continue;
+    return Status::IOError(now.table().base_path,
+                           ": cleaning has just removed the changes of commit ", commit->time);
+  }
+  return Status::OK();
+}
+
 Result<ReaderPtr> OpenFeed(const ChangeRange& range, const Resources& resources) {
   const int threads = ThreadCount(resources.threads);
   ARROW_ASSIGN_OR_RAISE(const auto schema, range.timeline.ReadSchema());
@@ -63,6 +80,7 @@ Result<ReaderPtr> OpenFeed(const ChangeRange& range, const Resources& resources)
                       .memory_budget = resources.memory_limit / 2 / threads};
   if (!range.commits.empty()) {
     ARROW_ASSIGN_OR_RAISE(source.file_groups, hudi::ListFileGroups(range.timeline.table()));
+    ARROW_RETURN_NOT_OK(CheckNotCleanedMeanwhile(range));
   }
   return std::make_shared<ChangeFeed>(std::move(source), range.commits, threads,
                                       resources.memory_limit / 4);

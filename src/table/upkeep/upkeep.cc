@@ -72,6 +72,8 @@ class Upkeep {
     if (!settings_.compact || std::ranges::none_of(table_->slices, is_due)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
     ARROW_RETURN_NOT_OK(CompactSlices(table_, is_due, forced, options));
+    // The write that made this due keeps its changes, so that a consumer gets a chance at them.
+    settings_.retention.commits = settings_.retention.commits.value_or(1) + 1;
     return Reload();
   }
 
