@@ -21,6 +21,12 @@ bool IsDataFile(const FileEntry& entry) {
   return !entry.is_folder && (BaseFileName::Parse(entry.name) || LogFileName::Parse(entry.name));
 }
 
+bool IsWithinAny(const std::string& folder, const std::vector<PartitionListing>& partitions) {
+  return std::ranges::any_of(partitions, [&](const PartitionListing& listing) {
+    return folder.starts_with(listing.partition + "/");
+  });
+}
+
 Status FindPartitions(const TableLocation& table, const std::string& folder,
                       std::vector<PartitionListing>& found) {
   ARROW_ASSIGN_OR_RAISE(const auto entries, table.storage->List(table.Path(folder)));
@@ -35,7 +41,7 @@ Status FindPartitions(const TableLocation& table, const std::string& folder,
     // Without escaping, the values `a` and `a/b` put one partition inside another. But whatever
     // lies in a folder of an unpartitioned table is not its data.
     if (folder.empty()) return Status::OK();
-  } else if (std::ranges::any_of(entries, IsDataFile)) {
+  } else if (std::ranges::any_of(entries, IsDataFile) && !IsWithinAny(folder, found)) {
     // It is made before any data file, so only one that appeared during the listing was missed.
     ARROW_ASSIGN_OR_RAISE(
         const auto late, table.storage->Stat(table.Path(JoinPath(folder, kPartitionMetadataFile))));

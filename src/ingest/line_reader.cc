@@ -63,7 +63,7 @@ Result<bool> LineReader::Next(TextChunk& chunk) {
     }
     Result<bool> more = ReadLines(chunk.text);
     if (more.ok() && is_first) {
-      if (Status status = CheckEncoding(chunk.text); !status.ok()) more = std::move(status);
+      if (const Status status = CheckEncoding(chunk.text); !status.ok()) more = status;
     }
     ARROW_RETURN_NOT_OK(WithContext(more.status(), DescribePosition(inputs_, position_)));
 

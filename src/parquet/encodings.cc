@@ -152,7 +152,7 @@ template <typename Visit>
 void VisitPrefixes(std::string_view bytes, std::span<const uint32_t> lengths, Visit visit) {
   std::string_view previous;
   for (const uint32_t length : lengths) {
-    const std::string_view current(bytes.data(), length);
+    const std::string_view current = bytes.substr(0, length);
     bytes.remove_prefix(length);
     visit(current, SharedPrefix(previous, current));
     previous = current;

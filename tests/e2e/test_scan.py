@@ -186,7 +186,9 @@ def test_columns_that_arrow_spells_its_own_way_are_read_and_rewritten(tmp_path):
 
 def test_a_uuid_is_known_by_its_parquet_annotation(tmp_path):
     file = tmp_path / "ids.parquet"
-    pq.write_table(pa.table({"id": pa.array([bytes(range(16))], pa.uuid())}), file, store_schema=False)
+    pq.write_table(
+        pa.table({"id": pa.array([bytes(range(16))], pa.uuid())}), file, store_schema=False
+    )
     assert scan(file) == [{"id": "00010203-0405-0607-0809-0a0b0c0d0e0f"}]
 
 
@@ -199,7 +201,10 @@ def test_partition_columns_come_from_the_names_of_folders(tmp_path):
     pq.write_to_dataset(pa.Table.from_pylist(rows), tmp_path, partition_cols=["city", "year"])
     assert_same(scan(tmp_path), rows)
     assert column(tmp_path, "n", "--where", "year > 2024 or city = '007'") == [3, 2]
-    assert "1 of 3 read" in run("scan", tmp_path, "--where", "year = 2024", "--explain").stdout.decode()
+    assert (
+        "1 of 3 read"
+        in run("scan", tmp_path, "--where", "year = 2024", "--explain").stdout.decode()
+    )
 
 
 def test_integers_are_not_rounded_to_fit_another_files_doubles(tmp_path):

@@ -274,7 +274,8 @@ TEST(AutomaticUpkeep, FollowsWhatTheTableRemembersUnlessAWriteSaysOtherwise) {
   WriteVersions(table, 4, 5, Keyed({.clean = false}));
   EXPECT_THAT(table.DataFiles(), SizeIs(6));
   WriteVersions(table, 5, 6);
-  EXPECT_THAT(table.DataFiles(), SizeIs(1));
+  // The compacted base, and the base and log that this write's changes are read from.
+  EXPECT_THAT(table.DataFiles(), SizeIs(3));
   EXPECT_THAT(table.Open()->timeline.CommittedWrites(), SizeIs(1));
   EXPECT_TRUE(
       IsUsageError(table.TryWrite(Documents(0, 1, 9), Keyed({.active_commits = 0})).status()));

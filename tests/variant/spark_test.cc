@@ -143,8 +143,7 @@ void ExpectCastsAsRecorded(const Recording& row, const std::set<std::string>& ty
 }
 
 TEST(SparkEdges, CastsSchemasAndCopies) {
-  const auto rows =
-      ReadRecordings(std::filesystem::path(__FILE__).replace_filename("spark_edges.jsonl"));
+  const auto rows = ReadRecordings(VARLAKE_SOURCE_DIR "/tests/variant/spark_edges.jsonl");
   std::set<std::string> types;
   for (const Recording& row : rows) {
     for (const auto& [name, result] : row) {
