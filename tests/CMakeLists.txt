@@ -26,5 +26,10 @@ foreach(layer IN LISTS layers)
   set_target_properties(${layer}_test PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${layer}_test PRIVATE -fPIC)
   target_precompile_headers(${layer}_test REUSE_FROM varlake_test_support)
-  add_test(NAME ${layer} COMMAND ${layer}_test)
+  # In parts, so that the longest program does not leave the other cores idle.
+  foreach(part RANGE 3)
+    add_test(NAME ${layer}_${part} COMMAND ${layer}_test)
+    set_tests_properties(${layer}_${part} PROPERTIES
+      ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${part}")
+  endforeach()
 endforeach()

@@ -12,7 +12,9 @@ namespace {
 struct ShortText {
   static constexpr size_t kLongest = 16;
 
-  [[gnu::always_inline]] ShortText(const char* bytes, size_t size) {
+  [[gnu::always_inline]] explicit ShortText(std::string_view text) {
+    const char* bytes = text.begin();
+    const size_t size = text.size();
     if (size >= 8) {
       head = Load<uint64_t>(bytes);
       tail = Load<uint64_t>(bytes + size - 8);
@@ -50,16 +52,15 @@ struct ShortText {
       if (slot.id_plus_one == 0) return {i, hash};
       if (slot.hash != hash) continue;
       const std::string_view stored = (*this)[slot.id_plus_one - 1];
-      if (stored.size() == text.size() && has_same_bytes(stored.data())) return {i, hash};
+      if (stored.size() == text.size() && has_same_bytes(stored)) return {i, hash};
     }
   };
   if (text.size() > ShortText::kLongest) {
-    return probe(HashBytes(text),
-                 [&](const char* stored) { return std::string_view(stored, text.size()) == text; });
+    return probe(HashBytes(text), [&](std::string_view stored) { return stored == text; });
   }
-  const ShortText words(text.data(), text.size());
+  const ShortText words(text);
   return probe(words.Hash(text.size()),
-               [&](const char* stored) { return ShortText(stored, text.size()) == words; });
+               [&](std::string_view stored) { return ShortText(stored) == words; });
 }
 
 uint32_t StringInterner::Intern(std::string_view text) {

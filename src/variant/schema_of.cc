@@ -105,7 +105,7 @@ Status AddField(const VariantMetadata& metadata, uint32_t id, Schema& field, Sch
   if (object.members.emplace(name, std::make_unique<Schema>(std::move(field))).second) {
     return Status::OK();
   }
-  return MalformedVariant("an object has the key ", Quoted(name), " twice");
+  return MalformedVariant("an object has the key ", std::string_view(Quoted(name)), " twice");
 }
 
 Status Describe(const VariantMetadata& metadata, VariantValue value, int depth, Schema& schema) {

@@ -15,8 +15,9 @@ Status ValidateKeys(const VariantMetadata& metadata) {
     ARROW_ASSIGN_OR_RAISE(const std::string_view key, metadata.Key(id));
     if (!IsValidUtf8(key)) return MalformedVariant("key ", id, " is not valid UTF-8");
     if (metadata.sorted() && id != 0 && key <= previous) {
-      return MalformedVariant("the metadata claims to be sorted, but has ", Quoted(key), " after ",
-                              Quoted(previous));
+      return MalformedVariant("the metadata claims to be sorted, but has ",
+                              std::string_view(Quoted(key)), " after ",
+                              std::string_view(Quoted(previous)));
     }
     previous = key;
   }
@@ -32,7 +33,7 @@ Status CheckUniqueKeys(const VariantMetadata& metadata, const MemberReader& fiel
   std::ranges::sort(keys);
   const auto repeated = std::ranges::adjacent_find(keys);
   if (repeated == keys.end()) return Status::OK();
-  return MalformedVariant("an object has the key ", Quoted(*repeated), " twice");
+  return MalformedVariant("an object has the key ", std::string_view(Quoted(*repeated)), " twice");
 }
 
 Status ValidateFieldIds(const VariantMetadata& metadata, const MemberReader& fields,

@@ -40,6 +40,7 @@ class Pushdown : public ::testing::Test {
 
   std::vector<std::string> Leaves() const {
     std::vector<std::string> leaves;
+    leaves.reserve(statistics_.column_bytes.size());
     for (const auto& [leaf, bytes] : statistics_.column_bytes) leaves.push_back(leaf);
     return leaves;
   }
