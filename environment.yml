@@ -12,6 +12,7 @@ dependencies:
   - libparquet=25
   - simdjson=4
   - cli11=2
+  - flatbuffers=25
   - fmt=12
   - xxhash=0.8
   - zlib=1
