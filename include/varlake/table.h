@@ -79,6 +79,9 @@ struct WriteOptions {
   /// Varlake does not maintain Hudi's metadata table, and without this refuses a table with one.
   bool remove_metadata_table = false;
   DocumentOptions documents;
+  /// Paths to keep shredded however rare they are, such as `error.code`, `data:tags[].id`, or with
+  /// the column's type, `retries::bigint`. They are added to those that the table remembers.
+  std::vector<std::string> pin;
   UpkeepOptions upkeep;
   Resources resources;
   /// Called now and then, from any thread but never from two at once.
@@ -156,6 +159,10 @@ class VARLAKE_EXPORT ScanReader : public arrow::RecordBatchReader {
  public:
   /// Complete once the stream has ended.
   virtual ScanStatistics statistics() const = 0;
+
+  /// Names the query's Variant paths that no row has, each with the nearest that some row has. Call
+  /// it when done with the stream. It reads nothing if the paths are shredded columns.
+  virtual std::vector<std::string> warnings() const { return {}; }
 };
 
 /// \brief Query a snapshot of one Hudi table, or Parquet files and folders of them.
