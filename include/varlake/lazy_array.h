@@ -66,7 +66,7 @@ class VARLAKE_EXPORT LazyArray : public std::enable_shared_from_this<LazyArray> 
   LazyArray& operator=(const LazyArray&) = delete;
   virtual ~LazyArray();
 
-  /// Slices, masks, caches and changes of type have the encoding of what they wrap.
+  /// Slices, masks, caches and row-by-row conversions have the encoding of what they wrap.
   Encoding encoding() const { return encoding_; }
   /// The type of the values, which is exactly that of every Arrow array made from them.
   const std::shared_ptr<arrow::DataType>& type() const { return type_; }
@@ -132,6 +132,10 @@ class VARLAKE_EXPORT LazyArray : public std::enable_shared_from_this<LazyArray> 
                                             const RowFunction& function) const;
   virtual arrow::Result<int64_t> DoCountTrue(int64_t offset, int64_t length) const;
   virtual arrow::Result<std::vector<int64_t>> DoTrueRows(int64_t offset, int64_t length) const;
+
+  /// DoFilter() of a child. `rows` strictly ascend within it, and may be none.
+  static arrow::Result<LazyArrayPtr> FilterRows(const LazyArray& child,
+                                                std::span<const int64_t> rows);
 
  private:
   arrow::Status CheckRange(int64_t offset, int64_t length) const;

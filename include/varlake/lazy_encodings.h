@@ -34,7 +34,8 @@ struct Patches {
 
 // ---- Any type
 
-/// Trusts `array` to be valid. Arrow's dictionary arrays become Dictionary(), of their values' type.
+/// Trusts `array` to be valid. Arrow's dictionary arrays become Dictionary(), of their values'
+/// type.
 VARLAKE_EXPORT Made FromArrow(const std::shared_ptr<arrow::Array>& array);
 
 /// `value` has the given type, or is an arrow::NullScalar. For text and bytes, any layout will do.

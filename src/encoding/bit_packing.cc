@@ -1,0 +1,132 @@
+#include "varlake/encoding/bit_packing.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "varlake/encoding/fastlanes_order.h"
+#include "varlake/encoding/simd.h"
+#include "varlake/util/bytes.h"
+
+// All lanes of a block shift by the same amounts, so a row of them is one wide vector. The width
+// can therefore be a variable, at no cost that shows beside the stores.
+
+namespace varlake {
+namespace {
+
+template <typename T>
+T LowBits(int bit_width) {
+  return bit_width == kBitsOf<T> ? static_cast<T>(~T{0}) : static_cast<T>((T{1} << bit_width) - 1);
+}
+
+template <typename T>
+void UnpackBlock(const uint8_t* packed, int bit_width, T reference, T* out) {
+  const T mask = LowBits<T>(bit_width);
+  for (int field = 0; field < kBitsOf<T>; ++field) {
+    const uint8_t* words = packed + field * bit_width / kBitsOf<T> * kLaneRowBytes;
+    const int shift = field * bit_width % kBitsOf<T>;
+    LaneRow<T> row;
+    std::memcpy(&row, words, kLaneRowBytes);
+    row >>= static_cast<T>(shift);
+    if (shift + bit_width > kBitsOf<T>) {
+      LaneRow<T> next;
+      std::memcpy(&next, words + kLaneRowBytes, kLaneRowBytes);
+      row |= next << static_cast<T>(kBitsOf<T> - shift);
+    }
+    row = (row & mask) + reference;
+    std::memcpy(out + PositionOfField(field), &row, kLaneRowBytes);
+  }
+}
+
+template <typename T>
+void PackBlock(const T* values, int bit_width, T reference, uint8_t* packed) {
+  const T mask = LowBits<T>(bit_width);
+  LaneRow<T> words = {};
+  for (int field = 0; field < kBitsOf<T>; ++field) {
+    const int shift = field * bit_width % kBitsOf<T>;
+    LaneRow<T> row;
+    std::memcpy(&row, values + PositionOfField(field), kLaneRowBytes);
+    row = (row - reference) & mask;
+    words |= row << static_cast<T>(shift);
+    if (shift + bit_width < kBitsOf<T>) continue;
+    std::memcpy(packed, &words, kLaneRowBytes);
+    packed += kLaneRowBytes;
+    // In two steps, since a shift by the whole width is undefined.
+    words = (row >> T{1}) >> static_cast<T>(kBitsOf<T> - 1 - shift);
+  }
+}
+
+}  // namespace
+
+template <typename T>
+void PackBits(std::span<const T> values, int bit_width, T reference, uint8_t* packed) {
+  if (bit_width == 0) return;
+  std::array<T, kFastLanesBlock> padded;
+  for (int64_t start = 0; start < std::ssize(values); start += kFastLanesBlock) {
+    const T* block = &values[start];
+    if (std::ssize(values) - start < kFastLanesBlock) {
+      padded.fill(reference);
+      std::ranges::copy(values.subspan(start), padded.begin());
+      block = padded.data();
+    }
+    Vectorized([=] { PackBlock(block, bit_width, reference, packed); });
+    packed += bit_width * kLaneRowBytes;
+  }
+}
+
+template <typename T>
+void UnpackBits(const uint8_t* packed, int bit_width, T reference, int64_t first,
+                std::span<T> out) {
+  if (bit_width == 0) {
+    std::ranges::fill(out, reference);
+    return;
+  }
+  alignas(64) std::array<T, kFastLanesBlock> partial;
+  packed += first / kFastLanesBlock * bit_width * kLaneRowBytes;
+  for (int64_t skip = first % kFastLanesBlock; !out.empty(); skip = 0) {
+    const int64_t count = std::min(kFastLanesBlock - skip, std::ssize(out));
+    T* block = count == kFastLanesBlock ? out.data() : partial.data();
+    Vectorized([=] { UnpackBlock(packed, bit_width, reference, block); });
+    if (count != kFastLanesBlock) std::copy_n(block + skip, count, out.begin());
+    out = out.subspan(count);
+    packed += bit_width * kLaneRowBytes;
+  }
+}
+
+template <typename T>
+void UnpackBitsAt(const uint8_t* packed, int bit_width, T reference, int64_t first,
+                  std::span<const int64_t> positions, T* out) {
+  if (bit_width == 0) {
+    std::fill_n(out, positions.size(), reference);
+    return;
+  }
+  const T mask = LowBits<T>(bit_width);
+  for (const int64_t relative : positions) {
+    const auto position = static_cast<size_t>(first + relative);
+    const size_t within = position % kFastLanesBlock;
+    const size_t lane = within % kLanesOf<T>;
+    const size_t bit = FieldOfPosition(within - lane) * bit_width;
+    const uint8_t* word =
+        packed + (position / kFastLanesBlock * bit_width + bit / kBitsOf<T>)*kLaneRowBytes +
+        lane * sizeof(T);
+    const int shift = bit % kBitsOf<T>;
+    T value = Load<T>(word) >> shift;
+    if (shift + bit_width > kBitsOf<T>) {
+      value |= Load<T>(word + kLaneRowBytes) << (kBitsOf<T> - shift);
+    }
+    *out++ = (value & mask) + reference;
+  }
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define VARLAKE_INSTANTIATE(T)                                             \
+  template void PackBits(std::span<const T>, int, T, uint8_t*);            \
+  template void UnpackBits(const uint8_t*, int, T, int64_t, std::span<T>); \
+  template void UnpackBitsAt(const uint8_t*, int, T, int64_t, std::span<const int64_t>, T*)
+// NOLINTEND(bugprone-macro-parentheses)
+VARLAKE_INSTANTIATE(uint8_t);
+VARLAKE_INSTANTIATE(uint16_t);
+VARLAKE_INSTANTIATE(uint32_t);
+VARLAKE_INSTANTIATE(uint64_t);
+
+}  // namespace varlake

@@ -1,0 +1,158 @@
+#include "varlake/encoding/gather.h"
+
+#include <arrow/array/util.h>
+#include <arrow/compute/api_vector.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "varlake/encoding/simd.h"
+#include "varlake/encoding/text.h"
+
+namespace varlake::lazy {
+namespace {
+
+template <typename Code>
+std::span<const Code> CodesOf(const arrow::Array& codes) {
+  return {codes.data()->GetValues<Code>(1), static_cast<size_t>(codes.length())};
+}
+
+template <typename Code>
+Result<BufferPtr> GatherBits(const BufferPtr& bitmap, int64_t offset, std::span<const Code> codes) {
+  return MakeBits(std::ssize(codes), [=, bits = bitmap->data()](int64_t i) {
+    return arrow::bit_util::GetBit(bits, offset + codes[i]);
+  });
+}
+
+template <typename Code>
+Result<BufferPtr> GatherFixed(const arrow::Array& values, int width, std::span<const Code> codes) {
+  ARROW_ASSIGN_OR_RAISE(BufferPtr gathered, Allocate(codes.size() * width));
+  const uint8_t* from = ValuesOf(values, width);
+  VisitWidth(width, [&]<typename T>(T) {
+    T* out = gathered->mutable_data_as<T>();
+    const uint8_t* table = from;
+    for (const Code code : codes) *out++ = Load<T>(table + code * sizeof(T));
+  });
+  return gathered;
+}
+
+/// Adds the offsets and the bytes to `buffers`, which holds the validity.
+template <typename Offset, typename Code>
+Status GatherText(const arrow::Array& values, std::span<const Code> codes,
+                  arrow::BufferVector& buffers) {
+  constexpr int64_t kShort = 32;
+  const auto* starts = values.data()->GetValues<Offset>(1);
+  ARROW_ASSIGN_OR_RAISE(BufferPtr offsets, Allocate((codes.size() + 1) * sizeof(Offset)));
+  auto* ends = offsets->mutable_data_as<Offset>();
+  const uint8_t* valid = buffers[0] != nullptr ? buffers[0]->data() : nullptr;
+  int64_t total = ends[0] = 0;
+  for (size_t i = 0; i < codes.size(); ++i) {
+    const int64_t size = starts[codes[i] + size_t{1}] - starts[codes[i]];
+    total += valid == nullptr ? size : size * arrow::bit_util::GetBit(valid, i);
+    ends[i + 1] = static_cast<Offset>(total);
+  }
+  if (total > std::numeric_limits<Offset>::max()) {
+    return Status::CapacityError("the rows are too large for one array of ", *values.type());
+  }
+  ARROW_ASSIGN_OR_RAISE(BufferPtr bytes, Allocate(total));
+  if (total != 0) {
+    const arrow::Buffer& source = *values.data()->buffers[2];
+    // A move of fixed size beats a call. The next row overwrites what is too much.
+    Vectorized([=, from = source.data(), last_short = source.size() - kShort,
+                out = bytes->mutable_data()] {
+      for (size_t i = 0; i < codes.size(); ++i) {
+        const int64_t start = starts[codes[i]];
+        const int64_t size = ends[i + 1] - ends[i];
+        if (size <= kShort && start <= last_short) {
+          std::memcpy(out + ends[i], from + start, kShort);
+        } else {
+          std::memcpy(out + ends[i], from + start, size);
+        }
+      }
+    });
+  }
+  buffers.insert(buffers.end(), {std::move(offsets), std::move(bytes)});
+  return Status::OK();
+}
+
+template <typename Code>
+Result<ArrayPtr> GatherBy(const arrow::Array& values, std::span<const Code> codes,
+                          BufferPtr validity) {
+  const arrow::ArrayData& data = *values.data();
+  const arrow::DataType& type = *data.type;
+  if (values.null_count() != 0) {
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr valid, GatherBits(data.buffers[0], data.offset, codes));
+    ARROW_ASSIGN_OR_RAISE(validity, BothValid(validity, valid, std::ssize(codes)));
+  }
+  arrow::BufferVector buffers = {std::move(validity)};
+  if (type.id() == arrow::Type::BOOL) {
+    ARROW_ASSIGN_OR_RAISE(buffers.emplace_back(), GatherBits(data.buffers[1], data.offset, codes));
+  } else if (HasOffsets(type)) {
+    ARROW_RETURN_NOT_OK(VisitOffsetType(
+        type, [&]<typename Offset>(Offset) { return GatherText<Offset>(values, codes, buffers); }));
+  } else {
+    const int width = HasViews(type) ? arrow::BinaryViewType::kSize : WidthOf(type);
+    ARROW_ASSIGN_OR_RAISE(buffers.emplace_back(), GatherFixed(values, width, codes));
+    buffers.insert(buffers.end(), data.buffers.begin() + 2, data.buffers.end());
+  }
+  return arrow::MakeArray(arrow::ArrayData::Make(data.type, std::ssize(codes), std::move(buffers)));
+}
+
+/// For nested values that Arrow's kernel does not take, such as those that hold views.
+Result<ArrayPtr> GatherSlices(const arrow::Array& values, const arrow::Array& codes) {
+  ARROW_ASSIGN_OR_RAISE(const Integers rows, Integers::Of(codes));
+  ARROW_ASSIGN_OR_RAISE(const auto builder, arrow::MakeBuilderExactIndex(values.type()));
+  const arrow::ArraySpan source(*values.data());
+  for (int64_t i = 0; i < codes.length(); ++i) {
+    ARROW_RETURN_NOT_OK(codes.IsValid(i) ? builder->AppendArraySlice(source, rows[i], 1)
+                                         : builder->AppendNull());
+  }
+  return builder->Finish();
+}
+
+}  // namespace
+
+Result<ArrayPtr> CheckedCodes(ArrayPtr codes, int64_t count) {
+  return VisitUnsigned(codes->type()->byte_width(), [&]<typename Code>(Code) -> Result<ArrayPtr> {
+    // Read as unsigned, a negative code is in the upper half.
+    const uint64_t limit =
+        arrow::is_signed_integer(codes->type_id())
+            ? std::min<uint64_t>(count, uint64_t{std::numeric_limits<Code>::max()} / 2 + 1)
+            : count;
+    const Code largest = Vectorized([all = CodesOf<Code>(*codes)] {
+      Code most = 0;
+      for (const Code code : all) most = std::max(most, code);
+      return most;
+    });
+    if (largest < limit) return codes;
+    ARROW_ASSIGN_OR_RAISE(const DataPtr data, Writable(std::move(codes)));
+    Code* out = data->GetMutableValues<Code>(1);
+    for (int64_t i = 0; i < data->length; ++i) {
+      if (!IsSet(data->buffers[0], i)) {
+        out[i] = 0;
+      } else if (out[i] >= limit) {
+        return Status::Invalid("code ",
+                               arrow::MakeArray(data)->GetScalar(i).ValueOrDie()->ToString(),
+                               " is outside a dictionary of ", count, " values");
+      }
+    }
+    return arrow::MakeArray(data);
+  });
+}
+
+Result<ArrayPtr> Gather(const arrow::Array& values, const arrow::Array& codes) {
+  const arrow::DataType& type = *values.type();
+  if (values.null_count() == values.length() || codes.length() == 0) {
+    return arrow::MakeArrayOfNull(values.type(), codes.length());
+  }
+  if (WidthOf(type) == 0 && type.id() != arrow::Type::BOOL && !IsTextOrBytes(type)) {
+    Result<ArrayPtr> taken = arrow::compute::Take(values, codes);
+    return taken.status().IsNotImplemented() ? GatherSlices(values, codes) : taken;
+  }
+  ARROW_ASSIGN_OR_RAISE(BufferPtr validity, ValidityOf(codes));
+  return VisitUnsigned(codes.type()->byte_width(), [&]<typename Code>(Code) {
+    return GatherBy(values, CodesOf<Code>(codes), std::move(validity));
+  });
+}
+
+}  // namespace varlake::lazy
