@@ -51,6 +51,12 @@ void AddRetentionArguments(Retention& retention, std::vector<Argument>& argument
                             retention.commits));
 }
 
+Argument TombstoneRetention(std::optional<std::chrono::seconds>& target) {
+  return {"--retain-tombstones", "DURATION",
+          "How long a delete keeps older events out (default: the table's, or 7d)",
+          [&target](const std::string& text) { return ParseDuration(text).Value(&target); }};
+}
+
 /// What `compact` and `cluster` have in common.
 class RewriteCommand : public Command {
  public:
@@ -142,6 +148,7 @@ class CleanCommand final : public Command {
         {"TABLE", "", "The table's folder", &table_},
         {"--dry-run", "", "List the files that would go, and change nothing", &options_.dry_run}};
     AddRetentionArguments(options_.retention, arguments);
+    arguments.push_back(TombstoneRetention(options_.tombstone_retention));
     return {"clean",
             "Remove the files that retained history does not need, and archive the timeline",
             {"varlake clean lake/events --dry-run", "varlake clean lake/events --retain 12h"},
@@ -206,6 +213,7 @@ void AddUpkeepArguments(UpkeepOptions& options, std::vector<Argument>& arguments
                             options.compact_percent));
   arguments.push_back(Switch("--auto-clean", "Clean after the write (default: on)", options.clean));
   AddRetentionArguments(options.retention, arguments);
+  arguments.push_back(TombstoneRetention(options.tombstone_retention));
   arguments.push_back(Switch("--auto-archive",
                              "Archive the timeline after the write when due (default: on)",
                              options.archive));

@@ -53,6 +53,8 @@ struct CleanOptions {
   Retention retention;
   /// Only report what would be removed.
   bool dry_run = false;
+  /// Older tombstones are removed. Unset means the table's own.
+  std::optional<std::chrono::seconds> tombstone_retention;
 };
 
 struct CleanSummary {

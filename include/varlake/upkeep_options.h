@@ -25,6 +25,8 @@ struct UpkeepOptions {
   std::optional<int64_t> compact_logs;
   std::optional<int64_t> compact_percent;
   Retention retention;
+  /// For how long after a delete an older event cannot bring the row back (7 days).
+  std::optional<std::chrono::seconds> tombstone_retention;
   /// The commits that archiving leaves on the active timeline (20). It runs at half as many again.
   std::optional<int64_t> active_commits;
 };

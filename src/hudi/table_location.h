@@ -10,6 +10,13 @@ namespace varlake::hudi {
 
 /// Where a table lives. Cheap to copy.
 struct TableLocation {
+  /// On the storage that serves the path.
+  static Result<TableLocation> Of(const std::string& path) {
+    if (path.empty()) return UsageError("the table's path is empty");
+    ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(path));
+    return TableLocation{std::move(storage), path};
+  }
+
   std::shared_ptr<Storage> storage;
   std::string base_path;
 

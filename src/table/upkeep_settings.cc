@@ -19,6 +19,7 @@ Status VisitOptions(Options& options, Visit visit) {
   ARROW_RETURN_NOT_OK(visit("compact_percent", options.compact_percent, 1));
   ARROW_RETURN_NOT_OK(visit("retention.seconds", options.retention.time, 0));
   ARROW_RETURN_NOT_OK(visit("retention.commits", options.retention.commits, 1));
+  ARROW_RETURN_NOT_OK(visit("tombstones.seconds", options.tombstone_retention, 0));
   return visit("active_commits", options.active_commits, 1);
 }
 
@@ -77,6 +78,8 @@ UpkeepSettings UpkeepSettings::Resolve(const UpkeepOptions& run, const UpkeepOpt
     settings.compact_logs = options->compact_logs.value_or(settings.compact_logs);
     settings.compact_percent = options->compact_percent.value_or(settings.compact_percent);
     settings.active_commits = options->active_commits.value_or(settings.active_commits);
+    settings.tombstone_retention =
+        options->tombstone_retention.value_or(settings.tombstone_retention);
     if (options->retention.time || options->retention.commits)
       settings.retention = options->retention;
   }

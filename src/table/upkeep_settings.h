@@ -24,6 +24,7 @@ struct UpkeepSettings {
   int64_t compact_logs = 20;
   int64_t compact_percent = 50;
   Retention retention = {.time = std::chrono::days(7)};
+  std::chrono::seconds tombstone_retention = std::chrono::days(7);
   int64_t active_commits = 20;
 };
 

@@ -52,10 +52,17 @@ Status RollBackAbandonedWrites(const hudi::Timeline& timeline) {
 
 Result<std::string> RunTransaction(const hudi::Timeline& timeline, hudi::TransactionOptions options,
                                    hudi::CommitMetadata metadata,
-                                   const std::function<Status(hudi::Transaction&)>& write) {
+                                   const std::function<Status(hudi::Transaction&)>& write,
+                                   const Ledger* ledger) {
+  Ledger unchanged;
+  if (ledger == nullptr) {
+    ARROW_ASSIGN_OR_RAISE(unchanged, Ledger::Read(timeline));
+    ledger = &unchanged;
+  }
   ARROW_ASSIGN_OR_RAISE(const auto transaction,
                         hudi::Transaction::Begin(timeline, std::move(options)));
   Status status = CatchExceptions([&] { return write(*transaction); });
+  if (status.ok()) status = ledger->StoreIn(metadata, timeline.table());
   if (status.ok()) status = transaction->Commit(std::move(metadata)).status();
   if (status.ok()) return transaction->instant_time();
   // Readers ignore whatever this fails to remove, and the next writer tries again.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "varlake/hudi/transaction.h"
+#include "varlake/table/ledger/ledger.h"
 #include "varlake/table/snapshot.h"
 
 // What all that changes a table has in common: take the lock, open the table, check it, clear away
@@ -21,9 +22,17 @@ Status CheckWritable(const Snapshot& table, bool removes_metadata_table = false)
 /// With the lock held, a pending write of ours can only be that of a process that has died.
 Status RollBackAbandonedWrites(const hudi::Timeline& timeline);
 
-/// Commits the files that `write` makes, or removes them if it fails. Gives the instant.
+/// The action of a write that replaces no file group.
+inline hudi::Action WriteAction(const Snapshot& table) {
+  return table.config().type == hudi::TableType::kCopyOnWrite ? hudi::Action::kCommit
+                                                              : hudi::Action::kDeltaCommit;
+}
+
+/// Commits the files that `write` makes, or removes them if it fails. Gives the instant. The
+/// commit holds `ledger` as `write` leaves it, or if that is null, the table's.
 Result<std::string> RunTransaction(const hudi::Timeline& timeline, hudi::TransactionOptions options,
                                    hudi::CommitMetadata metadata,
-                                   const std::function<Status(hudi::Transaction&)>& write);
+                                   const std::function<Status(hudi::Transaction&)>& write,
+                                   const Ledger* ledger = nullptr);
 
 }  // namespace varlake

@@ -67,6 +67,8 @@ class Modelled:
         self.path = path
         self.creation = ["--key", "id", "--order-by", "ts", "--schema", schema, *flags]
         self.rows = {}
+        # By key, the ordering value to beat. It outlives a deleted row.
+        self.latest = {}
         self.commits = []
 
     def write(self, documents, *flags, op="upsert"):
@@ -78,13 +80,14 @@ class Modelled:
 
     def apply(self, documents, op="upsert"):
         if op == "overwrite":
-            self.rows = {}
+            self.rows, self.latest = {}, {}
         if op == "insert":
             documents = [document for document in documents if document["id"] not in self.rows]
         for document in documents:
-            old = self.rows.get(document["id"])
-            if old and document.get("ts", old["ts"]) < old["ts"]:
-                continue
+            if "ts" in document:
+                if document["ts"] < self.latest.get(document["id"], document["ts"]):
+                    continue
+                self.latest[document["id"]] = document["ts"]
             if op == "delete":
                 self.rows.pop(document["id"], None)
             else:

@@ -21,6 +21,7 @@ class Life:
         # Six seeds try each kind of table with and without partitions; twelve, with each logging.
         flags = [*list(KINDS.values())[seed % 3], *LOGGING[(seed + 2) % 4]]
         flags += [*(BY_P if seed % 2 else []), *self.layout()]
+        flags += ["--active-commits", "4"] if seed % 4 < 2 else []
         self.table = Modelled(path, *flags)
         self.clock = 10
         self.extra_columns = 0
@@ -59,6 +60,12 @@ class Life:
     def delete_in_order(self):
         self.table.write(self.documents(), op="delete")
 
+    def send_late_events(self):
+        """For every key that has no row, an event on either side of its tombstone."""
+        latest, rows = self.table.latest, self.table.rows
+        late = {key: ts - self.random.choice([0, 1, 1]) for key, ts in latest.items()}
+        self.table.write([nested.row(key, 0) | {"ts": late[key]} for key in late.keys() - rows])
+
     def delete_where(self):
         digit = str(self.random.randrange(10))
         self.table.delete_where(
@@ -82,7 +89,7 @@ class Life:
     def deck(self):
         """Every operation at least once, in a random order."""
         often = [self.upsert, self.upsert, self.upsert_in_other_log_format, self.compact]
-        often += [self.insert, self.delete]
+        often += [self.insert, self.delete, self.send_late_events]
         once = [self.overwrite, self.delete_in_order, self.delete_where, self.add_column]
         operations = [*often, *often, *once, self.cluster, self.cluster]
         self.random.shuffle(operations)
@@ -118,7 +125,7 @@ def test_snapshots_past_instants_and_changes_equal_the_model(tmp_path, seed):
     retained = life.random.randint(2, 6)
     run("clean", table.path, "--retain-commits", retained)
     first = len(table.commits) - retained
-    for operation in life.deck()[:4]:
+    for operation in [life.send_late_events, *life.deck()[:4]]:
         step(operation)
     assert_past(table, table.commits[first:])
     table.check_changes(table.changes("--since", table.commits[first].instant), first + 1)

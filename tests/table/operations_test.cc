@@ -109,7 +109,8 @@ TEST_P(Operations, DeleteHonoursAnOrderingValueWhereThereIsOne) {
                                 R"({"id":3})", R"({"id":9})"}),
             "i0 u0 d2 stale1 skip2");
   EXPECT_THAT(Stored(), ElementsAre("11"));
-  EXPECT_EQ(Apply(Op::kUpsert, {R"({"id":3,"t":0,"p":"b","v":32})"}), "i1 u0 d0 stale0 skip0");
+  EXPECT_EQ(Apply(Op::kUpsert, {R"({"id":3,"t":4,"p":"b","v":32})"}), "i0 u0 d0 stale1 skip0");
+  EXPECT_EQ(Apply(Op::kUpsert, {R"({"id":3,"t":5,"p":"b","v":32})"}), "i1 u0 d0 stale0 skip0");
   EXPECT_THAT(Stored(), ElementsAre("11", "32"));
   EXPECT_EQ(table_.Write({R"({"id":"nine"})"}, {.operation = Op::kDelete}).instant, "");
 }

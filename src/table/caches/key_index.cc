@@ -88,7 +88,7 @@ uint64_t ChecksumOf(Trailer trailer, const Fingerprint& fingerprint) {
   return fingerprint.ChecksumOf(BytesOf(trailer));
 }
 
-Status Damaged() { return Status::Invalid("the key index is damaged, or of another file"); }
+Status Damaged() { return Status::Invalid("the file is damaged, or belongs elsewhere"); }
 
 std::optional<std::string_view> TakeSized(std::string_view& bytes) {
   const std::optional<int64_t> size = TakeVarint(bytes);
@@ -187,7 +187,6 @@ class KeyIndex::Search {
   explicit Search(const KeyIndex& index) : index_(index) {}
 
   Result<std::vector<Match>> Run(std::span<const uint64_t> hashes) && {
-    if (zstd_ == nullptr) return Status::OutOfMemory("cannot start zstd");
     while (!hashes.empty()) {
       const int64_t number = SlotOf(hashes.front());
       if (number >= window_end_) ARROW_RETURN_NOT_OK(FetchSlots(hashes));
@@ -197,6 +196,21 @@ class KeyIndex::Search {
       hashes = hashes.subspan(count);
     }
     return std::move(matches_);
+  }
+
+  Status VisitAll(const RowVisitor& visit) && {
+    for (int64_t number = 0; number < index_.num_slots_; ++number) {
+      if (number >= window_end_) {
+        window_start_ = number;
+        window_end_ = std::min(number + kMostSlotsPerRead, index_.num_slots_);
+        ARROW_RETURN_NOT_OK(FetchWindow());
+      }
+      ARROW_ASSIGN_OR_RAISE(const Slot slot, SlotAt(number));
+      ARROW_RETURN_NOT_OK(VisitRows(slot, [&](int64_t /*row*/, auto key, auto ordering) {
+        return visit(key, HashBytes(key), ordering);
+      }));
+    }
+    return Status::OK();
   }
 
  private:
@@ -214,17 +228,36 @@ class KeyIndex::Search {
       if (slot > window_end_ + kLargestGap || slot >= window_start_ + kMostSlotsPerRead) break;
       window_end_ = slot + 1;
     }
+    return FetchWindow();
+  }
+
+  Status FetchWindow() {
     const int64_t from_end = kTrailerBytes + (index_.num_slots_ - window_start_) * kSlotBytes;
     return Read(index_.file_size_ - from_end, (window_end_ - window_start_) * kSlotBytes)
         .Value(&window_);
   }
 
-  Status SearchSlot(int64_t number, std::span<const uint64_t> hashes) {
+  Result<Slot> SlotAt(int64_t number) const {
     const auto slot = Load<Slot>(window_->data() + (number - window_start_) * kSlotBytes);
     if (slot.checksum != ChecksumOf(slot, number, index_.fingerprint_)) return Damaged();
+    return slot;
+  }
+
+  Status SearchSlot(int64_t number, std::span<const uint64_t> hashes) {
+    ARROW_ASSIGN_OR_RAISE(const Slot slot, SlotAt(number));
     if (std::ranges::none_of(hashes, [&](uint64_t hash) { return slot.filter.MayHave(hash); })) {
       return Status::OK();
     }
+    return VisitRows(slot, [&](int64_t row, std::string_view key, std::string_view ordering) {
+      if (const uint64_t hash = HashBytes(key); std::ranges::binary_search(hashes, hash)) {
+        matches_.push_back({row, hash, std::string(key), std::string(ordering)});
+      }
+      return Status::OK();
+    });
+  }
+
+  template <typename Visit>
+  Status VisitRows(const Slot& slot, Visit visit) {
     ARROW_ASSIGN_OR_RAISE(std::string_view rows, ReadBlock(slot));
     for (int64_t row = 0; !rows.empty();) {
       const std::optional<int64_t> step = TakeVarint(rows);
@@ -232,15 +265,14 @@ class KeyIndex::Search {
       const std::optional<std::string_view> ordering = TakeSized(rows);
       if (!step || !key || !ordering || *step >= index_.num_rows_ - row) return Damaged();
       row += *step;
-      if (const uint64_t hash = HashBytes(*key); std::ranges::binary_search(hashes, hash)) {
-        matches_.push_back({row, hash, std::string(*key), std::string(*ordering)});
-      }
+      ARROW_RETURN_NOT_OK(visit(row, *key, *ordering));
     }
     return Status::OK();
   }
 
   /// Valid until the next call.
   Result<std::string_view> ReadBlock(const Slot& slot) {
+    if (zstd_ == nullptr) return Status::OutOfMemory("cannot start zstd");
     ARROW_ASSIGN_OR_RAISE(const auto buffer, Read(slot.block_offset, slot.block_size));
     const std::string_view block(*buffer);
     if (index_.fingerprint_.ChecksumOf(block) != slot.block_checksum) return Damaged();
@@ -296,5 +328,7 @@ Result<KeyIndex> KeyIndex::Open(const File& file) {
 Result<std::vector<KeyIndex::Match>> KeyIndex::Find(std::span<const uint64_t> hashes) const {
   return Search(*this).Run(hashes);
 }
+
+Status KeyIndex::VisitAll(const RowVisitor& visit) const { return Search(*this).VisitAll(visit); }
 
 }  // namespace varlake

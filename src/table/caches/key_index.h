@@ -3,9 +3,11 @@
 #include <arrow/io/type_fwd.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "varlake/storage/storage.h"
@@ -17,6 +19,7 @@ namespace varlake {
 /// The key, ordering value and row number of each row of one data file, as a hash table on disk.
 ///
 /// Keys are held whole: to confirm a hash in the data file would cost a page for every key.
+/// Tombstones are stored in this format too, and they cannot be rebuilt: it must stay readable.
 class KeyIndex {
  public:
   struct File {
@@ -44,6 +47,10 @@ class KeyIndex {
   /// The rows whose keys have one of these ascending values of HashBytes(). Reads 192 bytes for
   /// each hash, and about 128 rows for each match.
   Result<std::vector<Match>> Find(std::span<const uint64_t> hashes) const;
+
+  using RowVisitor =
+      std::function<Status(std::string_view key, uint64_t hash, std::string_view ordering)>;
+  Status VisitAll(const RowVisitor& visit) const;
 
  private:
   class Search;

@@ -43,6 +43,7 @@ class StoredKeys {
 
   /// Takes some of the input's keys. Thread-safe.
   void Want(const arrow::StringArray& keys);
+  InputKeys& wanted() { return *input_; }
 
   /// Adds each current row that has a wanted key, and perhaps a few others, with the origin of its
   /// StoredRow. `buckets` has a worker for each thread. The caller holds the table's lock.

@@ -4,6 +4,7 @@
 
 #include "varlake/table/caches/slice_list.h"
 #include "varlake/table/caches/stored_keys.h"
+#include "varlake/table/ledger/tombstones.h"
 #include "varlake/table/stored_options.h"
 #include "varlake/table/upkeep/archiving.h"
 #include "varlake/table/upkeep/clean.h"
@@ -100,6 +101,26 @@ class Upkeep {
     return summary;
   }
 
+  /// Writes drop tombstones as their files merge or age. This takes all that are due.
+  Status ExpireTombstones() {
+    ARROW_ASSIGN_OR_RAISE(Ledger ledger, Ledger::Read(timeline()));
+    ARROW_ASSIGN_OR_RAISE(const auto tombstones, Tombstones::Open(*table_, ledger.tombstones,
+                                                                  settings_.tombstone_retention));
+    if (tombstones.has_expired()) {
+      hudi::CommitMetadata metadata;
+      ARROW_ASSIGN_OR_RAISE(metadata.schema, timeline().ReadAvroSchema());
+      const auto merge = [&](hudi::Transaction& transaction) {
+        return tombstones.Merged(transaction.instant_time(), {}).Value(&ledger.tombstones);
+      };
+      ARROW_RETURN_NOT_OK(RunTransaction(timeline(),
+                                         {.action = WriteAction(*table_), .operation = "DELETE"},
+                                         std::move(metadata), merge, &ledger));
+      ARROW_RETURN_NOT_OK(Reload());
+    }
+    ledger.RemoveOtherFiles(location());
+    return Status::OK();
+  }
+
   Result<int64_t> Archive() {
     if (!settings_.archive) return 0;
     ARROW_ASSIGN_OR_RAISE(const int64_t moved, ArchiveIfDue(timeline(), settings_.active_commits));
@@ -160,12 +181,6 @@ class Upkeep {
   UpkeepSettings settings_;
 };
 
-Result<hudi::TableLocation> Locate(const std::string& table) {
-  if (table.empty()) return UsageError("the table's path is empty");
-  ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(table));
-  return hudi::TableLocation{std::move(storage), table};
-}
-
 }  // namespace
 
 Result<RewriteSummary> CompactTable(const hudi::TableLocation& table,
@@ -183,13 +198,16 @@ Result<RewriteSummary> ClusterTable(const hudi::TableLocation& table, const std:
 }
 
 Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {.retention = options.retention}));
+  ARROW_ASSIGN_OR_RAISE(Upkeep upkeep,
+                        Upkeep::Open(table, {.retention = options.retention,
+                                             .tombstone_retention = options.tombstone_retention}));
   if (!options.dry_run) ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
   ARROW_ASSIGN_OR_RAISE(CleanSummary summary, upkeep.Clean(options.dry_run));
   if (summary.removed.empty()) {
     ARROW_ASSIGN_OR_RAISE(summary.retained_from, hudi::EarliestRetainedTime(upkeep.timeline()));
   }
   if (options.dry_run) return summary;
+  ARROW_RETURN_NOT_OK(upkeep.ExpireTombstones());
   ARROW_ASSIGN_OR_RAISE(summary.archived_instants, upkeep.Archive());
   ARROW_RETURN_NOT_OK(upkeep.SaveSlices());
   return summary;
@@ -224,18 +242,18 @@ std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,
 }
 
 Result<RewriteSummary> Compact(const std::string& table, const RewriteOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
   return CompactTable(location, options);
 }
 
 Result<RewriteSummary> Cluster(const std::string& table, const std::string& by,
                                const RewriteOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
   return ClusterTable(location, by, options);
 }
 
 Result<CleanSummary> Clean(const std::string& table, const CleanOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
   return CleanTable(location, options);
 }
 

@@ -40,12 +40,14 @@ Result<std::vector<int32_t>> Matches(const Expression& filter, const RowGroup& r
   return matches;
 }
 
-Status AddKeys(const Snapshot& table, const RowGroup& rows, std::span<const int32_t> matches,
-               std::vector<hudi::DeletedKey>& keys) {
+using KeyVisitor = std::function<void(std::string_view key, std::string_view ordering)>;
+
+Status VisitKeysOf(const Snapshot& table, const RowGroup& rows, std::span<const int32_t> matches,
+                   const KeyVisitor& visit) {
   return VisitRowKeys(table, rows, [&](const RowKeys& batch, int64_t first) {
     for (; !matches.empty() && matches[0] < first + batch.keys->length();
          matches = matches.subspan(1)) {
-      keys.push_back({.key = batch.keys->GetString(matches[0] - first)});
+      visit(batch.keys->GetView(matches[0] - first), batch.ordering->GetView(matches[0] - first));
     }
     return Status::OK();
   });
@@ -74,8 +76,9 @@ Result<std::vector<int64_t>> PositionsOfKeys(const Snapshot& table, SliceReader&
   return positions;
 }
 
+/// `bury` gets each deleted row, unless it is empty.
 Result<SliceEdit> EditToDelete(const Snapshot& table, SliceReader& slice, const Expression& filter,
-                               int threads) {
+                               const KeyVisitor& bury, int threads) {
   const std::vector<RowGroupPtr>& row_groups = slice.row_groups();
   std::vector<std::vector<int32_t>> matches(row_groups.size());
   ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(row_groups), threads, [&](int64_t i, int /*worker*/) {
@@ -84,11 +87,16 @@ Result<SliceEdit> EditToDelete(const Snapshot& table, SliceReader& slice, const 
     return Matches(filter, *row_groups[i], live).Value(&matches[i]);
   }));
   SliceEdit edit;
+  const bool has_logs = table.config().type == hudi::TableType::kMergeOnRead;
+  const auto note = [&](std::string_view key, std::string_view ordering) {
+    if (has_logs) edit.deletes.push_back({.key = std::string(key)});
+    if (bury) bury(key, ordering);
+  };
   int64_t position = 0;
   for (size_t i = 0; i < row_groups.size(); position += row_groups[i++]->num_rows()) {
     for (const int32_t row : matches[i]) edit.superseded.push_back(position + row);
-    if (matches[i].empty() || table.config().type == hudi::TableType::kCopyOnWrite) continue;
-    ARROW_RETURN_NOT_OK(AddKeys(table, *row_groups[i], matches[i], edit.deletes));
+    if (matches[i].empty() || (!has_logs && !bury)) continue;
+    ARROW_RETURN_NOT_OK(VisitKeysOf(table, *row_groups[i], matches[i], note));
   }
   if (edit.deletes.empty()) return edit;
   ARROW_ASSIGN_OR_RAISE(const auto by_key, PositionsOfKeys(table, slice, edit.deletes));
@@ -110,17 +118,23 @@ Status VisitSlices(const std::shared_ptr<const Snapshot>& table, const Resources
 
 }  // namespace
 
-Result<std::vector<SliceEdit>> EditsToDelete(const std::shared_ptr<const Snapshot>& table,
-                                             std::string_view where, const Resources& resources) {
+Result<Routing> RouteDeletes(const std::shared_ptr<const Snapshot>& table, std::string_view where,
+                             bool leaves_tombstones, const Resources& resources) {
   ARROW_ASSIGN_OR_RAISE(const ExpressionPtr filter, ParseFilter(where, *table->schema));
   std::vector<SliceEdit> edits(table->slices.size());
+  std::vector<TombstoneList> tombstones(edits.size());
   ARROW_RETURN_NOT_OK(VisitSlices(table, resources, [&](size_t i, SliceReader& slice, int threads) {
-    ARROW_ASSIGN_OR_RAISE(edits[i], EditToDelete(*table, slice, *filter, threads));
+    const KeyVisitor bury = [&](std::string_view key, std::string_view ordering) {
+      tombstones[i].Add(key, table->slices[i].partition, ordering);
+    };
+    ARROW_ASSIGN_OR_RAISE(edits[i], EditToDelete(*table, slice, *filter,
+                                                 leaves_tombstones ? bury : nullptr, threads));
     if (!edits[i].spares_a_double || table->slices[i].log_files.empty()) return Status::OK();
     return Status::Invalid("the file group ", table->slices[i].file_id, " has a key twice, and ",
                            "only one of its rows matches; compact the table first");
   }));
-  return edits;
+  std::erase_if(tombstones, [](const TombstoneList& list) { return list.size() == 0; });
+  return Routing{.edits = std::move(edits), .tombstones = std::move(tombstones)};
 }
 
 Result<int64_t> CountRows(const std::shared_ptr<const Snapshot>& table,

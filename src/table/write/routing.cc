@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "varlake/table/caches/stored_keys.h"
 #include "varlake/table/files/row_plan.h"
@@ -20,11 +21,13 @@ using Intent = RowSource::Intent;
 
 class Router {
  public:
-  Router(const RowSource& source, std::shared_ptr<const Snapshot> table, const Resources& resources)
+  Router(const RowSource& source, std::shared_ptr<const Snapshot> table,
+         const Tombstones& tombstones, const Resources& resources)
       : source_(source),
         table_(std::move(table)),
+        tombstones_(tombstones),
         threads_(ThreadCount(resources.threads)),
-        looks_up_(source.has_key() && !table_->slices.empty() &&
+        looks_up_(source.has_key() && !(table_->slices.empty() && tombstones.empty()) &&
                   source.operation() != WriteOperation::kOverwrite),
         stored_(table_, looks_up_ ? source.staged().num_rows : 0, resources),
         buckets_(source.staged().num_rows, threads_, resources.memory_limit / 8),
@@ -45,7 +48,10 @@ class Router {
       AppendAll();
       return std::move(routing_);
     }
-    if (looks_up_) ARROW_RETURN_NOT_OK(stored_.AddTo(buckets_));
+    if (looks_up_) {
+      ARROW_RETURN_NOT_OK(stored_.AddTo(buckets_));
+      ARROW_RETURN_NOT_OK(tombstones_.AddTo(buckets_, stored_.wanted(), threads_));
+    }
     ARROW_RETURN_NOT_OK(ParallelFor(buckets_.size(), threads_, [&](int64_t bucket, int /*worker*/) {
       return Resolve(bucket);
     }));
@@ -60,6 +66,7 @@ class Router {
     std::vector<StoredRow> superseded;
     std::vector<size_t> updated_slices;
     std::vector<std::pair<size_t, std::string>> deletes;
+    TombstoneList tombstones;
   };
 
   Status AddInput(const StagedChunk& chunk, int worker) {
@@ -118,11 +125,13 @@ class Router {
     for (const size_t slice : tally.updated_slices) ++edits[slice].updates;
     for (auto& [slice, key] : tally.deletes)
       edits[slice].deletes.push_back({.key = std::move(key)});
+    if (tally.tombstones.size() != 0) routing_.tombstones.push_back(std::move(tally.tombstones));
     return Status::OK();
   }
 
   /// For a version of the input, only until its key is resolved.
-  const std::string& PartitionOf(const KeyVersion& version) const {
+  std::string_view PartitionOf(const KeyVersion& version) const {
+    if (version.origin == Tombstone::kOrigin) return Tombstone::Of(version).partition;
     return version.origin < 0 ? table_->slices[StoredRow::Of(version).slice].partition
                               : routing_.partitions[routing_.destination_of_row[version.origin]];
   }
@@ -138,30 +147,40 @@ class Router {
     for (const auto& [partition, own] : by_partition) ResolveKey(own, tally);
   }
 
-  /// Stored versions come first. There is one at most, unless another engine inserted the key
-  /// again.
+  /// Tombstones come first, then stored versions. There is one of those at most, unless another
+  /// engine inserted the key again.
   void ResolveKey(std::span<const KeyVersion> versions, Tally& tally) {
-    const KeyVersion* winner = nullptr;
+    using Ordering = std::optional<std::string_view>;
+    Ordering buried;
+    for (; !versions.empty() && versions[0].origin == Tombstone::kOrigin;
+         versions = versions.subspan(1)) {
+      buried = std::max(buried, Ordering(Tombstone::Of(versions[0]).ordering));
+    }
+    Ordering to_beat;
     size_t stored = 0;
     for (; stored < versions.size() && versions[stored].origin < 0; ++stored) {
-      if (winner == nullptr || versions[stored].ordering >= winner->ordering) {
-        winner = &versions[stored];
-      }
+      to_beat = std::max(to_beat, Ordering(versions[stored].ordering));
     }
+    if (stored == 0) to_beat = buried;
+    const KeyVersion* winner = nullptr;
     const bool keeps_stored = stored != 0 && source_.operation() == WriteOperation::kInsert;
     bool exists = stored != 0;
     for (const KeyVersion& version : versions.subspan(stored)) {
       const Intent intent = IntentOf(version);
-      const bool wins = !keeps_stored && (winner == nullptr || intent == Intent::kDeleteAny ||
-                                          version.ordering >= winner->ordering);
+      const bool wins =
+          !keeps_stored && (intent == Intent::kDeleteAny || version.ordering >= to_beat);
       ++(keeps_stored ? tally.counts.skipped : CountFor(intent, wins, exists, tally.counts));
       if (wins) exists = intent == Intent::kPut;
+      if (wins && intent != Intent::kDeleteAny) to_beat = version.ordering;
       const KeyVersion* loser = wins ? std::exchange(winner, &version) : &version;
-      if (loser != nullptr && loser->origin >= 0) {
-        routing_.destination_of_row[loser->origin] = kNowhere;
-      }
+      if (loser != nullptr) routing_.destination_of_row[loser->origin] = kNowhere;
     }
-    if (winner != nullptr && winner->origin >= 0) Place(*winner, versions.first(stored), tally);
+    if (winner == nullptr) return;
+    // A delete that is only repeated makes no commit.
+    if (!exists && (stored != 0 || to_beat > buried) && tombstones_.keeps_any()) {
+      tally.tombstones.Add(winner->key, PartitionOf(*winner), *to_beat);
+    }
+    Place(*winner, versions.first(stored), tally);
   }
 
   static int64_t& CountFor(Intent intent, bool wins, bool exists, WriteSummary& counts) {
@@ -174,7 +193,7 @@ class Router {
   /// A new row takes a stored one's place if that is in its partition. All others are deleted.
   void Place(const KeyVersion& winner, std::span<const KeyVersion> stored, Tally& tally) {
     int32_t& destination = routing_.destination_of_row[winner.origin];
-    const std::string& partition = PartitionOf(winner);
+    const std::string_view partition = PartitionOf(winner);
     bool placed = IntentOf(winner) != Intent::kPut;
     if (placed) destination = kNowhere;
     for (size_t i = 0; i < stored.size(); ++i) {
@@ -193,6 +212,7 @@ class Router {
 
   const RowSource& source_;
   const std::shared_ptr<const Snapshot> table_;
+  const Tombstones& tombstones_;
   const int threads_;
   const bool looks_up_;
   StoredKeys stored_;
@@ -208,8 +228,8 @@ class Router {
 }  // namespace
 
 Result<Routing> RouteRows(const RowSource& source, const std::shared_ptr<const Snapshot>& table,
-                          const Resources& resources) {
-  return Router(source, table, resources).Route();
+                          const Tombstones& tombstones, const Resources& resources) {
+  return Router(source, table, tombstones, resources).Route();
 }
 
 }  // namespace varlake

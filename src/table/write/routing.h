@@ -7,6 +7,7 @@
 
 #include "varlake/hudi/delete_block.h"
 #include "varlake/table.h"
+#include "varlake/table/ledger/tombstones.h"
 #include "varlake/table/snapshot.h"
 #include "varlake/table/write/row_source.h"
 
@@ -38,15 +39,17 @@ struct Routing {
   std::vector<std::string> partitions;
   /// By slice.
   std::vector<SliceEdit> edits;
+  /// What the deletes leave, also those that found no row.
+  std::vector<TombstoneList> tombstones;
   /// Only its counts.
   WriteSummary counts;
   int64_t escaped_keys = 0;
 };
 
-/// Decides which version of each key wins, among the input and the table. A key is unique across
-/// partitions, or in a table that another engine created, within each. Rows that lose are never
-/// written.
+/// Decides which version of each key wins, among the input, the table and its tombstones. A key is
+/// unique across partitions, or in a table that another engine created, within each. Rows that lose
+/// are never written.
 Result<Routing> RouteRows(const RowSource& source, const std::shared_ptr<const Snapshot>& table,
-                          const Resources& resources);
+                          const Tombstones& tombstones, const Resources& resources);
 
 }  // namespace varlake

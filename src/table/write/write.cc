@@ -27,9 +27,10 @@ Status CheckOrderingStaysExact(const WriteTarget& target, const arrow::Schema& s
         "not ({0} between -{1} and {1})",
         column.path.size() > 1 && column.declared ? column.name : '`' + column.name + '`',
         int64_t{1} << 53);
-    ARROW_ASSIGN_OR_RAISE(const auto edits,
-                          EditsToDelete(target.table, inexact, target.options.resources));
-    if (std::ranges::none_of(edits, &SliceEdit::changes_rows)) continue;
+    ARROW_ASSIGN_OR_RAISE(
+        const Routing found,
+        RouteDeletes(target.table, inexact, /*leaves_tombstones=*/false, target.options.resources));
+    if (std::ranges::none_of(found.edits, &SliceEdit::changes_rows)) continue;
     return Status::Invalid(column.Describe(), " cannot widen from bigint to double, as the table ",
                            "has values above 2^53; give it as an integer");
   }
@@ -50,6 +51,18 @@ void AddWarnings(const Routing& routing, WriteOperation operation, WriteSummary&
   }
 }
 
+/// A delete changes no column, unless its tombstones are in types that the table has yet to get.
+Result<std::shared_ptr<arrow::Schema>> SchemaAfterDelete(const WriteTarget& target,
+                                                         const Snapshot& widened,
+                                                         const Routing& routing) {
+  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector before, OrderingFields(*target.table));
+  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector after, OrderingFields(widened));
+  const bool needs_types =
+      target.stored_schema() == nullptr || OrderingLayout::Of(before) != OrderingLayout::Of(after);
+  const bool widens = needs_types && !routing.tombstones.empty();
+  return hudi::WithoutMetaColumns(widens ? *widened.schema : *target.table->schema);
+}
+
 /// With the lock held. `schema` is the table's once it has taken the input.
 Result<WriteSummary> Apply(const WriteTarget& target, const StagedInput& staged,
                            const std::shared_ptr<arrow::Schema>& schema) {
@@ -58,8 +71,9 @@ Result<WriteSummary> Apply(const WriteTarget& target, const StagedInput& staged,
   // Stored keys and ordering values are compared in the types that the input has given them.
   const auto widened = std::make_shared<Snapshot>(*target.table);
   widened->schema = hudi::WithMetaColumns(*schema);
-  TableChange change{.schema = schema};
-  ARROW_ASSIGN_OR_RAISE(change.routing, RouteRows(source, widened, options.resources));
+  ARROW_ASSIGN_OR_RAISE(TableChange change, TableChange::To(target, *widened));
+  ARROW_ASSIGN_OR_RAISE(change.routing,
+                        RouteRows(source, widened, change.tombstones, options.resources));
 
   WriteSummary summary = change.routing.counts;
   summary.input_bytes = staged.text_bytes;
@@ -70,19 +84,13 @@ Result<WriteSummary> Apply(const WriteTarget& target, const StagedInput& staged,
     summary.deleted += replaced;
   }
   if (options.operation == WriteOperation::kDelete) {
-    change.schema = hudi::WithoutMetaColumns(*target.table->schema);
+    ARROW_ASSIGN_OR_RAISE(change.schema, SchemaAfterDelete(target, *widened, change.routing));
     change.routing.destination_of_row.clear();
   } else {
     change.chunks = staged.ToWrite([&](const StagedChunk& chunk) { return source.Load(chunk); });
   }
   ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
   return summary;
-}
-
-Result<hudi::TableLocation> Locate(const std::string& table) {
-  if (table.empty()) return UsageError("the table's path is empty");
-  ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(table));
-  return hudi::TableLocation{std::move(storage), table};
 }
 
 }  // namespace
@@ -131,9 +139,10 @@ Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std
   if (target.table == nullptr) return Status::IOError(table.base_path, ": no such table");
   target.options.operation = WriteOperation::kDelete;
 
-  TableChange change{.schema = hudi::WithoutMetaColumns(*target.table->schema)};
-  ARROW_ASSIGN_OR_RAISE(change.routing.edits,
-                        EditsToDelete(target.table, where, options.resources));
+  ARROW_ASSIGN_OR_RAISE(TableChange change, TableChange::To(target, *target.table));
+  ARROW_ASSIGN_OR_RAISE(
+      change.routing,
+      RouteDeletes(target.table, where, change.tombstones.keeps_any(), options.resources));
   WriteSummary summary;
   for (const SliceEdit& edit : change.routing.edits) summary.deleted += std::ssize(edit.superseded);
   ARROW_RETURN_NOT_OK(target.Prepare(change.schema));
@@ -144,13 +153,13 @@ Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std
 
 Result<WriteSummary> Write(const std::string& table, const std::vector<std::string>& inputs,
                            const WriteOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
   return WriteTable(location, inputs, options);
 }
 
 Result<WriteSummary> Delete(const std::string& table, const std::string& where,
                             const WriteOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, Locate(table));
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
   return DeleteFromTable(location, where, options);
 }
 

@@ -8,6 +8,7 @@
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/table/caches/superseded_rows.h"
 #include "varlake/table/upkeep/upkeep.h"
+#include "varlake/table/upkeep_settings.h"
 #include "varlake/table/write/commit_files.h"
 #include "varlake/table/writer_turn.h"
 
@@ -33,9 +34,7 @@ Result<std::string> AvroSchemaFor(const Snapshot& table, const arrow::Schema& sc
 }
 
 hudi::TransactionOptions TransactionFor(const WriteTarget& target) {
-  const hudi::Action action = target.table->config().type == hudi::TableType::kCopyOnWrite
-                                  ? hudi::Action::kCommit
-                                  : hudi::Action::kDeltaCommit;
+  const hudi::Action action = WriteAction(*target.table);
   const WriteOperation operation = target.options.operation;
   if (operation == WriteOperation::kOverwrite) {
     return {.action = hudi::Action::kReplaceCommit, .operation = "INSERT_OVERWRITE_TABLE"};
@@ -62,28 +61,48 @@ void NoteSupersededRows(const Snapshot& table, const std::string& instant,
 
 }  // namespace
 
+Result<TableChange> TableChange::To(const WriteTarget& target, const Snapshot& table) {
+  TableChange change{.schema = hudi::WithoutMetaColumns(*table.schema)};
+  ARROW_ASSIGN_OR_RAISE(change.ledger, Ledger::Read(table.timeline));
+  const bool overwrites = target.options.operation == WriteOperation::kOverwrite;
+  const auto settings = UpkeepSettings::Resolve(target.options.upkeep, target.spec.options.upkeep);
+  ARROW_ASSIGN_OR_RAISE(change.tombstones,
+                        Tombstones::Open(table, overwrites ? "" : change.ledger.tombstones,
+                                         settings.tombstone_retention));
+  return change;
+}
+
 Status CommitChange(const WriteTarget& target, TableChange change, WriteSummary& summary) {
   const Snapshot& table = *target.table;
   hudi::CommitMetadata metadata;
-  if (target.options.operation == WriteOperation::kOverwrite) {
+  const bool overwrites = target.options.operation == WriteOperation::kOverwrite;
+  if (overwrites) {
     for (const hudi::FileSlice& slice : table.slices) {
       metadata.replaced_file_ids[slice.partition].push_back(slice.file_id);
     }
   }
   ARROW_ASSIGN_OR_RAISE(const bool changes_columns, ChangesColumns(table, *change.schema));
   const bool evolves = changes_columns && target.stored_schema() != nullptr;
-  if (!evolves && metadata.replaced_file_ids.empty() && !ChangesRows(change.routing)) {
+  Ledger& ledger = change.ledger;
+  const bool changes_ledger =
+      !change.routing.tombstones.empty() || (overwrites && !ledger.tombstones.empty());
+  if (!evolves && !changes_ledger && metadata.replaced_file_ids.empty() &&
+      !ChangesRows(change.routing)) {
     return Status::OK();
   }
   ARROW_ASSIGN_OR_RAISE(const std::string avro_schema,
                         AvroSchemaFor(table, *change.schema, changes_columns));
   metadata.schema = avro_schema;
   const auto write = [&](hudi::Transaction& transaction) {
+    ARROW_ASSIGN_OR_RAISE(ledger.tombstones, change.tombstones.With(change.routing.tombstones,
+                                                                    transaction.instant_time(),
+                                                                    target.options.resources));
     return WriteCommitFiles(target, avro_schema, change, transaction);
   };
   ARROW_ASSIGN_OR_RAISE(summary.instant, RunTransaction(table.timeline, TransactionFor(target),
-                                                        std::move(metadata), write));
+                                                        std::move(metadata), write, &ledger));
   NoteSupersededRows(table, summary.instant, std::move(change.routing.edits));
+  ledger.RemoveOtherFiles(target.location);
   return Status::OK();
 }
 

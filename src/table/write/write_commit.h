@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "varlake/table/files/row_chunk.h"
+#include "varlake/table/ledger/ledger.h"
 #include "varlake/table/write/routing.h"
 #include "varlake/table/write/write_target.h"
 
@@ -14,11 +15,19 @@ namespace varlake {
 
 /// Everything that one commit changes.
 struct TableChange {
+  /// A change of nothing. `table` is the target's, with the types that the write gives it. The
+  /// caller holds the lock.
+  static Result<TableChange> To(const WriteTarget& target, const Snapshot& table);
+
   /// The table's columns afterwards, without meta columns.
   std::shared_ptr<arrow::Schema> schema;
   /// The input, as RowSource::Load() gives it.
   std::vector<RowChunk> chunks;
   Routing routing;
+  /// The table's, before the change.
+  Ledger ledger;
+  /// Those that stand before the change. An overwrite has none.
+  Tombstones tombstones;
 };
 
 /// Writes the files and publishes them. Gives `summary` the instant, unless there is nothing to
