@@ -21,6 +21,14 @@ struct BaseFileName {
   std::string ToString() const;
 };
 
+/// The write token of the base file without rows that ends a replaced file group.
+inline constexpr const char* kRetirementToken = "999999999-0-0";
+
+inline bool IsRetirement(std::string_view name) {
+  const std::optional<BaseFileName> base = BaseFileName::Parse(name);
+  return base && base->write_token == kRetirementToken;
+}
+
 /// `.<file id>_<instant time>.log.<version>_<token>`
 struct LogFileName {
   std::string file_id;

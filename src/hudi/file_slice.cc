@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 
 #include "varlake/hudi/file_name.h"
@@ -14,7 +15,7 @@
 namespace varlake::hudi {
 namespace {
 
-/// Archiving waits until the files that a replacecommit retired are gone.
+/// A replacecommit is archived only once its groups are gone, or end in a file without rows.
 Result<std::set<FileGroupId>> ReplacedGroups(const Timeline& timeline) {
   std::set<FileGroupId> replaced;
   for (const Instant& instant : timeline.instants()) {
@@ -44,8 +45,7 @@ std::vector<DataFile> NewestBases(const Timeline& timeline, const FileGroup& gro
 
 /// A log requested before a base file belongs to its slice if it completed after. For an archived
 /// log only the archive can tell, so that is read from the oldest such base file on.
-Result<Timeline> WithCompletionTimes(const Timeline& timeline,
-                                     const std::map<FileGroupId, FileGroup>& groups) {
+Result<Timeline> WithCompletionTimes(const Timeline& timeline, const FileGroups& groups) {
   if (timeline.config().version < 8) return timeline;
   std::optional<std::string> since;
   for (const auto& [id, group] : groups) {
@@ -87,6 +87,45 @@ bool FollowsBase(const Timeline& timeline, const DataFile& log, std::string_view
          (write != nullptr && write->action == Action::kCompaction);
 }
 
+/// Leaves out what is neither a base file nor a log.
+void AddFile(const TableLocation& table, const std::string& partition, const std::string& name,
+             int64_t size, FileGroups& groups) {
+  const auto group_of = [&](const std::string& file_id) -> FileGroup& {
+    const FileGroupId id(partition, file_id);
+    return groups.try_emplace(id, id).first->second;
+  };
+  const auto file_of = [&](const std::string& time) {
+    return DataFile{name, JoinPath(table.Path(partition), name), time, size};
+  };
+  if (const auto log = LogFileName::Parse(name)) {
+    group_of(log->file_id).logs[{log->instant_time, log->version, log->write_token}] =
+        file_of(log->instant_time);
+  } else if (const auto base = BaseFileName::Parse(name)) {
+    group_of(base->file_id).bases.push_back(file_of(base->instant_time));
+  }
+}
+
+/// The files that commits name, without the groups whose replacement has been archived.
+Result<FileGroups> NamedFiles(const Timeline& timeline, std::span<const Instant* const> writes) {
+  FileGroups named;
+  for (const Instant* write : writes) {
+    ARROW_ASSIGN_OR_RAISE(const CommitMetadata commit, timeline.ReadCommit(*write));
+    for (const WriteStat& stat : commit.stats) {
+      const std::optional<DataFile> file = FileOfStat(timeline.table(), stat);
+      if (file) AddFile(timeline.table(), stat.partition, file->name, file->size, named);
+    }
+    if (!timeline.IsArchived(*write)) continue;
+    for (const auto& [partition, file_ids] : commit.replaced_file_ids) {
+      for (const std::string& file_id : file_ids) named.erase({partition, file_id});
+    }
+  }
+  return named;
+}
+
+bool IsRetired(const FileSlice& slice) {
+  return slice.log_files.empty() && IsRetirement(slice.base_file->name);
+}
+
 }  // namespace
 
 Result<std::optional<FileSlice>> FileGroup::SliceIn(const Timeline& timeline) const {
@@ -104,39 +143,54 @@ Result<std::optional<FileSlice>> FileGroup::SliceIn(const Timeline& timeline) co
   return slice;
 }
 
-Result<std::map<FileGroupId, FileGroup>> ListFileGroups(const TableLocation& table) {
+Result<FileGroups> ListFileGroups(const TableLocation& table) {
   ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table));
-  std::map<FileGroupId, FileGroup> groups;
+  FileGroups groups;
   for (const PartitionListing& listing : partitions) {
-    const std::string folder = table.Path(listing.partition);
-    const auto group_of = [&](const std::string& file_id) -> FileGroup& {
-      const FileGroupId id(listing.partition, file_id);
-      return groups.try_emplace(id, id).first->second;
-    };
     for (const FileEntry& entry : listing.files) {
-      const auto file_of = [&](const std::string& time) {
-        return DataFile{entry.name, JoinPath(folder, entry.name), time, entry.size};
-      };
-      if (const auto log = LogFileName::Parse(entry.name)) {
-        group_of(log->file_id).logs[{log->instant_time, log->version, log->write_token}] =
-            file_of(log->instant_time);
-      } else if (const auto base = BaseFileName::Parse(entry.name)) {
-        group_of(base->file_id).bases.push_back(file_of(base->instant_time));
-      }
+      AddFile(table, listing.partition, entry.name, entry.size, groups);
     }
   }
   return groups;
 }
 
-Result<std::vector<FileSlice>> ListFileSlices(const Timeline& timeline) {
+std::optional<DataFile> FileOfStat(const TableLocation& table, const WriteStat& stat) {
+  const std::string name = stat.path.substr(stat.path.rfind('/') + 1);
+  const std::string relative = JoinPath(stat.partition, name);
+  const auto log = LogFileName::Parse(name);
+  const auto base = BaseFileName::Parse(name);
+  if ((!log && !base) || !IsDataPath(relative)) return std::nullopt;
+  return DataFile{name, table.Path(relative), log ? log->instant_time : base->instant_time,
+                  std::max<int64_t>(stat.file_size, 0)};
+}
+
+Status AddLostFiles(const Timeline& timeline, size_t commits, FileGroups& groups) {
+  const std::vector<const Instant*> writes = timeline.CommittedWrites();
+  ARROW_ASSIGN_OR_RAISE(
+      FileGroups named,
+      NamedFiles(timeline, std::span(writes).last(std::min(commits, writes.size()))));
+  for (auto& [id, files] : named) {
+    FileGroup& group = groups.try_emplace(id, id).first->second;
+    group.logs.merge(files.logs);
+    std::set<std::string> listed;
+    for (const DataFile& base : group.bases) listed.insert(base.name);
+    for (DataFile& base : files.bases) {
+      if (!listed.contains(base.name)) group.bases.push_back(std::move(base));
+    }
+  }
+  return Status::OK();
+}
+
+Result<std::vector<FileSlice>> ListFileSlices(const Timeline& timeline, size_t checked_commits) {
   ARROW_ASSIGN_OR_RAISE(const auto replaced, ReplacedGroups(timeline));
   ARROW_ASSIGN_OR_RAISE(auto groups, ListFileGroups(timeline.table()));
+  ARROW_RETURN_NOT_OK(AddLostFiles(timeline, checked_commits, groups));
   for (const FileGroupId& id : replaced) groups.erase(id);
   ARROW_ASSIGN_OR_RAISE(const Timeline known, WithCompletionTimes(timeline, groups));
   std::vector<FileSlice> slices;
   for (const auto& [id, group] : groups) {
     ARROW_ASSIGN_OR_RAISE(std::optional<FileSlice> slice, group.SliceIn(known));
-    if (slice) slices.push_back(std::move(*slice));
+    if (slice && !IsRetired(*slice)) slices.push_back(std::move(*slice));
   }
   return slices;
 }

@@ -47,10 +47,20 @@ struct FileGroup {
   Result<std::optional<FileSlice>> SliceIn(const Timeline& timeline) const;
 };
 
-Result<std::map<FileGroupId, FileGroup>> ListFileGroups(const TableLocation& table);
+using FileGroups = std::map<FileGroupId, FileGroup>;
+
+Result<FileGroups> ListFileGroups(const TableLocation& table);
+
+/// Adds the files that the timeline's last `commits` writes name, where the listing lacks them. A
+/// read that needs a lost file then fails, instead of giving fewer or older rows.
+Status AddLostFiles(const Timeline& timeline, size_t commits, FileGroups& groups);
+
+/// The base or log file of a write stat. Nothing if it names none within the table.
+std::optional<DataFile> FileOfStat(const TableLocation& table, const WriteStat& stat);
 
 /// The snapshot that the timeline describes (see Timeline::AsOf), by partition and file id. Of the
-/// timeline's files it reads only replacecommits, and the archive if a log's slice depends on it.
-Result<std::vector<FileSlice>> ListFileSlices(const Timeline& timeline);
+/// timeline's files it reads replacecommits, the archive if a log's slice depends on it, and
+/// `checked_commits` for AddLostFiles().
+Result<std::vector<FileSlice>> ListFileSlices(const Timeline& timeline, size_t checked_commits = 0);
 
 }  // namespace varlake::hudi

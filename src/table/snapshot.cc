@@ -11,6 +11,9 @@
 namespace varlake {
 namespace {
 
+/// How far back a look at the past checks that no file is lost. Each commit must be read for that.
+constexpr size_t kCheckedCommits = 1000;
+
 /// A clean that began after the timeline was loaded may have taken files out of the listing, and
 /// their rows would be missing unnoticed.
 Status CheckNotOvertaken(const hudi::Timeline& timeline) {
@@ -27,6 +30,15 @@ Status CheckNotOvertaken(const hudi::Timeline& timeline) {
                          "was being opened; try again, or retain more history");
 }
 
+Result<std::vector<hudi::FileSlice>> ListSlices(const hudi::Timeline& timeline) {
+  if (timeline.is_view() || !timeline.config().properties.contains("varlake.created")) {
+    return hudi::ListFileSlices(timeline, kCheckedCommits);
+  }
+  // With an archive this is rare, and the result becomes the next slice list.
+  ARROW_ASSIGN_OR_RAISE(const hudi::Timeline whole, timeline.WithArchive());
+  return hudi::ListFileSlices(whole, whole.instants().size());
+}
+
 }  // namespace
 
 Result<std::shared_ptr<const Snapshot>> Snapshot::Open(const hudi::TableLocation& table) {
@@ -40,7 +52,7 @@ Result<std::shared_ptr<const Snapshot>> Snapshot::Of(hudi::Timeline timeline) {
   ARROW_ASSIGN_OR_RAISE(const auto schema, timeline.ReadSchema());
   auto slices = timeline.is_view() ? std::nullopt : LoadSliceList(timeline);
   if (!slices) {
-    ARROW_ASSIGN_OR_RAISE(slices, hudi::ListFileSlices(timeline));
+    ARROW_ASSIGN_OR_RAISE(slices, ListSlices(timeline));
     ARROW_RETURN_NOT_OK(CheckNotOvertaken(timeline));
   }
   return std::make_shared<const Snapshot>(std::move(timeline), hudi::WithMetaColumns(*schema),

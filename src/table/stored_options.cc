@@ -2,6 +2,7 @@
 
 #include <arrow/buffer.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "varlake/hudi/properties.h"
@@ -75,6 +76,14 @@ Result<std::optional<WriteOptions>> LoadOptions(const hudi::TableLocation& table
   }
   ARROW_ASSIGN_OR_RAISE(const auto text, table.storage->ReadAll(path));
   return WithContext(ParseOptions(std::string_view(*text)), path);
+}
+
+Result<Layouts> LayoutsOfRun(const std::vector<std::string>& shredding,
+                             const WriteOptions& remembered, const arrow::Schema& schema) {
+  std::vector<std::string> entries;
+  if (std::ranges::none_of(shredding, IsForEveryVariant)) entries = remembered.documents.shredding;
+  entries.insert(entries.end(), shredding.begin(), shredding.end());
+  return ForcedLayouts(entries, schema);
 }
 
 }  // namespace varlake

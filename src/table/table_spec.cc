@@ -333,10 +333,7 @@ bool TableSpec::MakesSameRows(const TableSpec& other) const {
 }
 
 Result<Layouts> TableSpec::LayoutsFor(const std::vector<std::string>& shredding) const {
-  std::vector<std::string> entries;
-  if (std::ranges::none_of(shredding, IsForEveryVariant)) entries = options.documents.shredding;
-  entries.insert(entries.end(), shredding.begin(), shredding.end());
-  return ForcedLayouts(entries, *document_schema);
+  return LayoutsOfRun(shredding, options, *document_schema);
 }
 
 std::vector<std::string> TableSpec::NamesOf(const std::vector<size_t>& indices) const {

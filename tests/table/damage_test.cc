@@ -1,7 +1,8 @@
 #include <filesystem>
 
-#include "table_fixture.h"
+#include "upkeep_fixture.h"
 #include "varlake/changes.h"
+#include "varlake/table/table_spec.h"
 #include "varlake/upkeep.h"
 
 // What people do to a table's folder must never cost rows unnoticed.
@@ -45,6 +46,43 @@ TEST(TableFolder, IsRefusedIfCopiedWithoutItsHiddenFiles) {
     EXPECT_ERROR(table.TryScan(), "copy its hidden files too");
     EXPECT_ERROR(table.TryWrite({R"({"id":1,"p":"x"})"}), "copy its hidden files too");
   }
+}
+
+TEST(TableFolder, FailsToReadWithoutAFileThatACommitNames) {
+  for (const int64_t active_commits : {1, 20}) {
+    const TestTable original;
+    WriteOptions options = Keyed({.active_commits = active_commits});
+    options.partition_by = "p";
+    original.Write(Documents(0, 4, 1), options);
+    for (int version = 2; version < 4; ++version) original.Write(Documents(0, 1, version));
+    const std::string last = original.Write(Documents(1, 2, 4)).instant;
+    ASSERT_EQ(original.DataFiles().size(), 5);
+
+    for (const std::string& lost : original.DataFiles()) {
+      SCOPED_TRACE(lost);
+      const TestTable table;
+      table.CopyFrom(original.path());
+      fs::remove(table.path() + "/" + lost);
+      EXPECT_ERROR(table.TryScan(), lost);
+      fs::remove(AuxPath(table.location(), "slices"));
+      EXPECT_ERROR(table.TryScan(), lost);
+      EXPECT_ERROR(table.TryScan({.as_of = last}), lost);
+      EXPECT_ERROR(Compact(table.path()), lost);
+      // A write must not make the table forget the file.
+      ARROW_UNUSED(table.TryWrite({R"({"id":9,"v":1,"p":"new"})"}));
+      EXPECT_ERROR(table.TryScan(), lost);
+    }
+  }
+}
+
+TEST(TableFolder, FailsToGiveChangesWithoutTheLogBeforeThem) {
+  const TestTable table;
+  table.Write(Documents(0, 1, 1), Keyed());
+  const std::string second = table.Write(Documents(0, 1, 2)).instant;
+  const std::string log = table.DataFiles().at(0);
+  table.Write(Documents(0, 1, 3));
+  fs::remove(table.path() + "/" + log);
+  EXPECT_ERROR(JsonLinesOf(*Unwrap(Changes(table.path(), {.since = second}))), log);
 }
 
 TEST(TableFolder, KeepsTheChangesOfAWriteThatMadeACompactionDue) {

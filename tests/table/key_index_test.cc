@@ -156,7 +156,7 @@ TEST_F(IndexedTable, LogsOverruleTheIndexOfTheBaseFile) {
   for (const bool has_notes : {true, false}) {
     if (!has_notes) fs::remove_all(AuxPath(table_.location(), "superseded"));
     EXPECT_THAT(Upsert({Document(KeyOf(1), 15), Document(KeyOf(2), 19)}), ElementsAre(0, 0, 2));
-    EXPECT_EQ(table_.Write(Documents(1, 99), {.operation = WriteOperation::kDelete}).skipped, 1);
+    EXPECT_EQ(table_.Write(Documents(1, 20), {.operation = WriteOperation::kDelete}).skipped, 1);
   }
   EXPECT_THAT(Upsert(Documents(4, 20)), ElementsAre(1, 3, 0));
   EXPECT_THAT(table_.Rows({.select = "t", .where = "t = 20"}), SizeIs(4));

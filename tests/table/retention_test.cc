@@ -4,6 +4,7 @@
 #include "varlake/hudi/avro_container.h"
 #include "varlake/hudi/file_name.h"
 #include "varlake/table/upkeep/clean.h"
+#include "varlake/table/write/write.h"
 
 namespace varlake::test {
 namespace {
@@ -235,6 +236,36 @@ TEST(Archive, WaitsUntilReplacedFilesAreCleaned) {
   EXPECT_EQ(table.Rows({.select = "v", .where = "id = 0"}), Version(7));
 }
 
+TEST(Archive, RetiresReplacedGroupsOnceItHasWaitedLongEnough) {
+  const TestTable original;
+  const Lines instants = WriteVersions(original, 0, 2, Keyed({.active_commits = 1}));
+  const std::string clustered = Unwrap(Cluster(original.path(), "id")).instant;
+  const Lines later = WriteVersions(original, 2, 7, Keyed({.archive = false}));
+  const Lines changes = Unwrap(ChangesSince(original, "earliest"));
+  const auto expect_whole = [&](const TestTable& table) {
+    std::filesystem::remove(table.location().MetaPath(".aux/varlake/slices"));
+    EXPECT_THAT(table.Open()->slices, SizeIs(1));
+    EXPECT_EQ(table.Rows({.select = "v", .where = "id = 0"}), Version(6));
+  };
+  KillAtEachStep(
+      original, [](const auto& table) { return CleanTable(table, {}).status(); }, expect_whole);
+
+  ASSERT_OK(Clean(original.path()));
+  EXPECT_EQ(FirstActiveWrite(original), later.back());
+  expect_whole(original);
+  EXPECT_EQ(Unwrap(VersionAsOf(original, instants[0])), Version(0));
+  EXPECT_EQ(Unwrap(VersionAsOf(original, clustered)), Version(1));
+  EXPECT_EQ(Unwrap(ChangesSince(original, "earliest")), changes);
+
+  const auto retirement = HasSubstr(hudi::kRetirementToken);
+  ASSERT_OK(Clean(original.path(), kOneCommit));
+  EXPECT_THAT(original.DataFiles(), Contains(retirement));
+  EXPECT_THAT(original.DataFiles(), Not(Contains(HasSubstr(instants[0]))));
+  ASSERT_OK(Clean(original.path(), kOneCommit));
+  EXPECT_THAT(original.DataFiles(), Not(Contains(retirement)));
+  expect_whole(original);
+}
+
 TEST(Archive, NeverPassesWhatIsNotCommitted) {
   for (const std::string obstacle : {"pending", "savepoint", "stray file"}) {
     SCOPED_TRACE(obstacle);
@@ -262,6 +293,39 @@ TEST(AutomaticUpkeep, KeepsATableHealthyByItsDefaults) {
   EXPECT_THAT(table.Open()->slices.at(0).log_files, SizeIs(9));
   EXPECT_THAT(table.Open()->timeline.instants(), SizeIs(20));
   EXPECT_EQ(Unwrap(VersionAsOf(table, instants[0])), Version(0));
+}
+
+TEST(AutomaticUpkeep, ListsNoDataFilesOfALongHistory) {
+  struct Watching : FailingStorage {
+    Watching() : FailingStorage(INT_MAX, Fault::kForGood) {}
+    Result<std::vector<FileEntry>> List(const std::string& path) override {
+      listings += static_cast<int>(path.ends_with("table/p=p0"));
+      return FailingStorage::List(path);
+    }
+    int listings = 0;
+  };
+  const TestTable table;
+  WriteOptions options = Keyed({.compact_logs = 3, .retention = {.time = std::chrono::years(100)}});
+  options.partition_by = "p";
+  WriteVersions(table, 0, 14, options);
+  const auto storage = std::make_shared<Watching>();
+  for (int version = 14; version < 18; ++version) {
+    ASSERT_OK(WriteTable({storage, table.path()}, {table.Input(Documents(0, 2, version))}, {}));
+    const auto paths = [](const std::vector<hudi::FileSlice>& slices) {
+      Lines all;
+      for (const hudi::FileSlice& slice : slices) {
+        all.push_back(fmt::format("{} {}", slice.base_file->path, slice.base_file->size));
+        for (const auto& log : slice.log_files)
+          all.push_back(fmt::format("{} {}", log.path, log.size));
+      }
+      return all;
+    };
+    EXPECT_EQ(paths(table.Open()->slices),
+              paths(Unwrap(hudi::ListFileSlices(table.Open()->timeline))));
+  }
+  EXPECT_EQ(storage->listings, 0);
+  ASSERT_OK(CleanTable({storage, table.path()}, {}));
+  EXPECT_GT(storage->listings, 0);
 }
 
 TEST(AutomaticUpkeep, FollowsWhatTheTableRemembersUnlessAWriteSaysOtherwise) {

@@ -2,10 +2,13 @@
 
 #include <arrow/buffer.h>
 
+#include <algorithm>
+#include <map>
 #include <span>
 
 #include "varlake/hudi/avro_binary.h"
 #include "varlake/hudi/partition.h"
+#include "varlake/table/ledger/ledger.h"
 #include "varlake/util/hash.h"
 
 // A checksum of the rest, then in Avro's encoding: the version, the last write's timeline file, and
@@ -26,14 +29,6 @@ std::string PathOf(const hudi::TableLocation& table) {
 std::string LastWrite(const hudi::Timeline& active) {
   const std::vector<const hudi::Instant*> writes = active.CommittedWrites();
   return !writes.empty() && active.config().timeline_layout == 2 ? writes.back()->FileName() : "";
-}
-
-Result<bool> HasLongHistory(const hudi::Timeline& active) {
-  if (active.CommittedWrites().size() >= kFewestWrites) return true;
-  const std::string timeline = active.table().MetaPath(active.config().timeline_folder);
-  ARROW_ASSIGN_OR_RAISE(const auto archive,
-                        active.table().storage->List(JoinPath(timeline, "history")));
-  return !archive.empty();
 }
 
 void WriteFiles(std::span<const hudi::DataFile> files, hudi::AvroWriter& out) {
@@ -60,37 +55,88 @@ std::vector<hudi::DataFile> ReadFiles(const hudi::TableLocation& table,
   return files;
 }
 
-}  // namespace
+struct SliceList {
+  std::string last_write;
+  std::map<hudi::FileGroupId, hudi::FileSlice> slices;
+};
 
-std::optional<std::vector<hudi::FileSlice>> LoadSliceList(const hudi::Timeline& active) {
-  const std::string last_write = LastWrite(active);
-  if (last_write.empty()) return std::nullopt;
-  const hudi::TableLocation& table = active.table();
+std::optional<SliceList> ReadList(const hudi::TableLocation& table) {
   const auto content = table.storage->ReadAll(PathOf(table));
   if (!content.ok()) return std::nullopt;
   const std::string_view bytes(**content);
   hudi::AvroReader in(bytes);
   const auto checksum = in.LittleEndian<uint64_t>();
-  if (!in.ok() || checksum != HashBytes(bytes.substr(sizeof(checksum))) || in.Long() != kVersion ||
-      in.Bytes() != last_write) {
+  if (!in.ok() || checksum != HashBytes(bytes.substr(sizeof(checksum))) || in.Long() != kVersion) {
     return std::nullopt;
   }
-  std::vector<hudi::FileSlice> slices;
+  SliceList list{.last_write = std::string(in.Bytes())};
   in.ForEachItem([&] {
-    hudi::FileSlice& slice = slices.emplace_back();
+    hudi::FileSlice slice;
     slice.partition = in.Bytes();
     slice.file_id = in.Bytes();
     slice.base_instant_time = in.Bytes();
     for (auto& base : ReadFiles(table, slice.partition, in)) slice.base_file = std::move(base);
     slice.log_files = ReadFiles(table, slice.partition, in);
+    const hudi::FileGroupId id(slice.partition, slice.file_id);
+    list.slices.emplace_hint(list.slices.end(), id, std::move(slice));
   });
-  return in.Finish().ok() ? std::optional(std::move(slices)) : std::nullopt;
+  return in.Finish().ok() ? std::optional(std::move(list)) : std::nullopt;
+}
+
+/// False unless the commit is Varlake's. Those never overlap, so each file goes to the last slice.
+bool Apply(const hudi::Timeline& active, const hudi::Instant& write, SliceList& list) {
+  const Result<hudi::CommitMetadata> commit = active.ReadCommit(write);
+  if (!commit.ok() || !Ledger::Of(*commit).ValueOr(std::nullopt)) return false;
+  for (const auto& [partition, file_ids] : commit->replaced_file_ids) {
+    for (const std::string& file_id : file_ids) list.slices.erase({partition, file_id});
+  }
+  for (const hudi::WriteStat& stat : commit->stats) {
+    std::optional<hudi::DataFile> file = hudi::FileOfStat(active.table(), stat);
+    const hudi::FileGroupId id(stat.partition, stat.file_id);
+    if (!file || (stat.log && !list.slices.contains(id))) return false;
+    if (stat.log) {
+      list.slices[id].log_files.push_back(*std::move(file));
+    } else {
+      list.slices[id] = {stat.partition, stat.file_id, write.time, std::move(file)};
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Result<bool> HasLongHistory(const hudi::Timeline& active) {
+  if (active.CommittedWrites().size() >= kFewestWrites) return true;
+  const std::string timeline = active.table().MetaPath(active.config().timeline_folder);
+  ARROW_ASSIGN_OR_RAISE(const auto archive,
+                        active.table().storage->List(JoinPath(timeline, "history")));
+  return !archive.empty();
+}
+
+std::optional<std::vector<hudi::FileSlice>> LoadSliceList(const hudi::Timeline& active) {
+  std::optional<SliceList> list =
+      LastWrite(active).empty() ? std::nullopt : ReadList(active.table());
+  if (!list) return std::nullopt;
+  const std::vector<const hudi::Instant*> writes = active.CommittedWrites();
+  auto write = std::ranges::find(writes, list->last_write, &hudi::Instant::FileName);
+  if (write == writes.end()) return std::nullopt;
+  while (++write != writes.end()) {
+    if (!Apply(active, **write, *list)) return std::nullopt;
+  }
+  std::vector<hudi::FileSlice> slices;
+  slices.reserve(list->slices.size());
+  for (auto& [id, slice] : list->slices) slices.push_back(std::move(slice));
+  return slices;
 }
 
 Status SaveSliceList(const hudi::Timeline& active, const std::vector<hudi::FileSlice>& slices) {
   const std::string last_write = LastWrite(active);
   ARROW_ASSIGN_OR_RAISE(const bool is_long, HasLongHistory(active));
-  if (last_write.empty() || !is_long || LoadSliceList(active)) return Status::OK();
+  if (last_write.empty() || !is_long) return Status::OK();
+  const hudi::TableLocation& table = active.table();
+  if (const auto saved = ReadList(table); saved && saved->last_write == last_write) {
+    return Status::OK();
+  }
   hudi::AvroWriter out;
   out.Long(kVersion);
   out.Bytes(last_write);
@@ -105,7 +151,6 @@ Status SaveSliceList(const hudi::Timeline& active, const std::vector<hudi::FileS
   }));
   const uint64_t checksum = HashBytes(out.view());
   // A reader that finds no list lists the files, so the old one can go first.
-  const hudi::TableLocation& table = active.table();
   ARROW_RETURN_NOT_OK(table.storage->CreateFolders(table.MetaPath(kFolder)));
   ARROW_RETURN_NOT_OK(table.storage->Remove(PathOf(table)));
   return table.storage->Publish(PathOf(table), std::string(BytesOf(checksum)) + out.Finish());

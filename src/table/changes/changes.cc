@@ -80,6 +80,10 @@ Result<ReaderPtr> OpenFeed(const ChangeRange& range, const Resources& resources)
                       .memory_budget = resources.memory_limit / 2 / threads};
   if (!range.commits.empty()) {
     ARROW_ASSIGN_OR_RAISE(source.file_groups, hudi::ListFileGroups(range.timeline.table()));
+    // A consumer that polls must not pay for all of history each time.
+    constexpr size_t kEarlierCommits = 30;
+    ARROW_RETURN_NOT_OK(hudi::AddLostFiles(range.timeline, range.commits.size() + kEarlierCommits,
+                                           source.file_groups));
     ARROW_RETURN_NOT_OK(CheckNotCleanedMeanwhile(range));
   }
   return std::make_shared<ChangeFeed>(std::move(source), range.commits, threads,

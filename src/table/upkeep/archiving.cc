@@ -8,8 +8,9 @@
 #include <span>
 
 #include "varlake/hudi/archive.h"
-#include "varlake/hudi/file_slice.h"
+#include "varlake/hudi/file_name.h"
 #include "varlake/hudi/hadoop_checksum.h"
+#include "varlake/table/upkeep/retired_groups.h"
 
 // Readers take every file that is older than the active timeline for committed, and know of no
 // replacement that is not on it. So archiving stops wherever that would make a file come to life.
@@ -19,6 +20,10 @@ namespace {
 
 /// Bounds memory, when a long timeline is archived for the first time.
 constexpr size_t kMostInstantsAtOnce = 1000;
+
+/// Until the timeline is so many times as long as it should be, archiving waits for cleaning to
+/// remove replaced file groups. Retiring them costs other engines an empty file each.
+constexpr int64_t kPatience = 5;
 
 /// The time of the first pending instant or savepoint, if that is before `limit`.
 std::string StopAtUnfinished(const hudi::Timeline& timeline, const std::string& limit) {
@@ -33,8 +38,23 @@ std::string StopAtUnfinished(const hudi::Timeline& timeline, const std::string& 
   return limit;
 }
 
+/// Whether a base file of that time would hide all of the group's rows.
+bool EndsBefore(const hudi::Timeline& timeline, const hudi::FileGroup& group,
+                const std::string& time) {
+  const auto is_hidden_base = [&](const hudi::DataFile& base) {
+    return base.instant_time < time || hudi::IsRetirement(base.name);
+  };
+  const auto is_hidden_log = [&](const auto& log) {
+    return timeline.CompletionTime(log.second.instant_time).value_or(time) < time;
+  };
+  return std::ranges::all_of(group.bases, is_hidden_base) &&
+         std::ranges::all_of(group.logs, is_hidden_log);
+}
+
 /// The last commit before the first file that only the active timeline keeps out of the table.
-Result<std::string> StopAtHiddenFiles(const hudi::Timeline& timeline, std::string limit) {
+/// If it `retires` replaced file groups, those are no obstacle.
+Result<std::string> StopAtHiddenFiles(const Snapshot& table, std::string limit, bool retires) {
+  const hudi::Timeline& timeline = table.timeline;
   ARROW_ASSIGN_OR_RAISE(const auto groups, hudi::ListFileGroups(timeline.table()));
   for (const auto& [id, group] : groups) {
     std::set<std::string_view> base_times;
@@ -56,11 +76,16 @@ Result<std::string> StopAtHiddenFiles(const hudi::Timeline& timeline, std::strin
     last_commit = instant.time;
     if (instant.action != hudi::Action::kReplaceCommit || !instant.is_completed()) continue;
     ARROW_ASSIGN_OR_RAISE(const hudi::CommitMetadata commit, timeline.ReadCommit(instant));
+    std::vector<hudi::FileGroupId> remaining;
     for (const auto& [partition, file_ids] : commit.replaced_file_ids) {
       for (const std::string& file_id : file_ids) {
-        if (groups.contains({partition, file_id})) return last_commit;
+        const auto group = groups.find({partition, file_id});
+        if (group == groups.end()) continue;
+        if (!retires || !EndsBefore(timeline, group->second, instant.time)) return last_commit;
+        remaining.push_back(group->first);
       }
     }
+    ARROW_RETURN_NOT_OK(RetireGroups(table, instant.time, remaining));
   }
   return last_commit;
 }
@@ -138,13 +163,15 @@ class Mover {
 
 }  // namespace
 
-Result<int64_t> ArchiveIfDue(const hudi::Timeline& timeline, int64_t active_commits) {
+Result<int64_t> ArchiveIfDue(const Snapshot& table, int64_t active_commits) {
+  const hudi::Timeline& timeline = table.timeline;
   std::vector<const hudi::Instant*> commits = timeline.CommittedWrites();
   if (std::ssize(commits) <= active_commits + active_commits / 2) return 0;
   std::ranges::sort(commits, {}, &hudi::Instant::time);
   const std::string limit =
       StopAtUnfinished(timeline, commits[commits.size() - active_commits]->time);
-  ARROW_ASSIGN_OR_RAISE(const std::string first_kept, StopAtHiddenFiles(timeline, limit));
+  const bool retires = std::ssize(commits) > kPatience * active_commits;
+  ARROW_ASSIGN_OR_RAISE(const std::string first_kept, StopAtHiddenFiles(table, limit, retires));
 
   const std::vector<hudi::Instant> instants = InstantsBefore(timeline, first_kept);
   Mover mover(timeline);

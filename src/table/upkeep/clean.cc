@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "varlake/hudi/file_name.h"
 #include "varlake/hudi/partition.h"
 
 namespace varlake {
@@ -73,6 +74,23 @@ Result<Paths> StillNeeded(const hudi::Timeline& timeline, const Writes& writes, 
   return needed;
 }
 
+/// The file that ends a retired group goes only after the others, which it hides.
+void KeepRetirements(std::vector<UnusedFile>& unused) {
+  std::set<hudi::FileGroupId> with_rows;
+  for (const UnusedFile& file : unused) {
+    if (const auto log = hudi::LogFileName::Parse(file.name)) {
+      with_rows.emplace(file.partition, log->file_id);
+    } else if (const auto base = hudi::BaseFileName::Parse(file.name);
+               base && !hudi::IsRetirement(file.name)) {
+      with_rows.emplace(file.partition, base->file_id);
+    }
+  }
+  std::erase_if(unused, [&](const UnusedFile& file) {
+    return hudi::IsRetirement(file.name) &&
+           with_rows.contains({file.partition, hudi::BaseFileName::Parse(file.name)->file_id});
+  });
+}
+
 }  // namespace
 
 Result<std::vector<UnusedFile>> ListUnusedFiles(const Snapshot& table) {
@@ -87,6 +105,7 @@ Result<std::vector<UnusedFile>> ListUnusedFiles(const Snapshot& table) {
       unused.push_back({partition, file.name, std::move(*time), file.size});
     }
   }
+  KeepRetirements(unused);
   return unused;
 }
 

@@ -29,6 +29,21 @@ bool IsCompactionDue(const hudi::FileSlice& slice, const UpkeepSettings& setting
           log_bytes / settings.compact_percent >= BaseBytes(slice) / 100);
 }
 
+/// Cleaning lists all files. So in a table with many, it follows only the first write in each
+/// hundredth of the retention, or one after an interrupted clean.
+bool IsCleaningDue(const hudi::Timeline& timeline, const Retention& retention,
+                   std::string_view time_before) {
+  const auto period =
+      std::chrono::milliseconds(retention.time.value_or(std::chrono::seconds(0))) / 100;
+  const auto before = hudi::ParseInstantTime(time_before, timeline.config().time_zone);
+  const auto is_pending_clean = [](const hudi::Instant& instant) {
+    return instant.action == hudi::Action::kClean && !instant.is_completed();
+  };
+  return period.count() == 0 || !before.ok() ||
+         before->time_since_epoch() / period != hudi::SystemTime().time_since_epoch() / period ||
+         std::ranges::any_of(timeline.instants(), is_pending_clean);
+}
+
 /// A table that is being looked after. All but Open() and a dry run need the writers' lock.
 class Upkeep {
  public:
@@ -43,8 +58,6 @@ class Upkeep {
     upkeep.settings_ = UpkeepSettings::Resolve(options, upkeep.remembered_.upkeep);
     return upkeep;
   }
-
-  const UpkeepSettings& settings() const { return settings_; }
 
   /// Waits for the lock, keeps it, and clears away what a dead writer left.
   Status TakeTurn() {
@@ -101,6 +114,14 @@ class Upkeep {
     return summary;
   }
 
+  Status CleanIfDue(std::string_view time_before) {
+    if (!settings_.clean) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const bool is_long, HasLongHistory(timeline()));
+    if (is_long && !IsCleaningDue(timeline(), settings_.retention, time_before))
+      return Status::OK();
+    return Clean(/*dry_run=*/false).status();
+  }
+
   /// Writes drop tombstones as their files merge or age. This takes all that are due.
   Status ExpireTombstones() {
     ARROW_ASSIGN_OR_RAISE(Ledger ledger, Ledger::Read(timeline()));
@@ -123,7 +144,7 @@ class Upkeep {
 
   Result<int64_t> Archive() {
     if (!settings_.archive) return 0;
-    ARROW_ASSIGN_OR_RAISE(const int64_t moved, ArchiveIfDue(timeline(), settings_.active_commits));
+    ARROW_ASSIGN_OR_RAISE(const int64_t moved, ArchiveIfDue(*table_, settings_.active_commits));
     if (moved != 0) ARROW_RETURN_NOT_OK(ReloadTimeline());
     return moved;
   }
@@ -160,13 +181,8 @@ class Upkeep {
     return Status::OK();
   }
 
-  /// A run's own entries beat the table's.
   Result<Layouts> LayoutsFor(const RewriteOptions& options) const {
-    std::vector<std::string> entries;
-    if (std::ranges::none_of(options.shredding, IsForEveryVariant))
-      entries = remembered_.documents.shredding;
-    entries.insert(entries.end(), options.shredding.begin(), options.shredding.end());
-    return ForcedLayouts(entries, *table_->schema);
+    return LayoutsOfRun(options.shredding, remembered_, *table_->schema);
   }
 
   /// The rewrite stands even if the list cannot be saved, and readers do without it.
@@ -214,7 +230,7 @@ Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOpt
 }
 
 std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,
-                                      const UpkeepOptions& options,
+                                      std::string_view time_before, const UpkeepOptions& options,
                                       const std::vector<std::string>& shredding,
                                       const Resources& resources) {
   std::vector<std::string> warnings;
@@ -233,9 +249,7 @@ std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,
   attempt("compaction", [&](Upkeep& open) {
     return open.CompactIfDue({.shredding = shredding, .resources = resources});
   });
-  attempt("cleaning", [](Upkeep& open) {
-    return open.settings().clean ? open.Clean(/*dry_run=*/false).status() : Status::OK();
-  });
+  attempt("cleaning", [&](Upkeep& open) { return open.CleanIfDue(time_before); });
   attempt("archiving", [](Upkeep& open) { return open.Archive().status(); });
   attempt("saving the list of files", &Upkeep::SaveSlices);
   return warnings;

@@ -18,10 +18,11 @@ Result<RewriteSummary> ClusterTable(const hudi::TableLocation& table, const std:
 Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOptions& options);
 
 /// Compacts, cleans and archives as far as that is due. For a writer that has just committed and
-/// still holds the lock. `options` and `shredding` are the write's own; the table's remembered ones
+/// still holds the lock. `time_before` is when the last write before it was requested.
+/// `options` and `shredding` are the write's own; the table's remembered ones
 /// fill their gaps. Gives what failed as warnings, since the write stands regardless.
 std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,
-                                      const UpkeepOptions& options,
+                                      std::string_view time_before, const UpkeepOptions& options,
                                       const std::vector<std::string>& shredding,
                                       const Resources& resources);
 

@@ -109,8 +109,10 @@ Status CommitChange(const WriteTarget& target, TableChange change, WriteSummary&
 void RunUpkeepAfterWrite(const WriteTarget& target, WriteSummary& summary) {
   if (summary.instant.empty()) return;
   const WriteOptions& options = target.options;
-  for (std::string& warning : RunDueUpkeep(target.location, options.upkeep,
-                                           options.documents.shredding, options.resources)) {
+  const std::vector<const hudi::Instant*> before = target.table->timeline.CommittedWrites();
+  for (std::string& warning :
+       RunDueUpkeep(target.location, before.empty() ? "" : before.back()->time, options.upkeep,
+                    options.documents.shredding, options.resources)) {
     summary.warnings.push_back(std::move(warning));
   }
 }
