@@ -51,6 +51,18 @@ std::string UpperBound(std::string_view value) {
   return left.size() < right.size();
 }
 
+/// The first 16 bytes, padded with zeros, as a number that orders as they do.
+[[gnu::always_inline]] inline UInt128 HeadOf(std::string_view value) {
+  const auto word_at = [&](size_t start) {
+    return __builtin_bswap64(Load<uint64_t>(&value[start]));
+  };
+  const size_t size = std::min<size_t>(value.size(), 16);
+  if (size > 8) return UInt128{word_at(0)} << 64 | word_at(size - 8) << (16 - size) * 8;
+  uint64_t word = 0;
+  for (size_t i = 0; i < size; ++i) word |= uint64_t{Load<uint8_t>(&value[i])} << (56 - 8 * i);
+  return UInt128{word} << 64;
+}
+
 /// The format asks for -0 as a least zero and +0 as a greatest.
 template <typename T>
 void WidenZeros(std::string& min, std::string& max) {
@@ -107,11 +119,16 @@ void Bounds::Add(std::span<const std::string_view> values) {
   if (values.empty()) return;
   std::string_view least = values[0];
   std::string_view greatest = least;
+  UInt128 least_head = HeadOf(least);
+  UInt128 greatest_head = least_head;
   for (const std::string_view value : values) {
-    if (BytesLess(greatest, value)) {
+    const UInt128 head = HeadOf(value);
+    if (head > greatest_head || (head == greatest_head && BytesLess(greatest, value))) {
       greatest = value;
-    } else if (BytesLess(value, least)) {
+      greatest_head = head;
+    } else if (head < least_head || (head == least_head && BytesLess(value, least))) {
       least = value;
+      least_head = head;
     }
   }
   AddOne(least);
@@ -159,6 +176,11 @@ void Bounds::Merge(const Bounds& other) {
   AddOne(other.min_);
   AddOne(other.max_);
   has_nan_ |= other.has_nan_;
+}
+
+size_t Bounds::CommonPrefix() const {
+  if (empty_ || order_ != Order::kBytes) return 0;
+  return std::ranges::mismatch(min_, max_).in1 - min_.begin();
 }
 
 parquet::EncodedStatistics Bounds::Encode(int64_t null_count) const {

@@ -27,6 +27,9 @@ class Bounds {
   void Merge(const Bounds& other);
   void Clear() { empty_ = true, has_nan_ = false; }
 
+  /// For byte strings: how many bytes all begin with.
+  size_t CommonPrefix() const;
+
   /// Long byte strings are cut to bounds that are still true. With a NaN there are no bounds,
   /// since readers disagree on where it sorts.
   parquet::EncodedStatistics Encode(int64_t null_count) const;

@@ -2,6 +2,7 @@
 
 #include <parquet/schema.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "varlake/parquet/encodings.h"
@@ -11,7 +12,8 @@ namespace varlake {
 namespace {
 
 constexpr int64_t kPageRows = 20'000;
-constexpr size_t kPageBytes = size_t{1} << 20;
+/// Small enough to be still in the cache when it is compressed.
+constexpr size_t kPageBytes = size_t{256} << 10;
 
 /// Above Arrow's 1 MiB, so that a column of user ids stays a dictionary.
 constexpr size_t kDictionaryBytes = size_t{4} << 20;
@@ -21,6 +23,9 @@ constexpr int64_t kDictionaryTrialValues = 4096;
 constexpr double kDistinctInTrial = 0.98;
 constexpr double kDistinctInWholeChunk = 0.8;
 
+/// zstd would find it in every value, which takes longer than all else that it does on such a page.
+constexpr size_t kShortestCommonPrefix = 6;
+
 size_t ValueWidth(const parquet::ColumnDescriptor& column) {
   if (column.physical_type() == parquet::Type::BYTE_ARRAY) return 0;
   if (column.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY) return column.type_length();
@@ -29,6 +34,10 @@ size_t ValueWidth(const parquet::ColumnDescriptor& column) {
 
 std::string_view AsText(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+uint32_t* ExtendIndices(ByteBuffer& indices, size_t count) {
+  return reinterpret_cast<uint32_t*>(indices.Extend(count * sizeof(uint32_t)));
 }
 
 void EncodeLevels(const ByteBuffer& levels, int16_t max_level, ByteBuffer& page) {
@@ -60,10 +69,6 @@ inline void ColumnEncoder::AddPlain(std::string_view value) {
   if (value_width_ == 0) lengths_.AppendValue<uint32_t>(value.size());
 }
 
-inline void ColumnEncoder::AddIndex(std::string_view value) {
-  indices_.AppendValue(dictionary_.Intern(value));
-}
-
 void ColumnEncoder::AddValues(std::span<const std::string_view> values) {
   page_values_ += std::ssize(values);
   for (const std::string_view value : values) encoded_.byte_array_bytes += std::ssize(value);
@@ -72,15 +77,28 @@ void ColumnEncoder::AddValues(std::span<const std::string_view> values) {
     for (const std::string_view value : values) AddPlain(value);
     return;
   }
-  for (size_t i = 0; i < values.size(); ++i) {
-    // The very same bytes again, as a constant column gives them, need no look-up.
-    if (i != 0 && values[i].begin() == values[i - 1].begin() &&
-        values[i].end() == values[i - 1].end()) {
-      indices_.AppendValue(indices_.As<uint32_t>().back());
-    } else {
-      AddIndex(values[i]);
-    }
+  dictionary_.InternAll(values, ExtendIndices(indices_, values.size()));
+}
+
+void ColumnEncoder::AddCodedValues(std::span<const std::string_view> distinct,
+                                   std::span<const int32_t> codes) {
+  if (!use_dictionary_) {
+    std::vector<std::string_view> values(codes.size());
+    std::ranges::transform(codes, values.begin(), [&](int32_t code) { return distinct[code]; });
+    AddValues(values);
+    return;
   }
+  constexpr uint32_t kUnseen = UINT32_MAX;
+  std::vector<uint32_t> index_of_code(distinct.size(), kUnseen);
+  uint32_t* indices = ExtendIndices(indices_, codes.size());
+  int64_t bytes = 0;
+  for (const int32_t code : codes) {
+    if (index_of_code[code] == kUnseen) index_of_code[code] = dictionary_.Intern(distinct[code]);
+    *indices++ = index_of_code[code];
+    bytes += std::ssize(distinct[code]);
+  }
+  page_values_ += std::ssize(codes);
+  encoded_.byte_array_bytes += bytes;
 }
 
 void ColumnEncoder::AddFixedWidthValues(std::string_view values) {
@@ -90,7 +108,9 @@ void ColumnEncoder::AddFixedWidthValues(std::string_view values) {
     values_.Append(values);
     return;
   }
-  for (size_t i = 0; i < values.size(); i += value_width_) AddIndex(values.substr(i, value_width_));
+  for (size_t i = 0; i < values.size(); i += value_width_) {
+    indices_.AppendValue(dictionary_.Intern(values.substr(i, value_width_)));
+  }
 }
 
 Status ColumnEncoder::EndRows(int64_t rows) {
@@ -148,6 +168,10 @@ parquet::Encoding::type ColumnEncoder::EncodePlainValues(ByteBuffer& page) {
       EncodeWithPrefixes(strings, page);
       return parquet::Encoding::DELTA_BYTE_ARRAY;
     }
+    if (const size_t common = page_bounds_.CommonPrefix(); common >= kShortestCommonPrefix) {
+      EncodeWithCommonPrefix(strings, common, page);
+      return parquet::Encoding::DELTA_BYTE_ARRAY;
+    }
     EncodeWithLengths(strings, page);
     return parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
   }
@@ -183,9 +207,11 @@ Status ColumnEncoder::FlushPage() {
                                                                  : compressor_->Compress());
 
   const auto entries = static_cast<int32_t>(definition_.size());
-  encoded_.pages.emplace_back(compressed, entries, encoding, parquet::Encoding::RLE,
-                              parquet::Encoding::RLE, page_size,
-                              page_bounds_.Encode(entries - page_values_), first_row_);
+  encoded_.pages.push_back({.frame = FrameDataPage(compressed, page_size, entries, encoding),
+                            .encoding = encoding,
+                            .first_row = first_row_,
+                            .statistics = page_bounds_.Encode(entries - page_values_)});
+  encoded_.entries += entries;
   bounds_.Merge(page_bounds_);
   null_count_ += entries - page_values_;
   first_row_ += page_rows_;
@@ -204,14 +230,15 @@ Result<EncodedColumn> ColumnEncoder::Finish() {
     ARROW_RETURN_NOT_OK(FlushPage());
   }
   if (dictionary_.size() != 0) {
-    ByteBuffer plain;
+    ByteBuffer& plain = compressor_->StartPage();
     plain.Reserve(dictionary_.total_bytes() + dictionary_.size() * sizeof(uint32_t));
     for (uint32_t i = 0; i < dictionary_.size(); ++i) {
       if (value_width_ == 0) plain.AppendValue<uint32_t>(dictionary_[i].size());
       plain.Append(dictionary_[i]);
     }
-    encoded_.dictionary = plain.Finish();
-    encoded_.dictionary_size = static_cast<int32_t>(dictionary_.size());
+    ARROW_ASSIGN_OR_RAISE(auto compressed, compressor_->Compress());
+    encoded_.dictionary = FrameDictionaryPage(std::move(compressed), std::ssize(plain.view()),
+                                              static_cast<int32_t>(dictionary_.size()));
   }
   encoded_.statistics = bounds_.Encode(null_count_);
   return std::move(encoded_);

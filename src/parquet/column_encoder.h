@@ -1,15 +1,14 @@
 #pragma once
 
-#include <parquet/column_page.h>
-
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "varlake/parquet/bounds.h"
 #include "varlake/parquet/page_compressor.h"
+#include "varlake/parquet/page_frame.h"
 #include "varlake/util/byte_buffer.h"
 #include "varlake/util/error.h"
 #include "varlake/util/string_interner.h"
@@ -18,12 +17,20 @@ namespace varlake {
 
 /// A column chunk that lacks only its place in a file.
 struct EncodedColumn {
-  /// PLAIN and not yet compressed. Null if no page uses one.
-  std::shared_ptr<arrow::Buffer> dictionary;
-  int32_t dictionary_size = 0;
+  struct DataPage {
+    FramedPage frame;
+    parquet::Encoding::type encoding;
+    int64_t first_row;
+    parquet::EncodedStatistics statistics;
+  };
+
+  /// Nothing if no page uses one.
+  std::optional<FramedPage> dictionary;
+  std::vector<DataPage> pages;
+  /// Levels, which under lists are more than rows.
+  int64_t entries = 0;
   /// Of all byte arrays, repeats included.
   int64_t byte_array_bytes = 0;
-  std::vector<parquet::DataPageV1> pages;
   parquet::EncodedStatistics statistics;
 };
 
@@ -44,6 +51,9 @@ class ColumnEncoder {
   void AddValues(std::span<const std::string_view> values);
   void AddFixedWidthValues(std::string_view values);
 
+  /// The values `distinct[codes[i]]`, each of which is looked up only once.
+  void AddCodedValues(std::span<const std::string_view> distinct, std::span<const int32_t> codes);
+
   /// Says that all entries of `rows` more rows have been added. Pages end only here.
   Status EndRows(int64_t rows);
 
@@ -53,7 +63,6 @@ class ColumnEncoder {
 
  private:
   void AddPlain(std::string_view value);
-  void AddIndex(std::string_view value);
   void DropDictionaryIfDistinct(double share);
   void AddEntriesToBounds();
   Status FlushPage();

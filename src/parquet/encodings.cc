@@ -199,6 +199,19 @@ void EncodeWithPrefixes(StringList strings, ByteBuffer& out) {
   EncodeWithLengths({.bytes = suffixes.view(), .lengths = lengths}, out);
 }
 
+void EncodeWithCommonPrefix(StringList strings, size_t common, ByteBuffer& out) {
+  std::vector<uint32_t> numbers(strings.lengths.size(), common);
+  numbers.front() = 0;
+  EncodeDeltas(numbers, out);
+  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = strings.lengths[i] - numbers[i];
+  EncodeDeltas(numbers, out);
+  const char* end = strings.bytes.begin();
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    end += strings.lengths[i];
+    out.Append({end - numbers[i], numbers[i]});
+  }
+}
+
 bool SharePrefixes(StringList strings) {
   size_t total = 0;
   size_t saved = 0;

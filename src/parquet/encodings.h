@@ -34,6 +34,10 @@ void EncodeWithLengths(StringList strings, ByteBuffer& out);
 /// DELTA_BYTE_ARRAY.
 void EncodeWithPrefixes(StringList strings, ByteBuffer& out);
 
+/// DELTA_BYTE_ARRAY, for strings whose first `common` bytes are all the same. Sharing no more than
+/// those needs no comparing, and keeps equal lengths equal.
+void EncodeWithCommonPrefix(StringList strings, size_t common, ByteBuffer& out);
+
 /// Whether the first strings mostly repeat their predecessor's start, as keys and times do.
 bool SharePrefixes(StringList strings);
 

@@ -3,6 +3,8 @@
 #include <arrow/buffer.h>
 #include <zstd.h>
 
+#include <limits>
+
 namespace varlake {
 
 PageCompressor::PageCompressor() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
@@ -11,6 +13,9 @@ PageCompressor::PageCompressor() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
 
 Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress() {
   const size_t room = ZSTD_compressBound(page_.size());
+  if (room > std::numeric_limits<int32_t>::max()) {
+    return Status::CapacityError("a Parquet page would exceed 2 GiB");
+  }
   compressed_.Clear();
   const size_t size = ZSTD_compressCCtx(context_.get(), compressed_.Extend(room), room,
                                         page_.data(), page_.size(), kZstdLevel);

@@ -133,8 +133,7 @@ class LeafSelector {
       return true;
     const PathMatch match = MatchPath(variant, use.path);
     if (match.steps == 0 || match.has_optional_group || match.node->children.empty() ||
-        match.indices.size() > LeafPicker::kMostLists ||
-        variant.Member("metadata")->field->nullable()) {
+        match.indices.size() > kMostPickedLists || variant.Member("metadata")->field->nullable()) {
       return false;
     }
     PathToFollow path{
@@ -152,7 +151,8 @@ class LeafSelector {
       if (leaf == nullptr || leaf->leaf < 0 || !leaf->field->nullable()) return false;
       const parquet::ColumnDescriptor& column = *row_group_.schema()->Column(leaf->leaf);
       return column.max_repetition_level() == std::ssize(path.indices) &&
-             LeafPicker::Supports(*leaf->field->type(), column.physical_type());
+             leaf->field->type()->id() != arrow::Type::DICTIONARY &&
+             LeafDecoder::Supports(column, leaf->field->type());
     };
     const auto is_known = [](const SchemaNode& child) {
       return child.field->name() == "value" || child.field->name() == "typed_value";

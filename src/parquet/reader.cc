@@ -1,7 +1,7 @@
 #include "varlake/parquet/reader.h"
 
 #include <arrow/record_batch.h>
-#include <parquet/arrow/reader.h>
+#include <arrow/type.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/size_statistics.h>
@@ -26,25 +26,6 @@ parquet::ReaderProperties FileProperties() {
   properties.set_page_checksum_verification(true);
   properties.set_footer_read_size(16 << 10);
   return properties;
-}
-
-parquet::ArrowReaderProperties ArrowProperties() {
-  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
-  properties.set_pre_buffer(false);
-  properties.set_arrow_extensions_enabled(false);
-  // Nanoseconds would overflow for Spark's timestamps outside the years 1677 to 2262.
-  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-  return properties;
-}
-
-bool IsAllDictionary(const parquet::ColumnChunkMetaData& chunk) {
-  const auto is_dictionary = [](const parquet::PageEncodingStats& pages) {
-    return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
-           pages.encoding == parquet::Encoding::RLE_DICTIONARY ||
-           pages.encoding == parquet::Encoding::PLAIN_DICTIONARY;
-  };
-  return !chunk.encoding_stats().empty() &&
-         std::ranges::all_of(chunk.encoding_stats(), is_dictionary);
 }
 
 struct Footer {
@@ -102,8 +83,6 @@ class ParquetRowGroup : public RowGroup {
   Result<std::shared_ptr<arrow::RecordBatchReader>> ReadLeaves(const LeafSelection& selection,
                                                                int64_t batch_rows) const {
     parquet::ReaderProperties file_properties = FileProperties();
-    parquet::ArrowReaderProperties arrow_properties = ArrowProperties();
-    arrow_properties.set_batch_size(batch_rows);
     int64_t room = kLargestWholeRead;
     for (const int leaf : selection.AllLeaves()) {
       const auto chunk = metadata_->ColumnChunk(leaf);
@@ -111,19 +90,13 @@ class ParquetRowGroup : public RowGroup {
           std::clamp<int64_t>(chunk->total_compressed_size(), 0, footer_->range.length);
       footer_->meter->AddColumn(metadata_->schema()->Column(leaf)->path()->ToDotString(), size);
       room -= size;
-      // Rows of one shape share their metadata, so it stays a dictionary.
-      arrow_properties.set_read_dictionary(
-          leaf, selection.metadata.contains(leaf) && IsAllDictionary(*chunk));
     }
     if (room < 0) file_properties.enable_buffered_stream();
 
     ARROW_ASSIGN_OR_RAISE(auto source, footer_->range.Open(footer_->meter));
-    ARROW_ASSIGN_OR_RAISE(auto file, parquet::arrow::FileReader::Make(
-                                         arrow::default_memory_pool(),
-                                         parquet::ParquetFileReader::Open(
-                                             std::move(source), file_properties, footer_->metadata),
-                                         arrow_properties));
-    return ReadRowGroup(std::move(file), index_, selection, batch_rows);
+    return ReadRowGroup(
+        parquet::ParquetFileReader::Open(std::move(source), file_properties, footer_->metadata),
+        footer_->columns, index_, selection, batch_rows);
   }
 
   std::shared_ptr<const Footer> footer_;

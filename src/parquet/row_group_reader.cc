@@ -9,8 +9,10 @@
 #include <parquet/file_reader.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "varlake/expr/followed_path.h"
+#include "varlake/parquet/assembler.h"
 #include "varlake/parquet/guard.h"
 #include "varlake/parquet/leaf_picker.h"
 
@@ -26,12 +28,40 @@ Result<BufferPtr> Either(const BufferPtr& left, const BufferPtr& right, int64_t 
                                    rows, 0);
 }
 
+bool IsAllDictionary(const parquet::ColumnChunkMetaData& chunk) {
+  const auto is_dictionary = [](const parquet::PageEncodingStats& pages) {
+    return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
+           pages.encoding == parquet::Encoding::RLE_DICTIONARY ||
+           pages.encoding == parquet::Encoding::PLAIN_DICTIONARY;
+  };
+  return !chunk.encoding_stats().empty() &&
+         std::ranges::all_of(chunk.encoding_stats(), is_dictionary);
+}
+
+/// Rebuilding documents would wait for each entry of a dictionary that is not in the cache, whereas
+/// expanding it fetches many at once.
+bool HasSmallDictionary(const parquet::ColumnChunkMetaData& chunk) {
+  constexpr int64_t kMostStoredBytes = 32 << 10;
+  return chunk.data_page_offset() <= kMostStoredBytes ||
+         chunk.data_page_offset() - kMostStoredBytes <= chunk.dictionary_page_offset();
+}
+
+LeafDecoder OpenLeaf(parquet::RowGroupReader& row_group, const SchemaNode& leaf,
+                     bool may_stay_coded) {
+  const parquet::RowGroupMetaData& metadata = *row_group.metadata();
+  std::shared_ptr<arrow::DataType> type = leaf.field->type();
+  if (may_stay_coded && arrow::is_binary_like(type->id()) &&
+      IsAllDictionary(*metadata.ColumnChunk(leaf.leaf))) {
+    type = arrow::dictionary(arrow::int32(), type);
+  }
+  return {*metadata.schema()->Column(leaf.leaf), type, row_group.GetColumnPageReader(leaf.leaf)};
+}
+
 class PathFollower {
  public:
   PathFollower(PathToFollow path, parquet::RowGroupReader& row_group) : path_(std::move(path)) {
     for (const SchemaNode* leaf : path_.leaves) {
-      pickers_.push_back(
-          LeafPicker::Make(row_group.Column(leaf->leaf), leaf->field->type(), path_.indices));
+      decoders_.push_back(OpenLeaf(row_group, *leaf, /*may_stay_coded=*/true));
       fields_.push_back(leaf->field);
     }
   }
@@ -46,14 +76,15 @@ class PathFollower {
  private:
   Result<std::shared_ptr<arrow::Array>> NextGroup(const arrow::RecordBatch& nested) {
     const int64_t rows = nested.num_rows();
-    if (pickers_.empty()) {
+    if (decoders_.empty()) {
       return arrow::MakeArrayOfNull(arrow::struct_({arrow::field("value", arrow::binary())}), rows);
     }
-    arrow::FieldVector fields = fields_;
+    arrow::FieldVector fields;
     arrow::ArrayDataVector children;
     BufferPtr validity;
-    for (const auto& picker : pickers_) {
-      ARROW_ASSIGN_OR_RAISE(LeafPicker::Picked picked, picker->Next(rows));
+    for (size_t i = 0; i < decoders_.size(); ++i) {
+      ARROW_ASSIGN_OR_RAISE(PickedLeaf picked, PickLeaf(decoders_[i], path_.indices, rows));
+      fields.push_back(fields_[i]->WithType(picked.values->type));
       const BufferPtr& present = path_.ends_at_element ? picked.reached : picked.values->buffers[0];
       ARROW_ASSIGN_OR_RAISE(validity, children.empty() ? present : Either(validity, present, rows));
       children.push_back(std::move(picked.values));
@@ -74,44 +105,77 @@ class PathFollower {
 
   PathToFollow path_;
   arrow::FieldVector fields_;
-  std::vector<std::unique_ptr<LeafPicker>> pickers_;
+  std::vector<LeafDecoder> decoders_;
 };
 
 class Batches : public arrow::RecordBatchReader {
  public:
-  Batches(std::unique_ptr<parquet::arrow::FileReader> file, int64_t batch_rows)
-      : file_(std::move(file)), batch_rows_(batch_rows) {}
+  explicit Batches(int64_t batch_rows) : batch_rows_(batch_rows) {}
 
-  Status Open(int index, const LeafSelection& selection) {
-    row_group_ = file_->parquet_reader()->RowGroup(index);
+  Status Open(std::unique_ptr<parquet::ParquetFileReader> file, const SchemaNode& columns,
+              int index, const LeafSelection& selection) {
+    row_group_ = file->RowGroup(index);
     rows_left_ = row_group_->metadata()->num_rows();
     for (const PathToFollow& path : selection.paths) followers_.emplace_back(path, *row_group_);
-    return file_->GetRecordBatchReader({index}, {selection.leaves.begin(), selection.leaves.end()})
-        .Value(&nested_);
+    if (!Assembler::Supports(columns, *file->metadata()->schema(), selection.leaves)) {
+      return OpenWithArrow(std::move(file), index, selection);
+    }
+    file_ = std::move(file);
+    assembler_.emplace(columns, selection.leaves, [&](const SchemaNode& leaf, bool in_variant) {
+      const bool may_stay_coded =
+          selection.metadata.contains(leaf.leaf) ||
+          (in_variant && HasSmallDictionary(*row_group_->metadata()->ColumnChunk(leaf.leaf)));
+      return OpenLeaf(*row_group_, leaf, may_stay_coded);
+    });
+    return Status::OK();
   }
 
-  /// Without the followed paths, whose types show only as they are read.
-  std::shared_ptr<arrow::Schema> schema() const override { return nested_->schema(); }
+  /// Empty, as types show only in the batches.
+  std::shared_ptr<arrow::Schema> schema() const override {
+    return arrow::schema(arrow::FieldVector{});
+  }
 
   Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
-    return GuardParquet([&] {
-      ARROW_RETURN_NOT_OK(nested_->ReadNext(batch));
-      const int64_t rows = *batch != nullptr ? (*batch)->num_rows() : 0;
-      if (rows != std::min(rows_left_, batch_rows_)) {
+    *batch = nullptr;
+    const int64_t rows = std::min(rows_left_, batch_rows_);
+    if (rows == 0) return Status::OK();
+    return GuardParquet([&]() -> Status {
+      ARROW_ASSIGN_OR_RAISE(*batch, assembler_ ? assembler_->Next(rows) : arrow_batches_->Next());
+      if (*batch == nullptr || (*batch)->num_rows() != rows) {
         return Status::Invalid("a column does not have as many rows as the footer says");
       }
       rows_left_ -= rows;
-      for (size_t i = 0; rows != 0 && i < followers_.size(); ++i) {
-        ARROW_ASSIGN_OR_RAISE(*batch, followers_[i].AddTo(**batch));
+      for (PathFollower& follower : followers_) {
+        ARROW_ASSIGN_OR_RAISE(*batch, follower.AddTo(**batch));
       }
       return Status::OK();
     });
   }
 
  private:
-  std::unique_ptr<parquet::arrow::FileReader> file_;
+  Status OpenWithArrow(std::unique_ptr<parquet::ParquetFileReader> file, int index,
+                       const LeafSelection& selection) {
+    parquet::ArrowReaderProperties properties = ArrowProperties();
+    properties.set_batch_size(batch_rows_);
+    // Rows of one shape share their metadata, so it stays a dictionary.
+    for (const int leaf : selection.metadata) {
+      properties.set_read_dictionary(leaf,
+                                     IsAllDictionary(*row_group_->metadata()->ColumnChunk(leaf)));
+    }
+    ARROW_ASSIGN_OR_RAISE(
+        arrow_file_, parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file),
+                                                      properties));
+    return arrow_file_
+        ->GetRecordBatchReader({index}, {selection.leaves.begin(), selection.leaves.end()})
+        .Value(&arrow_batches_);
+  }
+
+  std::unique_ptr<parquet::ParquetFileReader> file_;
+  std::unique_ptr<parquet::arrow::FileReader> arrow_file_;
   std::shared_ptr<parquet::RowGroupReader> row_group_;
-  std::unique_ptr<arrow::RecordBatchReader> nested_;
+  /// One of these two reads the nested columns.
+  std::optional<Assembler> assembler_;
+  std::unique_ptr<arrow::RecordBatchReader> arrow_batches_;
   std::vector<PathFollower> followers_;
   int64_t batch_rows_;
   int64_t rows_left_ = 0;
@@ -119,11 +183,20 @@ class Batches : public arrow::RecordBatchReader {
 
 }  // namespace
 
+parquet::ArrowReaderProperties ArrowProperties() {
+  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
+  properties.set_pre_buffer(false);
+  properties.set_arrow_extensions_enabled(false);
+  // Nanoseconds would overflow for Spark's timestamps outside the years 1677 to 2262.
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  return properties;
+}
+
 Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(
-    std::unique_ptr<parquet::arrow::FileReader> file, int row_group, const LeafSelection& selection,
-    int64_t batch_rows) {
-  auto batches = std::make_shared<Batches>(std::move(file), batch_rows);
-  ARROW_RETURN_NOT_OK(batches->Open(row_group, selection));
+    std::unique_ptr<parquet::ParquetFileReader> file, const SchemaNode& columns, int row_group,
+    const LeafSelection& selection, int64_t batch_rows) {
+  auto batches = std::make_shared<Batches>(batch_rows);
+  ARROW_RETURN_NOT_OK(batches->Open(std::move(file), columns, row_group, selection));
   return batches;
 }
 

@@ -8,16 +8,21 @@
 #include "varlake/parquet/pushdown.h"
 #include "varlake/util/error.h"
 
-namespace parquet::arrow {
-class FileReader;
-}
+namespace parquet {
+class ArrowReaderProperties;
+class ParquetFileReader;
+}  // namespace parquet
 
 namespace varlake {
 
-/// The selected leaves as the nested columns that Arrow makes of them, then a column for each path
-/// that is followed. Holds the columns to the footer's row count. May throw.
+/// How Parquet's types become Arrow's.
+parquet::ArrowReaderProperties ArrowProperties();
+
+/// The selected leaves as nested columns, then a column for each path that is followed. Within a
+/// Variant, bytes and text may be dictionary arrays. Holds the columns to the footer's row count.
+/// May throw.
 Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(
-    std::unique_ptr<parquet::arrow::FileReader> file, int row_group, const LeafSelection& selection,
-    int64_t batch_rows);
+    std::unique_ptr<parquet::ParquetFileReader> file, const SchemaNode& columns, int row_group,
+    const LeafSelection& selection, int64_t batch_rows);
 
 }  // namespace varlake

@@ -55,18 +55,10 @@ const parquet::schema::Node* NodeOf(const parquet::arrow::SchemaField& column,
   return nullptr;
 }
 
-std::shared_ptr<arrow::DataType> WithChildren(const std::shared_ptr<arrow::DataType>& type,
-                                              const std::vector<SchemaNode>& children) {
+arrow::FieldVector FieldsOf(const std::vector<SchemaNode>& nodes) {
   arrow::FieldVector fields;
-  for (const SchemaNode& child : children) fields.push_back(child.field);
-  switch (type->id()) {
-    case arrow::Type::STRUCT:
-      return arrow::struct_(fields);
-    case arrow::Type::MAP:
-      return std::make_shared<arrow::MapType>(fields[0]);
-    default:
-      return arrow::list(fields[0]);
-  }
+  for (const SchemaNode& node : nodes) fields.push_back(node.field);
+  return fields;
 }
 
 SchemaNode DescribeLeaf(SchemaNode leaf, const parquet::FileMetaData& file) {
@@ -97,7 +89,7 @@ SchemaNode Describe(const parquet::arrow::SchemaField& column, const SparkType& 
     if (is_map_entry && index == 1) child_hint = hint["valueType"];
     described.children.push_back(Describe(child, child_hint, file, is_map));
   }
-  type = WithChildren(type, described.children);
+  type = WithChildFields(*type, FieldsOf(described.children));
 
   const parquet::schema::Node* node = is_struct ? NodeOf(column, *file.schema()) : nullptr;
   const bool is_variant = node != nullptr && (node->logical_type()->is_variant() ||
@@ -108,6 +100,16 @@ SchemaNode Describe(const parquet::arrow::SchemaField& column, const SparkType& 
 }
 
 }  // namespace
+
+std::shared_ptr<arrow::DataType> WithChildFields(const arrow::DataType& group,
+                                                 const arrow::FieldVector& fields) {
+  if (group.id() == arrow::Type::STRUCT) return arrow::struct_(fields);
+  // Of a map whose keys or values were left out, a list of the rest remains.
+  if (group.id() == arrow::Type::MAP && fields[0]->type()->num_fields() == 2) {
+    return std::make_shared<arrow::MapType>(fields[0]);
+  }
+  return arrow::list(fields[0]);
+}
 
 const SchemaNode* SchemaNode::Member(std::string_view name) const {
   if (field->type()->id() != arrow::Type::STRUCT) return nullptr;
@@ -137,7 +139,7 @@ Result<SchemaNode> DescribeColumns(const parquet::FileMetaData& metadata,
     const SparkType column_hint = hint.Member(root.children.size(), column.field->name());
     root.children.push_back(Describe(column, column_hint, metadata));
   }
-  root.field = arrow::field("", WithChildren(arrow::struct_(arrow::FieldVector{}), root.children));
+  root.field = arrow::field("", arrow::struct_(FieldsOf(root.children)));
   return root;
 }
 

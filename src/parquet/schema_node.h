@@ -32,6 +32,10 @@ struct SchemaNode {
   const SchemaNode* Element() const;
 };
 
+/// A struct, map or list like `group`, with other children.
+std::shared_ptr<arrow::DataType> WithChildFields(const arrow::DataType& group,
+                                                 const arrow::FieldVector& fields);
+
 /// The file's columns, as the members of a struct.
 Result<SchemaNode> DescribeColumns(const parquet::FileMetaData& metadata,
                                    const parquet::ArrowReaderProperties& properties);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "varlake/util/binary_column.h"
 #include "varlake/util/bytes.h"
@@ -78,6 +79,15 @@ void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots,
     default:
       GatherDecimals(array, slots, column, out);
   }
+}
+
+/// Whether it is quicker to look up the entries of an array's dictionary than `values` of its rows.
+bool HasFewCodes(const arrow::Array& array, size_t values) {
+  const arrow::ArrayData* dictionary = array.data()->dictionary.get();
+  return dictionary != nullptr && dictionary->GetNullCount() == 0 &&
+         std::cmp_less_equal(dictionary->length, 2 * values) &&
+         static_cast<const arrow::DictionaryArray&>(array).indices()->type_id() ==
+             arrow::Type::INT32;
 }
 
 }  // namespace
@@ -205,10 +215,32 @@ Status Striper::AddValues(const arrow::Field& field, const arrow::Array& array,
     leaf.AddFixedWidthValues(fixed_.view());
     return Status::OK();
   }
+  if (!HasFewCodes(array, slots.size())) {
+    ARROW_RETURN_NOT_OK(GatherStrings(array, slots));
+    leaf.AddValues(strings_);
+    return Status::OK();
+  }
+  const auto& coded = static_cast<const arrow::DictionaryArray&>(array);
+  std::vector<int32_t> entries_of_dictionary(coded.dictionary()->length());
+  std::iota(entries_of_dictionary.begin(), entries_of_dictionary.end(), 0);
+  ARROW_RETURN_NOT_OK(GatherStrings(*coded.dictionary(), entries_of_dictionary));
+  const auto* codes = array.data()->GetValues<int32_t>(1);
+  for (int32_t& slot : slots) slot = codes[slot];
+  leaf.AddCodedValues(strings_, slots);
+  return Status::OK();
+}
+
+Status Striper::GatherStrings(const arrow::Array& array, std::span<const int32_t> slots) {
+  strings_.resize(slots.size());
+  std::string_view* next = strings_.data();
+  if (arrow::is_binary_like(array.type_id())) {
+    const auto* offsets = array.data()->GetValues<int32_t>(1);
+    const char* bytes = array.data()->GetValues<char>(2, 0);
+    for (const int32_t slot : slots) *next++ = {bytes + offsets[slot], bytes + offsets[slot + 1]};
+    return Status::OK();
+  }
   ARROW_ASSIGN_OR_RAISE(const auto column, BinaryColumn::Make(arrow::MakeArray(array.data())));
-  if (strings_.size() < slots.size()) strings_.resize(slots.size());
-  for (size_t i = 0; i < slots.size(); ++i) strings_[i] = column[slots[i]];
-  leaf.AddValues(std::span(strings_).first(slots.size()));
+  for (const int32_t slot : slots) *next++ = column[slot];
   return Status::OK();
 }
 

@@ -40,6 +40,7 @@ class Striper {
   Status AddList(const arrow::Field& element, const arrow::ListArray& lists,
                  const Entries& entries);
   Status AddValues(const arrow::Field& field, const arrow::Array& array, const Entries& entries);
+  Status GatherStrings(const arrow::Array& array, std::span<const int32_t> slots);
   static void StepIntoOptional(const arrow::Array& array, Entries& entries, ByteBuffer& levels);
 
   std::span<ColumnEncoder> leaves_;

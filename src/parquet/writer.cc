@@ -4,13 +4,13 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 #include <arrow/util/key_value_metadata.h>
-#include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 #include <parquet/page_index.h>
 #include <parquet/size_statistics.h>
 
 #include <algorithm>
+#include <map>
 
 #include "varlake/parquet/column_encoder.h"
 #include "varlake/parquet/file_plan.h"
@@ -38,7 +38,7 @@ std::vector<ColumnEncoder> MakeEncoders(const parquet::SchemaDescriptor& schema,
 
 /// As many rows as fit the processor's cache while they are shredded.
 int64_t RowsPerSlice(const arrow::RecordBatch& batch) {
-  constexpr int64_t kSliceBytes = int64_t{1} << 20;
+  constexpr int64_t kSliceBytes = int64_t{384} << 10;
   constexpr int64_t kMostRows = 4096;
   const int64_t bytes = arrow::util::ReferencedBufferSize(batch).ValueOr(0);
   const int64_t row_bytes = 1 + bytes / std::max<int64_t>(1, batch.num_rows());
@@ -108,26 +108,44 @@ struct ParquetWriter::State {
   }
 
   /// Gives the chunk's size before compression.
-  int64_t WriteColumn(int index, const EncodedColumn& column,
-                      parquet::ColumnChunkMetaDataBuilder& chunk) const {
-    const auto pages = parquet::PageWriter::Open(
-        sink, parquet::Compression::ZSTD, &chunk, -1, -1, arrow::default_memory_pool(),
-        /*buffered_row_group=*/false, nullptr, nullptr, /*page_write_checksum_enabled=*/true,
-        page_index->GetColumnIndexBuilder(index), page_index->GetOffsetIndexBuilder(index),
-        parquet::CodecOptions(kZstdLevel));
+  Result<int64_t> WriteColumn(int index, const EncodedColumn& column,
+                              parquet::ColumnChunkMetaDataBuilder& chunk) const {
+    ARROW_ASSIGN_OR_RAISE(const int64_t start, sink->Tell());
+    int64_t position = start;
     int64_t size = 0;
-    if (column.dictionary != nullptr) {
-      size += pages->WriteDictionaryPage(parquet::DictionaryPage(
-          column.dictionary, column.dictionary_size, parquet::Encoding::PLAIN));
+    const auto write = [&](const FramedPage& page) {
+      position += page.stored_size();
+      size += page.uncompressed_size();
+      ARROW_RETURN_NOT_OK(sink->Write(page.header));
+      return sink->Write(page.body);
+    };
+    std::map<parquet::Encoding::type, int32_t> dictionary_pages;
+    if (column.dictionary) {
+      ARROW_RETURN_NOT_OK(write(*column.dictionary));
+      dictionary_pages[parquet::Encoding::PLAIN] = 1;
     }
-    for (const auto& page : column.pages) size += pages->WriteDataPage(page);
+    const int64_t data_start = position;
+    std::map<parquet::Encoding::type, int32_t> data_pages;
+    parquet::ColumnIndexBuilder& bounds = *page_index->GetColumnIndexBuilder(index);
+    parquet::OffsetIndexBuilder& offsets = *page_index->GetOffsetIndexBuilder(index);
+    for (const EncodedColumn::DataPage& page : column.pages) {
+      bounds.AddPage(page.statistics, {});
+      offsets.AddPage(position, static_cast<int32_t>(page.frame.stored_size()), page.first_row);
+      ++data_pages[page.encoding];
+      ARROW_RETURN_NOT_OK(write(page.frame));
+    }
+    bounds.Finish();
+    offsets.Finish(0);
+
     chunk.SetStatistics(column.statistics);
     // Readers size their batches by this, where encoding hides how large the values are.
     if (column.byte_array_bytes > 2 * size &&
         plan->parquet_schema.Column(index)->physical_type() == parquet::Type::BYTE_ARRAY) {
       chunk.SetSizeStatistics({.unencoded_byte_array_data_bytes = column.byte_array_bytes});
     }
-    pages->Close(column.dictionary != nullptr, /*fallback=*/false);
+    chunk.Finish(column.entries, column.dictionary ? start : 0, /*index_page_offset=*/-1,
+                 data_start, position - start, size, column.dictionary.has_value(),
+                 /*dictionary_fallback=*/false, dictionary_pages, data_pages);
     return size;
   }
 
@@ -151,13 +169,15 @@ ParquetWriter::~ParquetWriter() = default;
 Status ParquetWriter::Append(const EncodedRowGroup& row_group) {
   if (row_group.rows == 0) return Status::OK();
   ARROW_RETURN_NOT_OK(state_->Start());
-  return GuardParquet([&] {
+  return GuardParquet([&]() -> Status {
     parquet::RowGroupMetaDataBuilder& metadata = *state_->metadata->AppendRowGroup();
     state_->page_index->AppendRowGroup();
     int64_t size = 0;
     int index = 0;
     for (const EncodedColumn& column : row_group.columns) {
-      size += state_->WriteColumn(index++, column, *metadata.NextColumnChunk());
+      ARROW_ASSIGN_OR_RAISE(const int64_t column_size,
+                            state_->WriteColumn(index++, column, *metadata.NextColumnChunk()));
+      size += column_size;
     }
     metadata.set_num_rows(row_group.rows);
     metadata.Finish(size);

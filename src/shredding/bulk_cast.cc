@@ -9,6 +9,7 @@
 
 #include "varlake/shredding/stored_column.h"
 #include "varlake/util/byte_buffer.h"
+#include "varlake/util/take_bytes.h"
 #include "varlake/variant/decimal.h"
 #include "varlake/variant/utf8.h"
 
@@ -78,8 +79,45 @@ Result<BulkCastResult> ShareDecimals(const ArrayPtr& typed, const TypePtr& targe
   return BulkCastResult{typed, Misfits<Unscaled>(*typed, fits)};
 }
 
+/// For 32-bit indices into a dictionary of `target` without NULLs.
+Result<ArrayPtr> ExpandDictionary(const arrow::ArrayData& coded, const TypePtr& target) {
+  const std::span codes(coded.GetValues<int32_t>(1), coded.length);
+  ByteBuffer offsets;
+  ByteBuffer bytes;
+  auto* ends = reinterpret_cast<int32_t*>(offsets.Extend((codes.size() + 1) * sizeof(int32_t)));
+  *ends++ = 0;
+  if (coded.GetNullCount() == 0) {
+    ARROW_RETURN_NOT_OK(AppendTakenBytes(*coded.dictionary, codes, ends, bytes));
+    return arrow::MakeArray(
+        arrow::ArrayData::Make(target, coded.length, {nullptr, offsets.Finish(), bytes.Finish()}));
+  }
+  // Until the second loop, `ends` counts the valid rows so far.
+  std::vector<int32_t> valid_codes(codes.size() + 1);
+  const uint8_t* valid = coded.buffers[0]->data();
+  const auto offset = static_cast<uint64_t>(coded.offset);
+  int32_t count = 0;
+  for (size_t row = 0; row < codes.size(); ++row) {
+    valid_codes[count] = codes[row];
+    ends[row] = count += int{arrow::bit_util::GetBit(valid, offset + row)};
+  }
+  std::vector<int32_t> valid_ends(count + 1);
+  ARROW_RETURN_NOT_OK(AppendTakenBytes(*coded.dictionary, std::span(valid_codes).first(count),
+                                       valid_ends.data() + 1, bytes));
+  for (int32_t& end : std::span(ends, codes.size())) end = valid_ends[end];
+  ARROW_ASSIGN_OR_RAISE(auto validity, SelectedValidity(*arrow::MakeArray(coded.Copy()),
+                                                        RowSelection::All(coded.length)));
+  return arrow::MakeArray(arrow::ArrayData::Make(
+      target, coded.length, {std::move(validity), offsets.Finish(), bytes.Finish()},
+      coded.length - count));
+}
+
 /// Between the plain, large and dictionary forms of text or bytes.
 Result<BulkCastResult> ChangeForm(const ArrayPtr& typed, const TypePtr& target) {
+  if (typed->type()->Equals(arrow::dictionary(arrow::int32(), target)) &&
+      typed->data()->dictionary->GetNullCount() == 0) {
+    ARROW_ASSIGN_OR_RAISE(auto values, ExpandDictionary(*typed->data(), target));
+    return BulkCastResult{std::move(values)};
+  }
   ARROW_ASSIGN_OR_RAISE(auto values, arrow::compute::Cast(*typed, target));
   return BulkCastResult{std::move(values)};
 }

@@ -12,6 +12,7 @@ const uint32_t* FieldIdCache::Find(const StringInterner& names, const VariantMet
   if (seen_.total_bytes() + ids_.size() * sizeof(uint32_t) > kRememberedBytes) {
     seen_.Clear();
     ids_.clear();
+    starts_.Clear();
   }
   const size_t start = size_t{seen_.Intern(metadata.bytes())} * names.size();
   if (start == ids_.size()) {
@@ -23,7 +24,7 @@ const uint32_t* FieldIdCache::Find(const StringInterner& names, const VariantMet
       if (const auto number = names.Find(*key)) ids_[start + *number] = id;
     }
   }
-  return ids_.data() + start;
+  return ids_.data() + starts_.Put(metadata.bytes(), start);
 }
 
 }  // namespace varlake

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "varlake/shredding/address_memo.h"
 #include "varlake/util/string_interner.h"
 #include "varlake/variant/metadata.h"
 
@@ -17,7 +18,14 @@ class FieldIdCache {
   /// until the next call.
   const uint32_t* Find(const StringInterner& names, const VariantMetadata& metadata);
 
+  /// The same for metadata that Find() has lately seen at the same address, or else null.
+  const uint32_t* FindByAddress(std::string_view metadata) const {
+    const size_t* start = starts_.Find(metadata);
+    return start != nullptr ? ids_.data() + *start : nullptr;
+  }
+
  private:
+  AddressMemo<size_t> starts_;
   StringInterner seen_;
   /// One run of ids for each entry of seen_.
   std::vector<uint32_t> ids_;

@@ -66,6 +66,7 @@ Status RebuildPlan::CompileChild(PlanNode& child, const std::shared_ptr<arrow::A
 Status RebuildPlan::CompileObject(PlanNode& node) {
   const auto& object = static_cast<const arrow::StructArray&>(*node.group.typed);
   node.children.resize(object.num_fields());
+  std::vector<const PlanNode*> fields;
   for (int i = 0; i < object.num_fields(); ++i) {
     const std::string& name = object.type()->field(i)->name();
     PlanNode& field = node.children[i];
@@ -73,10 +74,11 @@ Status RebuildPlan::CompileObject(PlanNode& node) {
     field.name_number = names_.Intern(name);
     ARROW_RETURN_NOT_OK(CompileChild(field, object.field(i), name));
     node.field_names.push_back(field.name);
-    if (MattersToSomeRow(field.group)) node.fields.push_back(&field);
+    if (MattersToSomeRow(field.group)) fields.push_back(&field);
   }
-  node.fields_by_name = node.fields;
-  std::ranges::sort(node.fields_by_name, {}, &PlanNode::name);
+  node.fields = {fields, object.length()};
+  std::ranges::sort(fields, {}, &PlanNode::name);
+  node.fields_by_name = {std::move(fields), object.length()};
   std::ranges::sort(node.field_names);
   const auto repeated = std::ranges::adjacent_find(node.field_names);
   if (repeated == node.field_names.end()) return Status::OK();

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "varlake/shredding/field_presence.h"
 #include "varlake/shredding/stored_column.h"
 #include "varlake/util/string_interner.h"
 #include "varlake/variant/decimal.h"
@@ -45,8 +46,8 @@ struct PlanNode {
   /// A list's element, or an object's fields in the schema's order.
   std::vector<PlanNode> children;
   /// The fields that some row of the batch has, in the schema's order and in that of their names.
-  std::vector<const PlanNode*> fields;
-  std::vector<const PlanNode*> fields_by_name;
+  FieldPresence fields;
+  FieldPresence fields_by_name;
   /// The names of all fields, sorted.
   std::vector<std::string_view> field_names;
 };

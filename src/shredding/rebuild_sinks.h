@@ -22,9 +22,7 @@ class StoredKeysSink {
   static constexpr bool kNeedsListedNames = true;
 
   /// By name, so that an object without a residual needs no sorting.
-  static std::span<const PlanNode* const> FieldsOf(const PlanNode& object) {
-    return object.fields_by_name;
-  }
+  static const FieldPresence& FieldsOf(const PlanNode& object) { return object.fields_by_name; }
 
   void Reset() {
     out_.Clear();
@@ -75,7 +73,7 @@ class NewKeysSink {
 
   explicit NewKeysSink(KeyOrder order) : builder_(order) {}
 
-  static std::span<const PlanNode* const> FieldsOf(const PlanNode& object) { return object.fields; }
+  static const FieldPresence& FieldsOf(const PlanNode& object) { return object.fields; }
 
   void Reset() { builder_.Reset(); }
   ByteBuffer& out() { return builder_.out(); }

@@ -1,6 +1,7 @@
 #include "varlake/shredding/rebuilder.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "varlake/variant/member_reader.h"
@@ -166,9 +167,14 @@ Status Rebuilder::AppendList(Sink& sink, const PlanNode& node, int64_t row, int 
 template <typename Sink>
 Status Rebuilder::AppendObject(Sink& sink, const PlanNode& node, int64_t row, int depth) {
   const auto object = sink.BeginContainer();
-  for (const PlanNode* field : Sink::FieldsOf(node)) {
-    Status status = AppendField(sink, object, *field, row, depth + 1);
-    if (!status.ok()) return Beneath(field->name, std::move(status));
+  const FieldPresence& fields = Sink::FieldsOf(node);
+  const std::span<const uint64_t> present = fields.InRow(row);
+  for (size_t word = 0; word < present.size(); ++word) {
+    for (uint64_t bits = present[word]; bits != 0; bits &= bits - 1) {
+      const PlanNode& field = fields.field(word * 64 + std::countr_zero(bits));
+      Status status = AppendField(sink, object, field, row, depth + 1);
+      if (!status.ok()) return Beneath(field.name, std::move(status));
+    }
   }
   if (!node.group.residual.Has(row)) return sink.EndObject(object);
   ARROW_RETURN_NOT_OK(AppendResidualFields(sink, object, node, row, depth + 1));
@@ -182,9 +188,6 @@ template <typename Sink>
   if (!field.group.validity[row]) [[unlikely]] {
     return CheckNullGroup(options_);
   }
-  const bool has_typed = field.group.HasTyped(row);
-  if (!has_typed && !field.group.residual.Has(row)) return Status::OK();
-
   uint32_t stored_id = FieldIdCache::kUnlisted;
   if (Sink::kNeedsListedNames || options_.unlisted_name == UnlistedNamePolicy::kReject) {
     if (field_ids_ == nullptr) ARROW_RETURN_NOT_OK(FindFieldIds());
@@ -196,7 +199,8 @@ template <typename Sink>
     }
   }
   sink.AddField(object, field.name, stored_id);
-  return has_typed ? AppendTyped(sink, field, row, depth) : AppendResidual(sink, field, row, depth);
+  if (field.group.HasTyped(row)) return AppendTyped(sink, field, row, depth);
+  return AppendResidual(sink, field, row, depth);
 }
 
 template <typename Sink>
@@ -229,6 +233,8 @@ Status Rebuilder::OpenMetadata() {
 }
 
 Status Rebuilder::FindFieldIds() {
+  field_ids_ = id_cache_.FindByAddress(metadata_bytes_);
+  if (field_ids_ != nullptr) return Status::OK();
   ARROW_RETURN_NOT_OK(OpenMetadata());
   field_ids_ = id_cache_.Find(plan_.names(), *metadata_);
   return Status::OK();

@@ -23,7 +23,8 @@ class Rebuilder {
   Rebuilder(RebuildPlan plan, const UnshredOptions& options);
 
   /// The value that the row must have, as a root or a list element must. `metadata` is parsed only
-  /// if the value needs it. The result is valid until the next call. An error names the path.
+  /// if the value needs it, and must last as long as the rebuilder. The result is valid until the
+  /// next call. An error names the path.
   Result<Encoded> Rebuild(std::string_view metadata, int64_t row);
 
  private:

@@ -3,6 +3,7 @@
 #include <arrow/buffer.h>
 #include <arrow/util/bitmap_ops.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace varlake {
@@ -40,6 +41,7 @@ void RowMask::Remove(const RowMask& other) {
 
 std::vector<int32_t> RowMask::PositionsIn(const RowSelection& rows) const {
   std::vector<int32_t> positions;
+  if (std::ranges::none_of(words_, std::identity())) return positions;
   if (!rows.is_all()) {
     for (int32_t i = 0; i < rows.size(); ++i) {
       if (arrow::bit_util::GetBit(bits(), rows[i])) positions.push_back(i);

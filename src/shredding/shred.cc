@@ -4,8 +4,11 @@
 #include <arrow/type.h>
 #include <arrow/util/bitmap_ops.h>
 
+#include <algorithm>
+#include <bit>
 #include <limits>
 
+#include "varlake/shredding/address_memo.h"
 #include "varlake/shredding/shred_column.h"
 #include "varlake/util/binary_column.h"
 #include "varlake/util/string_interner.h"
@@ -17,6 +20,17 @@ namespace varlake {
 namespace {
 
 using ArrayDataPtr = std::shared_ptr<arrow::ArrayData>;
+
+/// Fetches the values that follow this one. The traversal jumps about, which the processor's own
+/// guesses cannot keep up with.
+void Prefetch(std::string_view value) {
+  constexpr uintptr_t kAhead = 4096;
+  constexpr size_t kCacheLine = 64;
+  const uintptr_t start = reinterpret_cast<uintptr_t>(value.data()) + kAhead;
+  for (size_t i = 0; i < std::min(value.size(), kAhead); i += kCacheLine) {
+    __builtin_prefetch(std::bit_cast<const char*>(start + i));
+  }
+}
 
 /// Turns field ids into the numbers of a layout's field names, once per distinct metadata.
 class NameTables {
@@ -228,11 +242,19 @@ class Shredder::Impl {
     ARROW_ASSIGN_OR_RAISE(const auto values, BinaryColumn::Make(variants.field(1)));
     names_.Trim();
     root_.items().clear();
+    AddressMemo<int32_t> tables;
     for (int32_t row = 0; row < variants.length(); ++row) {
       if (variants.IsNull(row)) continue;
-      ARROW_ASSIGN_OR_RAISE(const int32_t names, names_.TableFor(metadata[row]));
-      ARROW_ASSIGN_OR_RAISE(const VariantValue value, VariantValue::Make(values[row]));
-      root_.items().push_back({.value = value, .slot = row, .names = names});
+      const std::string_view bytes = values[row];
+      Prefetch(bytes);
+      const int32_t* names = tables.Find(metadata[row]);
+      if (names == nullptr) {
+        ARROW_ASSIGN_OR_RAISE(const int32_t table, names_.TableFor(metadata[row]));
+        names = &tables.Put(metadata[row], table);
+      }
+      VariantValue value;
+      if (!VariantValue::TryMake(bytes, &value)) return VariantValue::WhyMalformed(bytes);
+      root_.items().push_back({.value = value, .slot = row, .names = *names});
     }
     return Status::OK();
   }

@@ -51,8 +51,8 @@ Result<StoredBatch> BatchStore::Put(const arrow::RecordBatch& batch) {
     stored.columns_ = batch.column_data();
     return stored;
   }
-  ARROW_ASSIGN_OR_RAISE(stored.extent_, file_.Write(parts));
-  stored.file_ = &file_;
+  stored.file_ = &files_[spilled_++ % files_.size()];
+  ARROW_ASSIGN_OR_RAISE(stored.extent_, stored.file_->Write(parts));
   return stored;
 }
 

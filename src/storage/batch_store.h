@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -41,7 +42,9 @@ class BatchStore {
 
  private:
   std::atomic<int64_t> memory_left_;
-  SpillFile file_;
+  /// Writes to one file wait for each other in the kernel, so they take these in turn.
+  std::array<SpillFile, 4> files_;
+  std::atomic<size_t> spilled_ = 0;
 };
 
 }  // namespace varlake

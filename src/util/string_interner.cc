@@ -1,72 +1,68 @@
 #include "varlake/util/string_interner.h"
 
-#include "varlake/util/bytes.h"
+#include <algorithm>
+#include <cstring>
+
 #include "varlake/util/hash.h"
+#include "varlake/util/short_text.h"
 
 namespace varlake {
 
 namespace {
 
-/// Up to 16 bytes as two words, which may overlap. Keys and numbers are this short, and are hashed
-/// and compared so without a call.
-struct ShortText {
-  static constexpr size_t kLongest = 16;
+[[gnu::always_inline]] inline uint32_t HashOf(std::string_view text) {
+  return text.size() > ShortText::kLongest ? HashBytes(text) : ShortText(text).Hash(text.size());
+}
 
-  [[gnu::always_inline]] explicit ShortText(std::string_view text) {
-    const char* bytes = text.begin();
-    const size_t size = text.size();
-    if (size >= 8) {
-      head = Load<uint64_t>(bytes);
-      tail = Load<uint64_t>(bytes + size - 8);
-    } else if (size >= 4) {
-      head = Load<uint32_t>(bytes);
-      tail = Load<uint32_t>(bytes + size - 4);
-    } else if (size != 0) {
-      head = Load<uint8_t>(bytes) << 8 | Load<uint8_t>(bytes + size / 2);
-      tail = Load<uint8_t>(bytes + size - 1);
-    }
-  }
-
-  uint32_t Hash(size_t size) const {
-    const auto fold = [](uint64_t left, uint64_t right) {
-      const UInt128 product = UInt128{left} * right;
-      return static_cast<uint64_t>(product ^ product >> 64);
-    };
-    return fold(fold(head + size, 0x9E3779B97F4A7C15) ^ tail, 0xD1B54A32D192ED03);
-  }
-
-  bool operator==(const ShortText&) const = default;
-
-  uint64_t head = 0;
-  uint64_t tail = 0;
-};
+/// For texts of one size.
+[[gnu::always_inline]] inline bool SameBytes(std::string_view left, std::string_view right) {
+  constexpr size_t kShort = ShortText::kLongest;
+  const size_t size = left.size();
+  if (size <= kShort) return ShortText(left) == ShortText(right);
+  if (size > 2 * kShort) return left == right;
+  return std::memcmp(&left.front(), &right.front(), kShort) == 0 &&
+         std::memcmp(&left[size - kShort], &right[size - kShort], kShort) == 0;
+}
 
 }  // namespace
 
-[[gnu::always_inline]] inline StringInterner::Place StringInterner::Probe(
-    std::string_view text) const {
-  const auto probe = [&](uint32_t hash, auto has_same_bytes) -> Place {
-    const size_t mask = slots_.size() - 1;
-    for (size_t i = hash & mask;; i = (i + 1) & mask) {
-      const Slot slot = slots_[i];
-      if (slot.id_plus_one == 0) return {i, hash};
-      if (slot.hash != hash) continue;
-      const std::string_view stored = (*this)[slot.id_plus_one - 1];
-      if (stored.size() == text.size() && has_same_bytes(stored)) return {i, hash};
-    }
-  };
-  if (text.size() > ShortText::kLongest) {
-    return probe(HashBytes(text), [&](std::string_view stored) { return stored == text; });
+[[gnu::always_inline]] inline StringInterner::Place StringInterner::Probe(std::string_view text,
+                                                                          uint32_t hash) const {
+  const size_t mask = slots_.size() - 1;
+  for (size_t i = hash & mask;; i = (i + 1) & mask) {
+    const Slot slot = slots_[i];
+    if (slot.id_plus_one == 0) return {i, hash};
+    if (slot.hash != hash) continue;
+    const std::string_view stored = (*this)[slot.id_plus_one - 1];
+    if (stored.size() == text.size() && SameBytes(stored, text)) return {i, hash};
   }
-  const ShortText words(text);
-  return probe(words.Hash(text.size()),
-               [&](std::string_view stored) { return ShortText(stored) == words; });
 }
 
-uint32_t StringInterner::Intern(std::string_view text) {
-  const Place place = Probe(text);
+[[gnu::always_inline]] inline uint32_t StringInterner::Intern(std::string_view text,
+                                                              uint32_t hash) {
+  const Place place = Probe(text, hash);
   const uint32_t id_plus_one = slots_[place.slot].id_plus_one;
   return id_plus_one != 0 ? id_plus_one - 1 : Insert(text, place);
+}
+
+uint32_t StringInterner::Intern(std::string_view text) { return Intern(text, HashOf(text)); }
+
+void StringInterner::InternAll(std::span<const std::string_view> texts, uint32_t* ids) {
+  constexpr size_t kCachedSlots = 4096;
+  constexpr size_t kAhead = 8;
+  const size_t count = texts.size();
+  std::ranges::transform(texts, ids, HashOf);
+  const auto slot_of = [&](size_t i) { return &slots_[ids[i] & (slots_.size() - 1)]; };
+  const auto entry_of = [&](size_t i) { return std::max(slot_of(i)->id_plus_one, 1U) - 1; };
+  for (size_t i = 0; i < count; ++i) {
+    // A look-up goes from the slot to the end of its text, and from there to the text.
+    if (slots_.size() > kCachedSlots && i + 3 * kAhead < count) {
+      __builtin_prefetch(slot_of(i + 3 * kAhead));
+      __builtin_prefetch(&ends_[entry_of(i + 2 * kAhead)]);
+      __builtin_prefetch(bytes_.data() + ends_[entry_of(i + kAhead)]);
+    }
+    ids[i] = Intern(texts[i], ids[i]);
+  }
 }
 
 [[gnu::noinline]] uint32_t StringInterner::Insert(std::string_view text, Place place) {
@@ -79,7 +75,7 @@ uint32_t StringInterner::Intern(std::string_view text) {
 }
 
 std::optional<uint32_t> StringInterner::Find(std::string_view text) const {
-  const Slot slot = slots_[Probe(text).slot];
+  const Slot slot = slots_[Probe(text, HashOf(text)).slot];
   if (slot.id_plus_one == 0) return std::nullopt;
   return slot.id_plus_one - 1;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,8 @@ class StringInterner {
 
   /// The string's number. It is new if that equals size() from before the call.
   uint32_t Intern(std::string_view text);
+  /// The same for many, whose cache misses then overlap. `ids` has room for each.
+  void InternAll(std::span<const std::string_view> texts, uint32_t* ids);
   std::optional<uint32_t> Find(std::string_view text) const;
 
   /// Valid until the next Intern() or Clear().
@@ -39,7 +42,8 @@ class StringInterner {
   };
 
   /// The slot that holds `text`, or the free one where it belongs.
-  Place Probe(std::string_view text) const;
+  Place Probe(std::string_view text, uint32_t hash) const;
+  uint32_t Intern(std::string_view text, uint32_t hash);
   uint32_t Insert(std::string_view text, Place place);
   void Grow();
 

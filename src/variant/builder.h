@@ -42,7 +42,7 @@ class VariantBuilder {
   Container BeginContainer() const { return {out_.size(), members_.size()}; }
 
   /// Announces the next field of the innermost open object. Its value is to follow.
-  void AddField(Container object, std::string_view name) {
+  [[gnu::always_inline]] void AddField(Container object, std::string_view name) {
     members_.push_back({keys_.Add(name), static_cast<uint32_t>(out_.size() - object.start)});
   }
   void AddElement(Container array) {

@@ -28,10 +28,12 @@ bool KeyLess(std::string_view left, std::string_view right, KeyOrder order) {
 void KeyDictionary::Reset() {
   ++current_;
   shape_.clear();
+  sort_prefixes_.clear();
   const bool forget_names = names_.total_bytes() > kRememberedBytes;
   if (forget_names) {
     names_.Clear();
     entries_.clear();
+    recent_.fill({});
   }
   if (forget_names || metadata_bytes_ > kRememberedBytes) {
     shapes_.Clear();
@@ -48,6 +50,12 @@ std::string_view KeyDictionary::Metadata() {
     metadata_bytes_ += metadata_of_shape_.emplace_back(EncodeMetadata()).size();
   }
   return metadata_of_shape_[shape];
+}
+
+uint32_t KeyDictionary::NumberOf(std::string_view key) {
+  const uint32_t known = names_.Intern(key);
+  if (known == entries_.size()) entries_.push_back({.sort_prefix = SortPrefix(key)});
+  return known;
 }
 
 uint64_t KeyDictionary::SortPrefix(std::string_view key) const {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "varlake/util/short_text.h"
 #include "varlake/util/string_interner.h"
 #include "varlake/variant_options.h"
 
@@ -24,16 +27,14 @@ class KeyDictionary {
   void Reset();
 
   /// The key's field id in the current Variant.
-  uint32_t Add(std::string_view key) {
-    const uint32_t known = names_.Intern(key);
-    if (known == entries_.size()) [[unlikely]] {
-      entries_.push_back({.sort_prefix = SortPrefix(key)});
-    }
+  [[gnu::always_inline]] uint32_t Add(std::string_view key) {
+    const uint32_t known = key.size() <= ShortText::kLongest ? NumberOfShort(key) : NumberOf(key);
     Entry& entry = entries_[known];
     if (entry.last_used_by != current_) {
       entry.last_used_by = current_;
       entry.field_id = static_cast<uint32_t>(shape_.size());
       shape_.push_back(known);
+      sort_prefixes_.push_back(entry.sort_prefix);
     }
     return entry.field_id;
   }
@@ -42,8 +43,8 @@ class KeyDictionary {
 
   /// Whether one field sorts before another.
   bool Less(uint32_t left_id, uint32_t right_id) const {
-    const uint64_t left = entries_[shape_[left_id]].sort_prefix;
-    const uint64_t right = entries_[shape_[right_id]].sort_prefix;
+    const uint64_t left = sort_prefixes_[left_id];
+    const uint64_t right = sort_prefixes_[right_id];
     return left != right ? left < right : KeyLess(Key(left_id), Key(right_id), order_);
   }
 
@@ -57,6 +58,25 @@ class KeyDictionary {
     uint32_t field_id = 0;
   };
 
+  /// A short key that was seen lately, whole, so that finding it takes one load.
+  struct Recent {
+    ShortText words;
+    uint32_t size = UINT32_MAX;
+    uint32_t known = 0;
+  };
+  static constexpr int kRecentBits = 9;
+
+  [[gnu::always_inline]] uint32_t NumberOfShort(std::string_view key) {
+    const ShortText words(key);
+    const uint64_t hash = (words.head + std::rotl(words.tail, 29)) * 0x9E3779B97F4A7C15;
+    Recent& recent = recent_[hash >> (64 - kRecentBits)];
+    if (recent.words != words || recent.size != key.size()) [[unlikely]] {
+      recent = {words, static_cast<uint32_t>(key.size()), NumberOf(key)};
+    }
+    return recent.known;
+  }
+
+  uint32_t NumberOf(std::string_view key);
   uint64_t SortPrefix(std::string_view key) const;
   std::string EncodeMetadata() const;
 
@@ -64,7 +84,10 @@ class KeyDictionary {
   uint64_t current_ = 1;
   StringInterner names_;
   std::vector<Entry> entries_;
+  std::array<Recent, size_t{1} << kRecentBits> recent_;
+  /// By field id.
   std::vector<uint32_t> shape_;
+  std::vector<uint64_t> sort_prefixes_;
   StringInterner shapes_;
   std::vector<std::string> metadata_of_shape_;
   size_t metadata_bytes_ = 0;
