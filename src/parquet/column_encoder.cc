@@ -224,7 +224,7 @@ Status ColumnEncoder::FlushPage() {
   return Status::OK();
 }
 
-Result<EncodedColumn> ColumnEncoder::Finish() {
+Result<EncodedChunk> ColumnEncoder::Finish() {
   if (page_rows_ != 0) {
     DropDictionaryIfDistinct(kDistinctInWholeChunk);
     ARROW_RETURN_NOT_OK(FlushPage());

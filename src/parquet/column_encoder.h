@@ -16,7 +16,7 @@
 namespace varlake {
 
 /// A column chunk that lacks only its place in a file.
-struct EncodedColumn {
+struct EncodedChunk {
   struct DataPage {
     FramedPage frame;
     parquet::Encoding::type encoding;
@@ -57,7 +57,7 @@ class ColumnEncoder {
   /// Says that all entries of `rows` more rows have been added. Pages end only here.
   Status EndRows(int64_t rows);
 
-  Result<EncodedColumn> Finish();
+  Result<EncodedChunk> Finish();
 
   const parquet::ColumnDescriptor& column() const { return *column_; }
 
@@ -90,7 +90,7 @@ class ColumnEncoder {
   int64_t first_row_ = 0;
   int64_t null_count_ = 0;
   Bounds bounds_;
-  EncodedColumn encoded_;
+  EncodedChunk encoded_;
 };
 
 }  // namespace varlake

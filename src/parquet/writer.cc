@@ -22,7 +22,7 @@ namespace varlake {
 
 struct EncodedRowGroup {
   int64_t rows = 0;
-  std::vector<EncodedColumn> columns;
+  std::vector<EncodedChunk> columns;
 };
 
 namespace {
@@ -108,7 +108,7 @@ struct ParquetWriter::State {
   }
 
   /// Gives the chunk's size before compression.
-  Result<int64_t> WriteColumn(int index, const EncodedColumn& column,
+  Result<int64_t> WriteColumn(int index, const EncodedChunk& column,
                               parquet::ColumnChunkMetaDataBuilder& chunk) const {
     ARROW_ASSIGN_OR_RAISE(const int64_t start, sink->Tell());
     int64_t position = start;
@@ -128,7 +128,7 @@ struct ParquetWriter::State {
     std::map<parquet::Encoding::type, int32_t> data_pages;
     parquet::ColumnIndexBuilder& bounds = *page_index->GetColumnIndexBuilder(index);
     parquet::OffsetIndexBuilder& offsets = *page_index->GetOffsetIndexBuilder(index);
-    for (const EncodedColumn::DataPage& page : column.pages) {
+    for (const EncodedChunk::DataPage& page : column.pages) {
       bounds.AddPage(page.statistics, {});
       offsets.AddPage(position, static_cast<int32_t>(page.frame.stored_size()), page.first_row);
       ++data_pages[page.encoding];
@@ -174,7 +174,7 @@ Status ParquetWriter::Append(const EncodedRowGroup& row_group) {
     state_->page_index->AppendRowGroup();
     int64_t size = 0;
     int index = 0;
-    for (const EncodedColumn& column : row_group.columns) {
+    for (const EncodedChunk& column : row_group.columns) {
       ARROW_ASSIGN_OR_RAISE(const int64_t column_size,
                             state_->WriteColumn(index++, column, *metadata.NextColumnChunk()));
       size += column_size;

@@ -32,9 +32,9 @@ int64_t Padded(int64_t size) { return arrow::bit_util::RoundUpToMultipleOf64(siz
 
 }  // namespace
 
-Result<StoredBatch> BatchStore::Put(const arrow::RecordBatch& batch) {
+Result<SpillableBatch> BatchStore::Put(const arrow::RecordBatch& batch) {
   static constexpr std::array<char, 64> kPadding{};
-  StoredBatch stored;
+  SpillableBatch stored;
   stored.schema_ = batch.schema();
   stored.rows_ = batch.num_rows();
 
@@ -56,7 +56,7 @@ Result<StoredBatch> BatchStore::Put(const arrow::RecordBatch& batch) {
   return stored;
 }
 
-Result<std::shared_ptr<arrow::RecordBatch>> StoredBatch::Load() const {
+Result<std::shared_ptr<arrow::RecordBatch>> SpillableBatch::Load() const {
   if (in_memory()) return arrow::RecordBatch::Make(schema_, rows_, columns_);
   ARROW_ASSIGN_OR_RAISE(const BufferPtr bytes, file_->Read(extent_));
   int64_t end = 0;

@@ -14,7 +14,7 @@
 namespace varlake {
 
 /// A batch in a BatchStore, which must outlive it.
-class StoredBatch {
+class SpillableBatch {
  public:
   Result<std::shared_ptr<arrow::RecordBatch>> Load() const;
 
@@ -38,7 +38,7 @@ class BatchStore {
   explicit BatchStore(int64_t memory_budget) : memory_left_(memory_budget) {}
 
   /// Stores whole buffers, so a slice costs as much as its parent.
-  Result<StoredBatch> Put(const arrow::RecordBatch& batch);
+  Result<SpillableBatch> Put(const arrow::RecordBatch& batch);
 
  private:
   std::atomic<int64_t> memory_left_;

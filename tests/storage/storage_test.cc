@@ -53,8 +53,8 @@ TEST(BatchStore, GivesBackWhatExceedsItsMemory) {
       arrow::RecordBatch::Make(arrow::schema({arrow::field("c", type)}), 3, {column});
 
   BatchStore store(Unwrap(BatchStore(1 << 20).Put(*batch)).bytes());
-  const StoredBatch kept = Unwrap(store.Put(*batch));
-  const StoredBatch spilled = Unwrap(store.Put(*batch->Slice(1)));
+  const SpillableBatch kept = Unwrap(store.Put(*batch));
+  const SpillableBatch spilled = Unwrap(store.Put(*batch->Slice(1)));
   EXPECT_TRUE(kept.in_memory());
   EXPECT_FALSE(spilled.in_memory());
   EXPECT_TRUE(Unwrap(kept.Load())->Equals(*batch));

@@ -32,8 +32,8 @@ Result<ArrayDataPtr> WithoutUnusedEntries(const ArrayDataPtr& data) {
   return copy;
 }
 
-Result<StoredBatch> StoreRows(const arrow::RecordBatch& chunk, std::span<const int32_t> rows,
-                              BatchStore& store) {
+Result<SpillableBatch> StoreRows(const arrow::RecordBatch& chunk, std::span<const int32_t> rows,
+                                 BatchStore& store) {
   arrow::ArrayDataVector columns;
   for (const auto& column : chunk.columns()) {
     ARROW_ASSIGN_OR_RAISE(const auto taken, CopyRows(*column, rows));
@@ -83,7 +83,7 @@ struct PlannedChunk {
     }
     ARROW_ASSIGN_OR_RAISE(const auto all, LoadAll());
     for (const auto& [task, task_rows] : rows_of_task) {
-      ARROW_ASSIGN_OR_RAISE(StoredBatch stored, StoreRows(*all, task_rows, store));
+      ARROW_ASSIGN_OR_RAISE(SpillableBatch stored, StoreRows(*all, task_rows, store));
       pieces[task] = [stored = std::move(stored)] { return stored.Load(); };
     }
     return pieces;

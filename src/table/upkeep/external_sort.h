@@ -45,8 +45,8 @@ class ExternalSort {
     int64_t rows = 0;
     int64_t bytes = 0;
     int64_t block_rows = 0;
-    std::vector<StoredBatch> blocks;
-    std::vector<StoredBatch> key_blocks;
+    std::vector<SpillableBatch> blocks;
+    std::vector<SpillableBatch> key_blocks;
   };
   struct Range {
     const Run* run;

@@ -17,9 +17,9 @@ namespace varlake {
 
 struct StagedChunk {
   /// The columns that documents fill.
-  StoredBatch rows;
+  SpillableBatch rows;
   /// A column per PathColumn, apart so that keys can be resolved without touching the rows.
-  StoredBatch path_values;
+  SpillableBatch path_values;
   int64_t first_row = 0;
   int64_t num_rows = 0;
 };
