@@ -12,9 +12,11 @@
 #include <cstdio>
 #include <filesystem>
 #include <random>
+#include <thread>
 
 #include "varlake/storage/descriptor.h"
 #include "varlake/storage/storage.h"
+#include "varlake/util/stopping.h"
 
 namespace varlake {
 namespace {
@@ -212,8 +214,12 @@ class PosixStorage : public Storage {
 
   Result<std::unique_ptr<FileLock>> Lock(const std::string& path) override {
     ARROW_ASSIGN_OR_RAISE(auto file, Descriptor::Open(path, O_RDWR | O_CREAT));
-    while (flock(file.number(), LOCK_EX) != 0) {
-      if (errno != EINTR) return ErrnoError("lock", path);
+    // Nothing wakes a thread that waits in flock(), so one that may be stopped polls.
+    const int mode = CurrentStopToken().stop_possible() ? LOCK_EX | LOCK_NB : LOCK_EX;
+    while (flock(file.number(), mode) != 0) {
+      if (errno != EINTR && errno != EWOULDBLOCK) return ErrnoError("lock", path);
+      ARROW_RETURN_NOT_OK(CheckNotStopped());
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
     return std::make_unique<DescriptorLock>(std::move(file));
   }

@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include "varlake/util/stopping.h"
+
 namespace varlake {
 
 int ThreadCount(int wanted) {
@@ -31,7 +33,8 @@ Status CatchExceptions(const std::function<Status()>& work) {
 
 Status RunWorkers(int threads, const std::function<Status(int)>& work) {
   std::vector<Status> outcomes(std::max(threads, 1));
-  const auto run = [&](int worker) {
+  const auto run = [&, token = CurrentStopToken()](int worker) {
+    const StopScope scope(token);
     outcomes[worker] = CatchExceptions([&] { return work(worker); });
   };
   {
@@ -53,7 +56,8 @@ Status ParallelFor(int64_t count, int threads, const std::function<Status(int64_
   std::atomic<int64_t> next = 0;
   return RunWorkers(static_cast<int>(std::min<int64_t>(threads, count)), [&](int worker) {
     for (int64_t index = next++; index < count; index = next++) {
-      const Status status = CatchExceptions([&] { return task(index, worker); });
+      Status status = CheckNotStopped();
+      if (status.ok()) status = CatchExceptions([&] { return task(index, worker); });
       if (status.ok()) continue;
       next = count;
       return status;

@@ -4,6 +4,7 @@
 #include <arrow/util/byte_size.h>
 
 #include "varlake/util/parallel.h"
+#include "varlake/util/stopping.h"
 
 namespace varlake {
 
@@ -78,12 +79,19 @@ bool BatchStream::Push(Output& output, std::shared_ptr<arrow::RecordBatch> batch
 }
 
 Result<std::shared_ptr<arrow::RecordBatch>> BatchStream::Next() {
+  const std::stop_token& stop = CurrentStopToken();
+  const std::stop_callback wake(stop, [this] {
+    const std::scoped_lock lock(mutex_);
+    has_output_.notify_all();
+  });
   std::unique_lock lock(mutex_);
   while (true) {
     has_output_.wait(lock, [&] {
+      if (stop.stop_requested()) return true;
       if (outputs_.empty()) return no_more_tasks_ || cancelled_;
       return outputs_.front().done || !outputs_.front().batches.empty();
     });
+    ARROW_RETURN_NOT_OK(CheckNotStopped());
     if (cancelled_ || outputs_.empty()) return nullptr;
     Output& first = outputs_.front();
     has_room_.notify_all();
