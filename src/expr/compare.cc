@@ -2,25 +2,54 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 #include <utility>
+
+#include "varlake/encoding/flat.h"
+#include "varlake/encoding/simd.h"
 
 namespace varlake::expr {
 namespace {
 
 using Kind = Atom::Kind;
 
-/// `order_at` is called for NULL rows too, so that the loop has no branch.
+Truths WithNulls(const Cells& cells, Comparator comparator, Truths truths) {
+  if (!cells.may_have_nulls()) return truths;
+  const arrow::Array& array = *cells.array();
+  OverwriteWhereClear(array.null_bitmap_data(), array.offset(), comparator(Order::kUnknown),
+                      truths);
+  return truths;
+}
+
+/// For values of fixed width. `order_at` is called for NULL rows too, so that the loop has no
+/// branch.
 template <typename OrderAt>
 Truths CompareEvery(const Cells& cells, Comparator comparator, OrderAt order_at) {
   const int64_t rows = cells.length();
   Truths truths(rows);
   Truth* out = truths.data();
   for (int64_t row = 0; row < rows; ++row) out[row] = comparator(order_at(row));
-  if (!cells.may_have_nulls()) return truths;
-  for (int64_t row = 0; row < rows; ++row) {
-    if (cells.IsNull(row)) out[row] = comparator(Order::kUnknown);
-  }
-  return truths;
+  return WithNulls(cells, comparator, std::move(truths));
+}
+
+/// Values below `equal` are less, and those from `greater` on are greater.
+template <typename T>
+Truths CompareWithBounds(const Cells& cells, Comparator comparator, Int128 equal, Int128 greater) {
+  // A bound past the last value of T is one that nothing reaches.
+  const auto reached = [](Int128 bound) { return bound == static_cast<T>(bound); };
+  const Truth below = comparator(Order::kLess);
+  const Truth between = reached(equal) ? comparator(Order::kEqual) : below;
+  const Truth above = reached(greater) ? comparator(Order::kGreater) : between;
+  const T low = static_cast<T>(equal);
+  const T high = reached(greater) ? static_cast<T>(greater) : low;
+  Truths truths(cells.length());
+  Vectorized([=, values = lazy::ValuesOf(*cells.array(), sizeof(T)), out = std::span(truths)] {
+    for (size_t row = 0; row < out.size(); ++row) {
+      const T value = Load<T>(values + row * sizeof(T));
+      out[row] = value < low ? below : value < high ? between : above;
+    }
+  });
+  return WithNulls(cells, comparator, std::move(truths));
 }
 
 /// The first stored number whose order beside `constant` is at least `wanted`, or one past the
@@ -48,10 +77,7 @@ Truths CompareIntegers(const Cells& cells, Comparator comparator, const Atom& co
   return cells.VisitIntegerType([&]<typename T>(const T*) {
     const Int128 equal = FirstReaching<T>(cells, constant, Order::kEqual);
     const Int128 greater = FirstReaching<T>(cells, constant, Order::kGreater);
-    return CompareEvery(cells, comparator, [&](int64_t row) {
-      const T value = cells.Fixed<T>(row);
-      return static_cast<Order>(int{value >= equal} + int{value >= greater});
-    });
+    return CompareWithBounds<T>(cells, comparator, equal, greater);
   });
 }
 
@@ -91,6 +117,24 @@ void AddToGroup(std::vector<std::vector<Atom>>& groups, const Atom& atom) {
 }
 
 }  // namespace
+
+void OverwriteWhereClear(const uint8_t* bits, int64_t offset, Truth truth,
+                         std::span<Truth> truths) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  const auto one = [&](int64_t row) {
+    if (!arrow::bit_util::GetBit(bits, offset + row)) truths[row] = truth;
+  };
+  int64_t row = 0;
+  for (; row < std::ssize(truths) && (offset + row) % 8 != 0; ++row) one(row);
+  for (; row + 8 <= std::ssize(truths); row += 8) {
+    // Each bit goes to a byte of its own, and then fills it.
+    const uint64_t apart = bits[(offset + row) / 8] * kEachByte & 0x8040201008040201;
+    const uint64_t kept = ((apart + 0x7F * kEachByte) >> 7 & kEachByte) * 0xFF;
+    const uint64_t others = static_cast<uint8_t>(truth) * kEachByte & ~kept;
+    Store(&truths[row], (Load<uint64_t>(&truths[row]) & kept) | others);
+  }
+  for (; row < std::ssize(truths); ++row) one(row);
+}
 
 Comparator::Comparator(std::string_view symbol) {
   using enum Truth;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,9 @@ enum class Truth : uint8_t { kFalse, kNull, kTrue };
 using Truths = std::vector<Truth>;
 
 constexpr Truth TruthOf(bool value) { return value ? Truth::kTrue : Truth::kFalse; }
+
+/// Sets `truth` for each row whose bit, counted from `offset`, is clear.
+void OverwriteWhereClear(const uint8_t* bits, int64_t offset, Truth truth, std::span<Truth> truths);
 
 /// A comparison operator, as its answer for each Order.
 class Comparator {

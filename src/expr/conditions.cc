@@ -50,7 +50,7 @@ class Comparisons final : public Condition {
         terms_(std::move(terms)),
         set_(AsSet(junction_, terms_)) {}
 
-  Result<Truths> Test(const Input& input) const override {
+  Result<Truths> TestEachRow(const Input& input) const override {
     ARROW_ASSIGN_OR_RAISE(const Cells values, operands()[0]->EvaluateToCompare(input));
     if (set_) return set_->Contains(values);
     ARROW_ASSIGN_OR_RAISE(Truths truths, TestTerm(terms_[0], values, input));
@@ -101,7 +101,7 @@ class IsNull final : public Condition {
  public:
   explicit IsNull(NodePtr value) : Condition({std::move(value)}) {}
 
-  Result<Truths> Test(const Input& input) const override {
+  Result<Truths> TestEachRow(const Input& input) const override {
     ARROW_ASSIGN_OR_RAISE(const Cells values, operands()[0]->EvaluateCells(input));
     Truths truths(values.length());
     for (int64_t row = 0; row < values.length(); ++row) truths[row] = TruthOf(values.IsNull(row));
@@ -118,7 +118,7 @@ class Not final : public Condition {
  public:
   explicit Not(const ConditionPtr& operand) : Condition({operand}), operand_(operand) {}
 
-  Result<Truths> Test(const Input& input) const override {
+  Result<Truths> TestEachRow(const Input& input) const override {
     ARROW_ASSIGN_OR_RAISE(Truths truths, operand_->Test(input));
     for (Truth& truth : truths) truth = static_cast<Truth>(2 - static_cast<int>(truth));
     return truths;
@@ -138,7 +138,7 @@ class AndOr final : public Condition {
   AndOr(Junction junction, const std::vector<ConditionPtr>& parts)
       : Condition({parts.begin(), parts.end()}), junction_(junction), parts_(parts) {}
 
-  Result<Truths> Test(const Input& input) const override {
+  Result<Truths> TestEachRow(const Input& input) const override {
     ARROW_ASSIGN_OR_RAISE(Truths truths, parts_[0]->Test(input));
     const Truth decided = TruthOf(junction_ == Junction::kOr);
     std::vector<int32_t> open(truths.size());

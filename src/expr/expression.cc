@@ -33,8 +33,9 @@ class NamedNode final : public Expression {
   void CollectUses(std::vector<ColumnUse>& uses) const override { root_->CollectUses(uses); }
 
   Result<ArrayPtr> Evaluate(const arrow::RecordBatch& stored, const RowSelection& rows,
-                            const UnshredOptions& options) const override {
-    return root_->Evaluate({stored, rows, options});
+                            const UnshredOptions& options,
+                            std::span<const EncodedColumn> encoded) const override {
+    return root_->Evaluate({stored, rows, options, encoded});
   }
 
  private:
@@ -100,9 +101,10 @@ Result<ExpressionPtr> ParseFilter(std::string_view text, const arrow::Schema& sc
 }
 
 Result<RowSelection> ApplyFilter(const Expression& filter, const arrow::RecordBatch& stored,
-                                 const RowSelection& rows, const UnshredOptions& options) {
+                                 const RowSelection& rows, const UnshredOptions& options,
+                                 std::span<const EncodedColumn> encoded) {
   ARROW_ASSIGN_OR_RAISE(const ConditionPtr condition, ConditionOf(filter));
-  return condition->Select({stored, rows, options});
+  return condition->Select({stored, rows, options, encoded});
 }
 
 bool MayMatch(const Expression& filter, const Statistics& statistics) {

@@ -3,11 +3,13 @@
 #include <arrow/type_fwd.h>
 
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "varlake/expr/column_use.h"
 #include "varlake/expr/statistics.h"
+#include "varlake/expr/stored_batch.h"
 #include "varlake/util/error.h"
 #include "varlake/util/row_selection.h"
 #include "varlake/variant_options.h"
@@ -28,10 +30,11 @@ class Expression {
   /// One result per selected row; no other row can cause an error.
   ///
   /// `stored` is as one file holds it: columns are found by name, Variants have that file's layout,
-  /// all may be pruned to the uses, and a column or struct member that is absent is NULL.
-  virtual Result<std::shared_ptr<arrow::Array>> Evaluate(const arrow::RecordBatch& stored,
-                                                         const RowSelection& rows,
-                                                         const UnshredOptions& options) const = 0;
+  /// all may be pruned to the uses, and a column or struct member that is absent is NULL. Columns
+  /// in `encoded` count as stored too.
+  virtual Result<std::shared_ptr<arrow::Array>> Evaluate(
+      const arrow::RecordBatch& stored, const RowSelection& rows, const UnshredOptions& options,
+      std::span<const EncodedColumn> encoded = {}) const = 0;
 };
 
 using ExpressionPtr = std::shared_ptr<const Expression>;
@@ -46,7 +49,8 @@ Result<ExpressionPtr> ParseFilter(std::string_view text, const arrow::Schema& sc
 
 /// The selected rows for which a filter is true.
 Result<RowSelection> ApplyFilter(const Expression& filter, const arrow::RecordBatch& stored,
-                                 const RowSelection& rows, const UnshredOptions& options);
+                                 const RowSelection& rows, const UnshredOptions& options,
+                                 std::span<const EncodedColumn> encoded = {});
 
 /// False only if the statistics prove that the filter is true for no row.
 bool MayMatch(const Expression& filter, const Statistics& statistics);

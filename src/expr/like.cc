@@ -93,7 +93,7 @@ class Like final : public Condition {
   Like(NodePtr value, std::vector<Segment> segments)
       : Condition({std::move(value)}), segments_(std::move(segments)) {}
 
-  Result<Truths> Test(const Input& input) const override {
+  Result<Truths> TestEachRow(const Input& input) const override {
     ARROW_ASSIGN_OR_RAISE(const Cells values, operands()[0]->EvaluateToCompare(input));
     Truths truths(values.length(), Truth::kNull);
     for (int64_t row = 0; row < values.length(); ++row) {

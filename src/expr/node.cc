@@ -48,35 +48,6 @@ void Node::CollectUses(std::vector<ColumnUse>& uses) const {
   for (const NodePtr& operand : operands_) operand->CollectUses(uses);
 }
 
-Condition::Condition(std::vector<NodePtr> operands)
-    : Node(arrow::field("", arrow::boolean()), std::move(operands)) {}
-
-Result<RowSelection> Condition::Select(const Input& input) const {
-  ARROW_ASSIGN_OR_RAISE(const Truths truths, Test(input));
-  std::vector<int32_t> kept(truths.size());
-  size_t count = 0;
-  for (size_t i = 0; i < truths.size(); ++i) {
-    kept[count] = static_cast<int32_t>(input.rows[i]);
-    count += truths[i] == Truth::kTrue;
-  }
-  kept.resize(count);
-  return input.rows.Narrow(std::move(kept));
-}
-
-Result<ArrayPtr> Condition::Evaluate(const Input& input) const {
-  ARROW_ASSIGN_OR_RAISE(const Truths truths, Test(input));
-  arrow::BooleanBuilder builder;
-  ARROW_RETURN_NOT_OK(builder.Reserve(std::ssize(truths)));
-  for (const Truth truth : truths) {
-    if (truth == Truth::kNull) {
-      builder.UnsafeAppendNull();
-    } else {
-      builder.UnsafeAppend(truth == Truth::kTrue);
-    }
-  }
-  return builder.Finish();
-}
-
 Result<NodePtr> MakeLiteral(FieldPtr field, ArrayPtr value) {
   ARROW_ASSIGN_OR_RAISE(Cells cells, Cells::Make(*field, std::move(value)));
   return std::make_shared<Literal>(std::move(field), std::move(cells));

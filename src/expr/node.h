@@ -3,6 +3,7 @@
 #include <arrow/type_fwd.h>
 
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "varlake/expr/column_use.h"
 #include "varlake/expr/compare.h"
 #include "varlake/expr/statistics.h"
+#include "varlake/expr/stored_batch.h"
 #include "varlake/util/error.h"
 #include "varlake/util/row_selection.h"
 #include "varlake/variant_options.h"
@@ -25,8 +27,11 @@ struct Input {
   const arrow::RecordBatch& stored;
   RowSelection rows;
   const UnshredOptions& options;
+  std::span<const EncodedColumn> encoded;
 
-  Input With(RowSelection fewer_rows) const { return {stored, std::move(fewer_rows), options}; }
+  Input With(RowSelection fewer_rows) const {
+    return {stored, std::move(fewer_rows), options, encoded};
+  }
 
   /// Names the `i`th selected row in an error.
   Status AtRow(int64_t i, const Status& status) const {
@@ -73,13 +78,24 @@ class Condition : public Node {
  public:
   explicit Condition(std::vector<NodePtr> operands);
 
-  virtual Result<Truths> Test(const Input& input) const = 0;
+  /// One that reads a single column is tested on that column's encoding: once for each dictionary
+  /// entry, run, patch or fill.
+  Result<Truths> Test(const Input& input) const;
   virtual Possible PossibleIn(const Statistics& statistics) const = 0;
 
   /// The rows for which it is true.
   virtual Result<RowSelection> Select(const Input& input) const;
 
   Result<ArrayPtr> Evaluate(const Input& input) const final;
+
+ private:
+  virtual Result<Truths> TestEachRow(const Input& input) const = 0;
+
+  /// Its value for all rows of the batch, if an encoding makes that cheap, or else null. An error
+  /// from it may belong to a value that no selected row has, and is settled by TestEachRow().
+  LazyArrayPtr OnEncoded(const Input& input) const;
+
+  std::vector<ColumnUse> uses_;
 };
 
 using ConditionPtr = std::shared_ptr<const Condition>;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "varlake/expr/encoded_input.h"
 #include "varlake/expr/followed_path.h"
 #include "varlake/shredding/conform.h"
 #include "varlake/shredding/unshred.h"
@@ -113,11 +114,17 @@ Result<ArrayPtr> StoredColumn::Read(const Located& located, const FieldPtr& targ
 }
 
 Result<ArrayPtr> StoredColumn::Evaluate(const Input& input) const {
+  if (const EncodedColumn* column = FindEncoded(input, use_)) {
+    return OnDecoded(*column, input, [this](const Input& flat) { return Evaluate(flat); });
+  }
   ARROW_ASSIGN_OR_RAISE(const Located located, Locate(input));
   return Read(located, field(), input);
 }
 
 Result<Cells> StoredColumn::EvaluateToCompare(const Input& input) const {
+  if (const EncodedColumn* column = FindEncoded(input, use_)) {
+    return OnDecoded(*column, input, [this](const Input& flat) { return EvaluateToCompare(flat); });
+  }
   ARROW_ASSIGN_OR_RAISE(const Located located, Locate(input));
   FieldPtr target =
       type() == CellType::kVariant

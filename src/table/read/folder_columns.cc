@@ -10,6 +10,7 @@
 #include <charconv>
 
 #include "varlake/hudi/partition.h"
+#include "varlake/lazy_encodings.h"
 
 namespace varlake {
 namespace {
@@ -21,6 +22,48 @@ bool IsUsualInteger(const std::string& text) {
   std::from_chars(text.data(), text.data() + text.size(), number);
   return std::to_string(number) == text;
 }
+
+ValueRange RangeAmong(const Constants& constants, const Statistics& stored, const ColumnUse& use) {
+  const auto constant = constants.find(use.column[0]);
+  if (constant == constants.end()) return stored.RangeOf(use);
+  return {.min = constant->second, .max = constant->second, .none_null = true};
+}
+
+class StatisticsWithConstants : public Statistics {
+ public:
+  StatisticsWithConstants(std::unique_ptr<Statistics> stored, Constants constants)
+      : stored_(std::move(stored)), constants_(std::move(constants)) {}
+
+  ValueRange RangeOf(const ColumnUse& use) const override {
+    return RangeAmong(constants_, *stored_, use);
+  }
+
+ private:
+  std::unique_ptr<Statistics> stored_;
+  Constants constants_;
+};
+
+class BatchesWithConstants : public StoredBatchReader {
+ public:
+  BatchesWithConstants(std::unique_ptr<StoredBatchReader> stored, Constants constants)
+      : stored_(std::move(stored)), constants_(std::move(constants)) {}
+
+  Result<StoredBatch> Next() override {
+    ARROW_ASSIGN_OR_RAISE(StoredBatch batch, stored_->Next());
+    for (const auto& [name, value] : constants_) {
+      ARROW_ASSIGN_OR_RAISE(auto column,
+                            lazy::Constant(value->type, value, batch.flat->num_rows()));
+      batch.encoded.push_back({{.column = {name}}, std::move(column)});
+    }
+    return batch;
+  }
+
+  Status Skip() override { return stored_->Skip(); }
+
+ private:
+  std::unique_ptr<StoredBatchReader> stored_;
+  Constants constants_;
+};
 
 class RowsWithConstants : public RowGroup {
  public:
@@ -35,9 +78,19 @@ class RowsWithConstants : public RowGroup {
   }
 
   ValueRange RangeOf(const ColumnUse& use) const override {
-    const auto constant = constants_.find(use.column[0]);
-    if (constant == constants_.end()) return rows_->RangeOf(use);
-    return {.min = constant->second, .max = constant->second, .none_null = true};
+    return RangeAmong(constants_, *rows_, use);
+  }
+
+  std::unique_ptr<Statistics> StatisticsOfPart(int64_t offset, int64_t length) const override {
+    auto stored = rows_->StatisticsOfPart(offset, length);
+    if (stored == nullptr) return nullptr;
+    return std::make_unique<StatisticsWithConstants>(std::move(stored), constants_);
+  }
+
+  Result<std::unique_ptr<StoredBatchReader>> ReadEncoded(std::span<const ColumnUse> uses,
+                                                         int64_t batch_rows) const override {
+    ARROW_ASSIGN_OR_RAISE(auto stored, rows_->ReadEncoded(uses, batch_rows));
+    return std::make_unique<BatchesWithConstants>(std::move(stored), constants_);
   }
 
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read(std::span<const ColumnUse> uses,

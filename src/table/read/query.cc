@@ -24,17 +24,31 @@ std::vector<RowSelection> SplitIntoBatches(const RowGroup& rows,
   return batches;
 }
 
+/// Empties the selections of the batches whose own statistics rule out a match.
+void DropHopelessBatches(const Expression& filter, const RowGroup& rows, int64_t batch_rows,
+                         std::vector<RowSelection>& selections) {
+  for (int64_t start = 0; RowSelection& selection : selections) {
+    const auto statistics =
+        rows.StatisticsOfPart(start, std::min(batch_rows, rows.num_rows() - start));
+    if (statistics != nullptr && !MayMatch(filter, *statistics)) selection = selection.Narrow({});
+    start += batch_rows;
+  }
+}
+
 /// Calls `visit(stored, selection)` for the batches that have rows selected, until it gives false.
 template <typename Visit>
 Status VisitBatches(const RowGroup& rows, std::span<const ColumnUse> uses, int64_t batch_rows,
                     std::vector<RowSelection>& selections, Visit visit) {
   while (!selections.empty() && selections.back().size() == 0) selections.pop_back();
   if (selections.empty()) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const auto reader, rows.Read(uses, batch_rows));
+  ARROW_ASSIGN_OR_RAISE(const auto reader, rows.ReadEncoded(uses, batch_rows));
   for (RowSelection& selection : selections) {
-    ARROW_ASSIGN_OR_RAISE(const auto stored, reader->Next());
-    if (selection.size() == 0) continue;
-    ARROW_ASSIGN_OR_RAISE(const bool go_on, visit(*stored, selection));
+    if (selection.size() == 0) {
+      ARROW_RETURN_NOT_OK(reader->Skip());
+      continue;
+    }
+    ARROW_ASSIGN_OR_RAISE(const StoredBatch stored, reader->Next());
+    ARROW_ASSIGN_OR_RAISE(const bool go_on, visit(stored, selection));
     if (!go_on) break;
   }
   return Status::OK();
@@ -73,14 +87,14 @@ Status Query::Run(const RowGroup& rows, const std::vector<int32_t>* live_rows,
                   const BatchStream::Emit& emit) const {
   const int64_t batch_rows = rows.BatchRows(all_uses_);
   std::vector<RowSelection> selections = SplitIntoBatches(rows, live_rows, batch_rows);
+  if (filter_ != nullptr) DropHopelessBatches(*filter_, rows, batch_rows, selections);
 
-  const auto filter = [&](const arrow::RecordBatch& stored,
-                          RowSelection& selection) -> Result<bool> {
-    ARROW_ASSIGN_OR_RAISE(selection, ApplyFilter(*filter_, stored, selection, unshred_));
+  const auto filter = [&](const StoredBatch& stored, RowSelection& selection) -> Result<bool> {
+    ARROW_ASSIGN_OR_RAISE(selection,
+                          ApplyFilter(*filter_, *stored.flat, selection, unshred_, stored.encoded));
     return true;
   };
-  const auto project = [&](const arrow::RecordBatch& stored,
-                           RowSelection& selection) -> Result<bool> {
+  const auto project = [&](const StoredBatch& stored, RowSelection& selection) -> Result<bool> {
     if (filter_ != nullptr && !filter_first_) ARROW_RETURN_NOT_OK(filter(stored, selection));
     if (selection.size() == 0) return true;
     ARROW_ASSIGN_OR_RAISE(auto batch, Project(stored, selection));
@@ -91,11 +105,12 @@ Status Query::Run(const RowGroup& rows, const std::vector<int32_t>* live_rows,
   return VisitBatches(rows, projection_uses_, batch_rows, selections, project);
 }
 
-Result<std::shared_ptr<arrow::RecordBatch>> Query::Project(const arrow::RecordBatch& stored,
+Result<std::shared_ptr<arrow::RecordBatch>> Query::Project(const StoredBatch& stored,
                                                            const RowSelection& rows) const {
   arrow::ArrayVector columns;
   for (const ExpressionPtr& expression : projection_) {
-    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), expression->Evaluate(stored, rows, unshred_));
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(),
+                          expression->Evaluate(*stored.flat, rows, unshred_, stored.encoded));
   }
   return arrow::RecordBatch::Make(schema_, rows.size(), std::move(columns));
 }

@@ -31,7 +31,7 @@ class Query {
              const BatchStream::Emit& emit) const;
 
  private:
-  Result<std::shared_ptr<arrow::RecordBatch>> Project(const arrow::RecordBatch& stored,
+  Result<std::shared_ptr<arrow::RecordBatch>> Project(const StoredBatch& stored,
                                                       const RowSelection& rows) const;
 
   std::vector<ExpressionPtr> projection_;
