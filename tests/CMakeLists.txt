@@ -9,7 +9,8 @@ target_include_directories(varlake_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_link_libraries(varlake_test_support PUBLIC varlake_util GTest::gmock GTest::gtest_main)
 target_precompile_headers(varlake_test_support PRIVATE
   ${VARLAKE_PRECOMPILED_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
-set_source_files_properties(support/files.cc variant/spark_test.cc PROPERTIES
+set_source_files_properties(
+  support/files.cc variant/spark_test.cc vortex/damage_test.cc vortex/types_test.cc PROPERTIES
   COMPILE_DEFINITIONS VARLAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # tests/NAME/*.cc become the program NAME_test.

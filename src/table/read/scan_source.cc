@@ -6,9 +6,9 @@
 #include <set>
 
 #include "varlake/hudi/meta_columns.h"
-#include "varlake/parquet/reader.h"
 #include "varlake/shredding/conform.h"
 #include "varlake/shredding/layout.h"
+#include "varlake/table/read/data_file.h"
 #include "varlake/table/read/folder_columns.h"
 #include "varlake/table/time_travel.h"
 #include "varlake/variant/arrow_type.h"
@@ -45,8 +45,8 @@ struct FoundFiles {
   std::vector<FolderValues> folder_values;
 };
 
-Status FindParquetFiles(const std::shared_ptr<Storage>& storage, const std::string& folder,
-                        const FolderValues& values, FoundFiles& files) {
+Status FindDataFiles(const std::shared_ptr<Storage>& storage, const std::string& folder,
+                     const FolderValues& values, FoundFiles& files) {
   ARROW_ASSIGN_OR_RAISE(const auto entries, storage->List(folder));
   for (const FileEntry& entry : entries) {
     // Read as plain files, a table would show replaced and uncommitted rows.
@@ -62,8 +62,8 @@ Status FindParquetFiles(const std::shared_ptr<Storage>& storage, const std::stri
     if (entry.is_folder) {
       FolderValues inner = values;
       AddFolderValue(entry.name, inner);
-      ARROW_RETURN_NOT_OK(FindParquetFiles(storage, path, inner, files));
-    } else if (entry.name.ends_with(".parquet")) {
+      ARROW_RETURN_NOT_OK(FindDataFiles(storage, path, inner, files));
+    } else if (entry.name.ends_with(".parquet") || entry.name.ends_with(".vortex")) {
       files.Add({.storage = storage, .path = path, .length = entry.size}, values);
     }
   }
@@ -78,12 +78,13 @@ Result<FoundFiles> FindFiles(const std::vector<std::string>& paths) {
     if (!entry) return Status::IOError(path, ": no such table or file");
     const size_t known = files.ranges.size();
     if (entry->is_folder) {
-      ARROW_RETURN_NOT_OK(FindParquetFiles(storage, path, {}, files));
+      ARROW_RETURN_NOT_OK(FindDataFiles(storage, path, {}, files));
     } else {
       files.Add({.storage = storage, .path = path, .length = entry->size}, {});
     }
     if (files.ranges.size() == known) {
-      return Status::Invalid(path, " is neither a Hudi table nor a folder of Parquet files");
+      return Status::Invalid(path,
+                             " is neither a Hudi table nor a folder of Parquet or Vortex files");
     }
   }
   return files;
@@ -128,13 +129,13 @@ Result<ScanSource> FileSource(const FoundFiles& files,
   constexpr int64_t kKeptFooters = 64;
   ScanSource source{.schema = arrow::schema(arrow::FieldVector{})};
   std::set<std::string> marked;
-  std::vector<ParquetFile> kept(files.ranges.size());
+  std::vector<ColumnarFile> kept(files.ranges.size());
   // Beyond 2^53 an integer would be rounded.
   arrow::Field::MergeOptions merging = arrow::Field::MergeOptions::Permissive();
   merging.promote_integer_to_float = false;
   merging.promote_decimal_to_float = false;
   for (const FileRange& range : files.ranges) {
-    ARROW_ASSIGN_OR_RAISE(const ParquetFile file, OpenParquet(range, meter));
+    ARROW_ASSIGN_OR_RAISE(const ColumnarFile file, OpenDataFile(range, meter));
     arrow::FieldVector fields;
     for (const auto& stored : file.schema->fields()) {
       ARROW_ASSIGN_OR_RAISE(const auto field,
@@ -157,9 +158,10 @@ Result<ScanSource> FileSource(const FoundFiles& files,
   for (size_t i = 0; i < kept.size(); ++i) {
     source.slices.emplace_back([range = files.ranges[i], values = files.folder_values[i],
                                 footer = kept[i], in_folders,
-                                meter]() -> Result<std::shared_ptr<SliceReader>> {
-      ARROW_ASSIGN_OR_RAISE(ParquetFile file,
-                            footer.schema != nullptr ? footer : OpenParquet(range, meter));
+                                meter]() mutable -> Result<std::shared_ptr<SliceReader>> {
+      ARROW_ASSIGN_OR_RAISE(ColumnarFile file, footer.schema != nullptr
+                                                   ? std::exchange(footer, {})
+                                                   : OpenDataFile(range, meter));
       ARROW_ASSIGN_OR_RAISE(auto row_groups,
                             WithFolderColumns(std::move(file.row_groups), in_folders, values));
       return std::make_shared<SliceReader>(std::move(row_groups));
@@ -190,7 +192,7 @@ ScanSource ScanSource::Of(const std::shared_ptr<const Snapshot>& table,
 Result<ScanSource> ScanSource::Open(const std::vector<std::string>& paths,
                                     const ScanOptions& options,
                                     const std::shared_ptr<ReadMeter>& meter) {
-  if (paths.empty()) return UsageError("there is nothing to scan: name a table or Parquet files");
+  if (paths.empty()) return UsageError("there is nothing to scan: name a table or data files");
   if (paths.size() == 1) {
     ARROW_ASSIGN_OR_RAISE(const auto table, OpenTable(paths[0], options));
     if (table != nullptr) return Of(table, meter);

@@ -14,6 +14,7 @@
 #include "varlake/hudi/record_positions.h"
 #include "varlake/parquet/reader.h"
 #include "varlake/table/ordering.h"
+#include "varlake/table/read/data_file.h"
 #include "varlake/table/read/decoded_rows.h"
 #include "varlake/table/row_keys.h"
 #include "varlake/util/binary_column.h"
@@ -51,12 +52,12 @@ SliceReader::SliceReader(std::vector<RowGroupPtr> row_groups)
 Result<std::shared_ptr<SliceReader>> SliceReader::Open(std::shared_ptr<const Snapshot> table,
                                                        const hudi::FileSlice& slice,
                                                        const std::shared_ptr<ReadMeter>& meter) {
-  ParquetFile base;
+  ColumnarFile base;
   if (slice.base_file) {
-    ARROW_ASSIGN_OR_RAISE(base, OpenParquet({.storage = table->timeline.table().storage,
-                                             .path = slice.base_file->path,
-                                             .length = slice.base_file->size},
-                                            meter));
+    ARROW_ASSIGN_OR_RAISE(base, OpenDataFile({.storage = table->timeline.table().storage,
+                                              .path = slice.base_file->path,
+                                              .length = slice.base_file->size},
+                                             meter));
   }
   auto reader = std::make_shared<SliceReader>(std::move(base.row_groups));
   reader->table_ = std::move(table);

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "varlake/hudi/service_plans.h"
-#include "varlake/parquet/reader.h"
 #include "varlake/shredding/shred_batch.h"
 #include "varlake/table/files/stored_rows.h"
+#include "varlake/table/read/data_file.h"
 #include "varlake/table/upkeep/rewriting.h"
 #include "varlake/variant/arrow_type.h"
 
@@ -89,11 +89,13 @@ Result<RewriteSummary> CompactSlices(const std::shared_ptr<const Snapshot>& tabl
 Result<bool> HasLayouts(const std::shared_ptr<const Snapshot>& table, const hudi::FileSlice& slice,
                         const Layouts& forced, const Resources& resources) {
   if (!slice.base_file) return false;
-  ARROW_ASSIGN_OR_RAISE(const ParquetFile file,
-                        OpenParquet({.storage = table->timeline.table().storage,
-                                     .path = slice.base_file->path,
-                                     .length = slice.base_file->size},
-                                    std::make_shared<ReadMeter>()));
+  ARROW_ASSIGN_OR_RAISE(ColumnarFile file, OpenDataFile({.storage = table->timeline.table().storage,
+                                                         .path = slice.base_file->path,
+                                                         .length = slice.base_file->size},
+                                                        std::make_shared<ReadMeter>()));
+  if (file.read_shredded_schema) {
+    ARROW_ASSIGN_OR_RAISE(file.schema, file.read_shredded_schema());
+  }
   ARROW_ASSIGN_OR_RAISE(const Layouts layouts, LayoutsOfRewrite(table, slice, forced, resources));
   const auto wanted = ShreddedSchema(*table->schema, layouts);
   return std::ranges::all_of(table->schema->fields(), [&](const auto& field) {

@@ -1,0 +1,109 @@
+#include <arrow/array.h>
+#include <arrow/util/bitmap_ops.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "varlake/encoding/simd.h"
+#include "varlake/util/byte_buffer.h"
+#include "varlake/util/bytes.h"
+#include "varlake/vortex/arrays/decoder.h"
+#include "varlake/vortex/arrays/integers.h"
+
+namespace varlake::vortex {
+namespace {
+
+constexpr int64_t kSecondsPerDay = 86'400;
+constexpr size_t kParts = 3;
+
+using Parts = std::array<LazyArray::ArrayPtr, kParts>;
+
+/// Adds `part[i] * ticks` to each sum, wrapping. Gives a bound on the size of what it added.
+Int128 AddScaled(const arrow::Array& part, uint64_t ticks, uint64_t* sums) {
+  return VisitIntegers(part, [=, length = part.length()]<typename T>(const T* values) {
+    const T magnitudes = Vectorized([=] {
+      T bits = 0;
+      for (int64_t i = 0; i < length; ++i) {
+        sums[i] += static_cast<uint64_t>(int64_t(values[i])) * ticks;
+        bits |= values[i] < 0 ? ~values[i] : values[i];
+      }
+      return bits;
+    });
+    return (Int128{magnitudes} + 1) * ticks;
+  });
+}
+
+/// Days, seconds and fractions of a second.
+class DateTimeParts final : public LazyArray {
+ public:
+  DateTimeParts(const lazy::TypePtr& type, std::array<LazyArrayPtr, kParts> parts)
+      : LazyArray(Encoding::kOther, type, parts[0]->length()), parts_(std::move(parts)) {
+    constexpr std::array<int64_t, 4> kPerSecond = {1, 1'000, 1'000'000, 1'000'000'000};
+    const int64_t second = kPerSecond[static_cast<const arrow::TimestampType&>(*type).unit()];
+    ticks_ = {second * kSecondsPerDay, second, 1};
+  }
+
+ private:
+  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+    return Join([&](const LazyArray& part) { return part.Flatten(offset, length); });
+  }
+
+  Result<ArrayPtr> DoTake(std::span<const int64_t> rows) const override {
+    return Join([&](const LazyArray& part) { return part.Take(rows); });
+  }
+
+  template <typename Read>
+  Result<ArrayPtr> Join(Read read) const {
+    Parts parts;
+    for (size_t i = 0; i < kParts; ++i) {
+      ARROW_ASSIGN_OR_RAISE(parts[i], read(*parts_[i]));
+    }
+    const arrow::Array& days = *parts[0];
+    ByteBuffer sums;
+    sums.AppendZeros(days.length() * sizeof(int64_t));
+    Int128 bound = 0;
+    for (size_t i = 0; i < kParts; ++i) {
+      bound += AddScaled(*parts[i], ticks_[i], sums.As<uint64_t>().data());
+    }
+    if (bound > INT64_MAX) ARROW_RETURN_NOT_OK(CheckEachRow(parts));
+    BufferPtr validity;
+    if (days.null_count() != 0) {
+      ARROW_ASSIGN_OR_RAISE(validity, arrow::internal::CopyBitmap(arrow::default_memory_pool(),
+                                                                  days.null_bitmap_data(),
+                                                                  days.offset(), days.length()));
+    }
+    return arrow::MakeArray(arrow::ArrayData::Make(type(), days.length(), {validity, sums.Finish()},
+                                                   days.null_count()));
+  }
+
+  Status CheckEachRow(const Parts& parts) const {
+    for (int64_t row = 0; row < parts[0]->length(); ++row) {
+      Int128 sum = 0;
+      for (size_t i = 0; i < kParts; ++i) {
+        sum +=
+            VisitIntegers(*parts[i], [&](auto values) { return Int128{values[row]}; }) * ticks_[i];
+      }
+      if (sum != static_cast<int64_t>(sum) && parts[0]->IsValid(row)) {
+        return Status::Invalid("the parts of a timestamp overflow");
+      }
+    }
+    return Status::OK();
+  }
+
+  std::array<LazyArrayPtr, kParts> parts_;
+  std::array<int64_t, kParts> ticks_{};
+};
+
+}  // namespace
+
+Made DecodeDateTimeParts(Decoder& in) {
+  std::array<LazyArrayPtr, kParts> parts;
+  for (size_t i = 0; i < kParts; ++i) {
+    ARROW_ASSIGN_OR_RAISE(parts[i],
+                          in.NextIntegers(i + 1, in.length(), i == 0 && in.dtype().nullable));
+  }
+  return std::make_shared<DateTimeParts>(in.type(), std::move(parts));
+}
+
+}  // namespace varlake::vortex
