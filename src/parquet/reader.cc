@@ -94,9 +94,8 @@ class ParquetRowGroup : public RowGroup {
     if (room < 0) file_properties.enable_buffered_stream();
 
     ARROW_ASSIGN_OR_RAISE(auto source, footer_->range.Open(footer_->meter));
-    return ReadRowGroup(
-        parquet::ParquetFileReader::Open(std::move(source), file_properties, footer_->metadata),
-        footer_->columns, index_, selection, batch_rows);
+    return ReadRowGroup(std::move(source), file_properties, footer_->metadata, footer_->columns,
+                        index_, selection, batch_rows);
   }
 
   std::shared_ptr<const Footer> footer_;

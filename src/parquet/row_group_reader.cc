@@ -15,6 +15,7 @@
 #include "varlake/parquet/assembler.h"
 #include "varlake/parquet/guard.h"
 #include "varlake/parquet/leaf_picker.h"
+#include "varlake/parquet/page_source.h"
 
 namespace varlake {
 namespace {
@@ -46,22 +47,35 @@ bool HasSmallDictionary(const parquet::ColumnChunkMetaData& chunk) {
          chunk.data_page_offset() - kMostStoredBytes <= chunk.dictionary_page_offset();
 }
 
-LeafDecoder OpenLeaf(parquet::RowGroupReader& row_group, const SchemaNode& leaf,
-                     bool may_stay_coded) {
-  const parquet::RowGroupMetaData& metadata = *row_group.metadata();
-  std::shared_ptr<arrow::DataType> type = leaf.field->type();
-  if (may_stay_coded && arrow::is_binary_like(type->id()) &&
-      IsAllDictionary(*metadata.ColumnChunk(leaf.leaf))) {
-    type = arrow::dictionary(arrow::int32(), type);
+/// The column chunks of one row group.
+struct Chunks {
+  LeafDecoder Open(const SchemaNode& leaf, bool may_stay_coded) const {
+    const parquet::ColumnDescriptor& column = *footer->schema()->Column(leaf.leaf);
+    const auto chunk = Describe(leaf.leaf);
+    std::shared_ptr<arrow::DataType> type = leaf.field->type();
+    if (may_stay_coded && arrow::is_binary_like(type->id()) && IsAllDictionary(*chunk)) {
+      type = arrow::dictionary(arrow::int32(), type);
+    }
+    auto pages = OpenZstdPages(source, properties, *footer, *chunk, column);
+    if (pages == nullptr) pages = row_group->GetColumnPageReader(leaf.leaf);
+    return {column, type, std::move(pages)};
   }
-  return {*metadata.schema()->Column(leaf.leaf), type, row_group.GetColumnPageReader(leaf.leaf)};
-}
+
+  std::unique_ptr<parquet::ColumnChunkMetaData> Describe(int leaf) const {
+    return row_group->metadata()->ColumnChunk(leaf);
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> source;
+  parquet::ReaderProperties properties;
+  std::shared_ptr<parquet::FileMetaData> footer;
+  std::shared_ptr<parquet::RowGroupReader> row_group;
+};
 
 class PathFollower {
  public:
-  PathFollower(PathToFollow path, parquet::RowGroupReader& row_group) : path_(std::move(path)) {
+  PathFollower(PathToFollow path, const Chunks& chunks) : path_(std::move(path)) {
     for (const SchemaNode* leaf : path_.leaves) {
-      decoders_.push_back(OpenLeaf(row_group, *leaf, /*may_stay_coded=*/true));
+      decoders_.push_back(chunks.Open(*leaf, /*may_stay_coded=*/true));
       fields_.push_back(leaf->field);
     }
   }
@@ -110,22 +124,21 @@ class PathFollower {
 
 class Batches : public arrow::RecordBatchReader {
  public:
-  explicit Batches(int64_t batch_rows) : batch_rows_(batch_rows) {}
+  Batches(Chunks chunks, int64_t batch_rows)
+      : chunks_(std::move(chunks)), batch_rows_(batch_rows) {}
 
-  Status Open(std::unique_ptr<parquet::ParquetFileReader> file, const SchemaNode& columns,
-              int index, const LeafSelection& selection) {
-    row_group_ = file->RowGroup(index);
-    rows_left_ = row_group_->metadata()->num_rows();
-    for (const PathToFollow& path : selection.paths) followers_.emplace_back(path, *row_group_);
-    if (!Assembler::Supports(columns, *file->metadata()->schema(), selection.leaves)) {
-      return OpenWithArrow(std::move(file), index, selection);
+  Status Open(const SchemaNode& columns, int index, const LeafSelection& selection) {
+    file_ = parquet::ParquetFileReader::Open(chunks_.source, chunks_.properties, chunks_.footer);
+    chunks_.row_group = file_->RowGroup(index);
+    rows_left_ = chunks_.row_group->metadata()->num_rows();
+    for (const PathToFollow& path : selection.paths) followers_.emplace_back(path, chunks_);
+    if (!Assembler::Supports(columns, *chunks_.footer->schema(), selection.leaves)) {
+      return OpenWithArrow(index, selection);
     }
-    file_ = std::move(file);
     assembler_.emplace(columns, selection.leaves, [&](const SchemaNode& leaf, bool in_variant) {
-      const bool may_stay_coded =
-          selection.metadata.contains(leaf.leaf) ||
-          (in_variant && HasSmallDictionary(*row_group_->metadata()->ColumnChunk(leaf.leaf)));
-      return OpenLeaf(*row_group_, leaf, may_stay_coded);
+      return chunks_.Open(leaf,
+                          selection.metadata.contains(leaf.leaf) ||
+                              (in_variant && HasSmallDictionary(*chunks_.Describe(leaf.leaf))));
     });
     return Status::OK();
   }
@@ -153,18 +166,16 @@ class Batches : public arrow::RecordBatchReader {
   }
 
  private:
-  Status OpenWithArrow(std::unique_ptr<parquet::ParquetFileReader> file, int index,
-                       const LeafSelection& selection) {
+  Status OpenWithArrow(int index, const LeafSelection& selection) {
     parquet::ArrowReaderProperties properties = ArrowProperties();
     properties.set_batch_size(batch_rows_);
     // Rows of one shape share their metadata, so it stays a dictionary.
     for (const int leaf : selection.metadata) {
-      properties.set_read_dictionary(leaf,
-                                     IsAllDictionary(*row_group_->metadata()->ColumnChunk(leaf)));
+      properties.set_read_dictionary(leaf, IsAllDictionary(*chunks_.Describe(leaf)));
     }
-    ARROW_ASSIGN_OR_RAISE(
-        arrow_file_, parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file),
-                                                      properties));
+    ARROW_ASSIGN_OR_RAISE(arrow_file_,
+                          parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
+                                                           std::move(file_), properties));
     return arrow_file_
         ->GetRecordBatchReader({index}, {selection.leaves.begin(), selection.leaves.end()})
         .Value(&arrow_batches_);
@@ -172,7 +183,7 @@ class Batches : public arrow::RecordBatchReader {
 
   std::unique_ptr<parquet::ParquetFileReader> file_;
   std::unique_ptr<parquet::arrow::FileReader> arrow_file_;
-  std::shared_ptr<parquet::RowGroupReader> row_group_;
+  Chunks chunks_;
   /// One of these two reads the nested columns.
   std::optional<Assembler> assembler_;
   std::unique_ptr<arrow::RecordBatchReader> arrow_batches_;
@@ -193,10 +204,12 @@ parquet::ArrowReaderProperties ArrowProperties() {
 }
 
 Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(
-    std::unique_ptr<parquet::ParquetFileReader> file, const SchemaNode& columns, int row_group,
+    std::shared_ptr<arrow::io::RandomAccessFile> file, const parquet::ReaderProperties& properties,
+    std::shared_ptr<parquet::FileMetaData> footer, const SchemaNode& columns, int row_group,
     const LeafSelection& selection, int64_t batch_rows) {
-  auto batches = std::make_shared<Batches>(batch_rows);
-  ARROW_RETURN_NOT_OK(batches->Open(std::move(file), columns, row_group, selection));
+  auto batches =
+      std::make_shared<Batches>(Chunks{std::move(file), properties, std::move(footer)}, batch_rows);
+  ARROW_RETURN_NOT_OK(batches->Open(columns, row_group, selection));
   return batches;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <arrow/io/type_fwd.h>
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
@@ -10,7 +11,8 @@
 
 namespace parquet {
 class ArrowReaderProperties;
-class ParquetFileReader;
+class FileMetaData;
+class ReaderProperties;
 }  // namespace parquet
 
 namespace varlake {
@@ -22,7 +24,8 @@ parquet::ArrowReaderProperties ArrowProperties();
 /// Variant, bytes and text may be dictionary arrays. Holds the columns to the footer's row count.
 /// May throw.
 Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(
-    std::unique_ptr<parquet::ParquetFileReader> file, const SchemaNode& columns, int row_group,
+    std::shared_ptr<arrow::io::RandomAccessFile> file, const parquet::ReaderProperties& properties,
+    std::shared_ptr<parquet::FileMetaData> footer, const SchemaNode& columns, int row_group,
     const LeafSelection& selection, int64_t batch_rows);
 
 }  // namespace varlake

@@ -12,6 +12,7 @@ namespace {
 Status CompileScalar(PlanNode& node) {
   const arrow::Array& typed = *node.group.typed;
   if (BinaryColumn::Supports(*typed.type())) {
+    node.text = PlainText::Of(*typed.data());
     return BinaryColumn::Make(node.group.typed).Value(&node.bytes.emplace());
   }
   node.values = typed.data()->GetValues<uint8_t>(1, 0);

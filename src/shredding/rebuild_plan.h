@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "varlake/shredding/field_presence.h"
+#include "varlake/shredding/plain_text.h"
 #include "varlake/shredding/stored_column.h"
 #include "varlake/util/string_interner.h"
 #include "varlake/variant/decimal.h"
@@ -23,7 +24,9 @@ struct PlanNode {
 
   template <typename T>
   T Number(int64_t row) const {
-    return Load<T>(values + (values_offset + row) * sizeof(T));
+    const uint8_t* number = values + (values_offset + row) * sizeof(T);
+    PrefetchAhead(number, 256);
+    return Load<T>(number);
   }
 
   StoredGroup group;
@@ -38,6 +41,7 @@ struct PlanNode {
   int width = 0;
   int precision = 0;
   int scale = 0;
+  std::optional<PlainText> text;
   std::optional<BinaryColumn> bytes;
 
   // For a list.

@@ -34,6 +34,10 @@ Status WriteTypedDecimal(ByteBuffer& out, const PlanNode& node, int64_t row, Reb
 
 [[gnu::always_inline]] inline Status WriteTypedScalar(ByteBuffer& out, const PlanNode& node,
                                                       int64_t row, RebuiltBytes bytes) {
+  if (node.text) [[likely]] {
+    node.text->Write(out, row);
+    return Status::OK();
+  }
   switch (node.group.type) {
     case VariantType::kString:
       WriteString(out, (*node.bytes)[row]);
@@ -143,7 +147,10 @@ template <typename Sink>
 template <typename Sink>
 Status Rebuilder::AppendResidual(Sink& sink, const PlanNode& node, int64_t row, int depth) {
   ARROW_RETURN_NOT_OK(OpenMetadata());
-  ARROW_ASSIGN_OR_RAISE(const VariantValue value, VariantValue::Make(node.group.residual[row]));
+  const std::string_view bytes = node.group.residual[row];
+  PrefetchAhead(bytes.data(), 512);
+  VariantValue value;
+  if (!VariantValue::TryMake(bytes, &value)) return VariantValue::WhyMalformed(bytes);
   return sink.Copy(*metadata_, value, depth);
 }
 

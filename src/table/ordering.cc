@@ -4,10 +4,13 @@
 #include <arrow/type.h>
 
 #include <array>
+#include <limits>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "varlake/util/binary_column.h"
+#include "varlake/util/bytes.h"
 
 namespace varlake {
 namespace {
@@ -70,10 +73,38 @@ class ColumnOrder {
   bool is_float_ = false;
 };
 
+/// The usual ordering, in one loop. Its bytes are those that ColumnOrder gives.
+Result<std::shared_ptr<arrow::Array>> EncodeInt64s(const arrow::ArrayData& column) {
+  constexpr int32_t kWidth = 1 + sizeof(uint64_t);
+  if (column.length > std::numeric_limits<int32_t>::max() / kWidth) {
+    return Status::CapacityError("too many rows in one batch");
+  }
+  ByteBuffer offsets;
+  ByteBuffer bytes;
+  auto* starts = reinterpret_cast<int32_t*>(offsets.Extend((column.length + 1) * sizeof(int32_t)));
+  for (int32_t row = 0; row <= column.length; ++row) starts[row] = row * kWidth;
+  char* out = bytes.Extend(column.length * kWidth);
+  for (const uint64_t value : std::span(column.GetValues<uint64_t>(1), column.length)) {
+    *out = 1;
+    Store(out + 1, __builtin_bswap64(value) ^ 0x80);
+    out += kWidth;
+  }
+  return std::make_shared<arrow::BinaryArray>(column.length, offsets.Finish(), bytes.Finish());
+}
+
+bool IsWholeInt64s(const arrow::Array& column, int64_t rows) {
+  return (column.type_id() == arrow::Type::INT64 || column.type_id() == arrow::Type::TIMESTAMP) &&
+         column.length() == rows && column.null_count() == 0;
+}
+
 }  // namespace
 
 Result<std::shared_ptr<arrow::BinaryArray>> EncodeOrdering(const arrow::ArrayVector& columns,
                                                            int64_t rows) {
+  if (columns.size() == 1 && IsWholeInt64s(*columns[0], rows)) {
+    ARROW_ASSIGN_OR_RAISE(const auto array, EncodeInt64s(*columns[0]->data()));
+    return std::static_pointer_cast<arrow::BinaryArray>(array);
+  }
   std::vector<ColumnOrder> orders;
   for (const auto& column : columns) {
     ARROW_ASSIGN_OR_RAISE(orders.emplace_back(), ColumnOrder::Make(column));

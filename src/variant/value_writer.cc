@@ -28,6 +28,16 @@ inline void FinishContainer(ByteBuffer& out, size_t start, std::span<const Conta
   header[0] = static_cast<char>(first_byte);
   char* ids = StoreUnsigned(header + 1, members.size(), size_width);
   char* offsets = ids + members.size() * id_width;
+  if (id_width == 1 && offset_width <= 2) {
+    // The usual object. A byte too many is overwritten by the next offset.
+    for (const ContainerMember member : members) {
+      *ids++ = static_cast<char>(member.field_id);
+      Store(offsets, static_cast<uint16_t>(member.offset));
+      offsets += offset_width;
+    }
+    StoreUnsigned(offsets, payload_size, offset_width);
+    return;
+  }
   for (const ContainerMember member : members) {
     if (id_width != 0) ids = StoreUnsigned(ids, member.field_id, id_width);
     offsets = StoreUnsigned(offsets, member.offset, offset_width);
