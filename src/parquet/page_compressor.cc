@@ -3,6 +3,7 @@
 #include <arrow/buffer.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <limits>
 
 namespace varlake {
@@ -20,9 +21,16 @@ Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress() {
   const size_t size = ZSTD_compressCCtx(context_.get(), compressed_.Extend(room), room,
                                         page_.data(), page_.size(), kZstdLevel);
   if (ZSTD_isError(size) != 0) return Status::IOError("zstd: ", ZSTD_getErrorName(size));
-  ByteBuffer exact;
-  exact.Append(compressed_.view().substr(0, size));
-  return exact.Finish();
+
+  constexpr int64_t kLargestSlab = int64_t{1} << 20;
+  const auto needed = static_cast<int64_t>(size);
+  if (slab_ == nullptr || needed > slab_->size() - slab_used_) {
+    const int64_t next = slab_ == nullptr ? 4096 : std::min(4 * slab_->size(), kLargestSlab);
+    ARROW_ASSIGN_OR_RAISE(slab_, arrow::AllocateBuffer(std::max(next, needed)));
+    slab_used_ = 0;
+  }
+  std::memcpy(slab_->mutable_data() + slab_used_, compressed_.data(), size);
+  return arrow::SliceBuffer(slab_, std::exchange(slab_used_, slab_used_ + needed), needed);
 }
 
 Result<std::shared_ptr<arrow::Buffer>> PageCompressor::CompressLevels() {

@@ -39,6 +39,9 @@ class PageCompressor {
   std::shared_ptr<ZSTD_CCtx_s> context_;
   ByteBuffer page_;
   ByteBuffer compressed_;
+  /// Pages are kept end to end in slabs, since each has a size of its own.
+  std::shared_ptr<arrow::Buffer> slab_;
+  int64_t slab_used_ = 0;
   StringInterner level_pages_;
   std::vector<std::shared_ptr<arrow::Buffer>> compressed_level_pages_;
 };

@@ -83,8 +83,8 @@ class Node {
                              names);
       if (typed_type_->id() != arrow::Type::STRUCT) continue;
       const uint32_t number = names.Number(members[i]->name());
-      if (number >= child_by_name_.size()) child_by_name_.resize(number + 1, kNoChild);
-      child_by_name_[number] = static_cast<int32_t>(i);
+      if (number >= child_by_name_.size()) child_by_name_.resize(number + 1);
+      child_by_name_[number] = &children_.back();
     }
   }
 
@@ -110,13 +110,14 @@ class Node {
   }
 
  private:
-  static constexpr int32_t kNoChild = -1;
-
   void KeepWhole(const ShredItem& item) { residual_.Open(item.slot).Append(item.value.bytes()); }
 
   Result<ArrayDataPtr> ShredObjects(int64_t length, const NameTables& names) {
     validity_.Reset(length);
-    for (Node& child : children_) child.items_.clear();
+    for (Node& child : children_) {
+      child.items_.clear();
+      child.last_slot_ = -1;
+    }
     for (const ShredItem& item : items_) {
       if (item.value.type() != VariantType::kObject) {
         KeepWhole(item);
@@ -128,9 +129,10 @@ class Node {
     return WithChildren(validity_.Finish(typed_type_, {}), length, names);
   }
 
-  Status SplitObject(const ShredItem& item, std::span<const uint32_t> name_numbers) {
+  Status SplitObject(const ShredItem item, std::span<const uint32_t> name_numbers) {
     MemberReader object(item.value);
     const size_t residual_start = residual_.bytes().size();
+    const std::span<Node* const> children = child_by_name_;
     leftovers_.clear();
     for (uint32_t i = 0; i < object.size(); ++i) {
       VariantValue value;
@@ -140,18 +142,17 @@ class Node {
         return MalformedVariant("field id ", id, " is not in the metadata");
       }
       const uint32_t number = name_numbers[id];
-      const int32_t child = number < child_by_name_.size() ? child_by_name_[number] : kNoChild;
-      if (child == kNoChild) {
+      Node* child = number < children.size() ? children[number] : nullptr;
+      if (child == nullptr) {
         ByteBuffer& out = leftovers_.empty() ? residual_.Open(item.slot) : residual_.bytes();
         leftovers_.push_back({id, static_cast<uint32_t>(out.size() - residual_start)});
         out.Append(value.bytes());
         continue;
       }
-      std::vector<ShredItem>& items = children_[child].items_;
-      if (!items.empty() && items.back().slot == item.slot) {
+      if (std::exchange(child->last_slot_, item.slot) == item.slot) {
         return MalformedVariant("an object has one key twice");
       }
-      items.push_back({.value = value, .slot = item.slot, .names = item.names});
+      child->items_.push_back({.value = value, .slot = item.slot, .names = item.names});
     }
     if (!leftovers_.empty()) FinishObject(residual_.bytes(), residual_start, leftovers_);
     return Status::OK();
@@ -197,8 +198,10 @@ class Node {
 
   std::shared_ptr<arrow::DataType> typed_type_;
   std::vector<Node> children_;
-  std::vector<int32_t> child_by_name_;
+  /// They point into `children_`, which has its full capacity from the start.
+  std::vector<Node*> child_by_name_;
   std::vector<ShredItem> items_;
+  int32_t last_slot_ = -1;
   SparseValidity validity_;
   SparseBinary residual_;
   std::vector<ContainerMember> leftovers_;

@@ -4,6 +4,7 @@
 #include <arrow/memory_pool.h>
 
 #include <algorithm>
+#include <bit>
 #include <new>
 
 namespace varlake {
@@ -17,6 +18,15 @@ class OwningBuffer : public arrow::Buffer {
   ByteBuffer bytes_;
 };
 
+/// The allocator sets aside megabytes for each distinct size up to this, and for each thread.
+constexpr size_t kLargestPooled = size_t{512} << 10;
+
+size_t RoundedCapacity(size_t wanted) {
+  constexpr size_t kAlignment = 64;
+  if (wanted <= kLargestPooled) return std::bit_ceil(std::max(wanted, kAlignment));
+  return (wanted + kAlignment - 1) / kAlignment * kAlignment;
+}
+
 }  // namespace
 
 ByteBuffer::~ByteBuffer() {
@@ -26,10 +36,8 @@ ByteBuffer::~ByteBuffer() {
 }
 
 void ByteBuffer::Grow(size_t extra) {
-  constexpr size_t kAlignment = 64;
-  const size_t wanted = std::max({size_ + extra, capacity_ * 2, kAlignment});
   ByteBuffer grown;
-  grown.capacity_ = (wanted + kAlignment - 1) / kAlignment * kAlignment;
+  grown.capacity_ = RoundedCapacity(std::max(size_ + extra, capacity_ * 2));
   uint8_t* memory = nullptr;
   if (!arrow::default_memory_pool()
            ->Allocate(static_cast<int64_t>(grown.capacity_), &memory)

@@ -25,6 +25,12 @@ class PositionMerge {
   /// As SliceReader::LiveRows().
   Result<const std::vector<int32_t>*> LiveRows(size_t row_group);
 
+  /// For a part of a row group, and counted from `start`. Nothing for all.
+  std::optional<std::vector<int32_t>> LiveRowsFrom(size_t row_group, int64_t start,
+                                                   int64_t count) const {
+    return superseded_.LiveRows(starts_[row_group] + start, count);
+  }
+
  private:
   const SupersededRows superseded_;
   const std::vector<int64_t> starts_;

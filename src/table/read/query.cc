@@ -7,23 +7,6 @@
 namespace varlake {
 namespace {
 
-/// The live rows of each batch.
-std::vector<RowSelection> SplitIntoBatches(const RowGroup& rows,
-                                           const std::vector<int32_t>* live_rows,
-                                           int64_t batch_rows) {
-  std::vector<RowSelection> batches;
-  for (int64_t start = 0; start < rows.num_rows(); start += batch_rows) {
-    const int64_t length = std::min(batch_rows, rows.num_rows() - start);
-    batches.push_back(RowSelection::All(length, rows.first_row() + start));
-    if (live_rows == nullptr) continue;
-    std::vector<int32_t> live(std::ranges::lower_bound(*live_rows, start),
-                              std::ranges::lower_bound(*live_rows, start + length));
-    for (int32_t& row : live) row -= static_cast<int32_t>(start);
-    batches.back() = batches.back().Narrow(std::move(live));
-  }
-  return batches;
-}
-
 /// Empties the selections of the batches whose own statistics rule out a match.
 void DropHopelessBatches(const Expression& filter, const RowGroup& rows, int64_t batch_rows,
                          std::vector<RowSelection>& selections) {
@@ -83,10 +66,15 @@ bool Query::MayMatch(const RowGroup& rows) const {
   return filter_ == nullptr || varlake::MayMatch(*filter_, rows);
 }
 
-Status Query::Run(const RowGroup& rows, const std::vector<int32_t>* live_rows,
-                  const BatchStream::Emit& emit) const {
+Status Query::Run(SliceReader& slice, size_t row_group, const BatchStream::Emit& emit) const {
+  const RowGroup& rows = *slice.row_groups()[row_group];
   const int64_t batch_rows = rows.BatchRows(all_uses_);
-  std::vector<RowSelection> selections = SplitIntoBatches(rows, live_rows, batch_rows);
+  ARROW_ASSIGN_OR_RAISE(auto selections, slice.LiveBatches(row_group, batch_rows));
+  return WithContext(RunOn(rows, batch_rows, std::move(selections), emit), rows.file_name());
+}
+
+Status Query::RunOn(const RowGroup& rows, int64_t batch_rows, std::vector<RowSelection> selections,
+                    const BatchStream::Emit& emit) const {
   if (filter_ != nullptr) DropHopelessBatches(*filter_, rows, batch_rows, selections);
 
   const auto filter = [&](const StoredBatch& stored, RowSelection& selection) -> Result<bool> {

@@ -25,12 +25,13 @@ class Query {
   /// Whether statistics leave room for a match.
   bool MayMatch(const RowGroup& rows) const;
 
-  /// Emits the matches among `live_rows` (null for all). Columns that only the projection needs
-  /// are fetched only if some row matches, and decoded no further than the last that does.
-  Status Run(const RowGroup& rows, const std::vector<int32_t>* live_rows,
-             const BatchStream::Emit& emit) const;
+  /// Emits the matches among a row group's live rows. Columns that only the projection needs are
+  /// fetched only if some row matches, and decoded no further than the last that does.
+  Status Run(SliceReader& slice, size_t row_group, const BatchStream::Emit& emit) const;
 
  private:
+  Status RunOn(const RowGroup& rows, int64_t batch_rows, std::vector<RowSelection> selections,
+               const BatchStream::Emit& emit) const;
   Result<std::shared_ptr<arrow::RecordBatch>> Project(const StoredBatch& stored,
                                                       const RowSelection& rows) const;
 

@@ -81,8 +81,7 @@ class ParallelScan : public ScanReader {
       ++row_groups_read_;
       files_read_.insert(rows.file_name());
     }
-    ARROW_ASSIGN_OR_RAISE(const std::vector<int32_t>* live_rows, slice.LiveRows(index));
-    return WithContext(query_.Run(rows, live_rows, emit), rows.file_name());
+    return query_.Run(slice, index, emit);
   }
 
   const ScanSource source_;

@@ -239,4 +239,26 @@ Result<const std::vector<int32_t>*> SliceReader::LiveRows(size_t row_group) {
   return &(*live_rows)[row_group];
 }
 
+Result<std::vector<RowSelection>> SliceReader::LiveBatches(size_t row_group, int64_t batch_rows) {
+  const RowGroup& rows = *row_groups_[row_group];
+  const std::vector<int32_t>* merged = nullptr;
+  if (by_position_ == nullptr) {
+    ARROW_ASSIGN_OR_RAISE(merged, LiveRows(row_group));
+  }
+  std::vector<RowSelection> batches;
+  for (int64_t start = 0; start < rows.num_rows(); start += batch_rows) {
+    const int64_t length = std::min(batch_rows, rows.num_rows() - start);
+    std::optional<std::vector<int32_t>> live;
+    if (by_position_ != nullptr) live = by_position_->LiveRowsFrom(row_group, start, length);
+    if (merged != nullptr) {
+      live.emplace(std::ranges::lower_bound(*merged, start),
+                   std::ranges::lower_bound(*merged, start + length));
+      for (int32_t& row : *live) row -= static_cast<int32_t>(start);
+    }
+    const auto all = RowSelection::All(length, rows.first_row() + start);
+    batches.push_back(live ? all.Narrow(*std::move(live)) : all);
+  }
+  return batches;
+}
+
 }  // namespace varlake

@@ -14,6 +14,7 @@
 #include "varlake/table/read/position_merge.h"
 #include "varlake/table/snapshot.h"
 #include "varlake/util/parallel.h"
+#include "varlake/util/row_selection.h"
 
 namespace varlake {
 
@@ -36,6 +37,9 @@ class SliceReader {
 
   /// Ascending row numbers within the row group, or null for all of its rows.
   Result<const std::vector<int32_t>*> LiveRows(size_t row_group);
+
+  /// The same as a selection for each batch of `batch_rows` rows.
+  Result<std::vector<RowSelection>> LiveBatches(size_t row_group, int64_t batch_rows);
 
   /// Whether the row group's rows take some of their columns from other versions of their keys.
   bool IsPartial(size_t row_group) const {
