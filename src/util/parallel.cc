@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "varlake/util/start_thread.h"
 #include "varlake/util/stopping.h"
 
 namespace varlake {
@@ -41,7 +42,7 @@ Status RunWorkers(int threads, const std::function<Status(int)>& work) {
     std::vector<std::jthread> others;
     for (int worker = 1; worker < threads; ++worker) {
       try {
-        others.emplace_back(run, worker);
+        others.push_back(StartThread(worker, [&run, worker] { run(worker); }));
       } catch (const std::system_error&) {
         break;  // Workers share their work, so fewer of them still finish it.
       }

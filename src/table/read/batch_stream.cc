@@ -4,6 +4,7 @@
 #include <arrow/util/byte_size.h>
 
 #include "varlake/util/parallel.h"
+#include "varlake/util/start_thread.h"
 #include "varlake/util/stopping.h"
 
 namespace varlake {
@@ -16,7 +17,7 @@ BatchStream::BatchStream(int threads, int64_t memory_budget,
   workers_.reserve(threads);
   for (int i = 0; i < threads; ++i) {
     try {
-      workers_.emplace_back([this] { Work(); });
+      workers_.push_back(StartThread(i + 1, [this] { Work(); }));
     } catch (const std::system_error&) {
       if (workers_.empty()) throw;
       break;

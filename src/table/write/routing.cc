@@ -192,6 +192,8 @@ class Router {
 
   /// A new row takes a stored one's place if that is in its partition. All others are deleted.
   void Place(const KeyVersion& winner, std::span<const KeyVersion> stored, Tally& tally) {
+    // A new key stays bound for its partition. Looking would be a cache miss for every row.
+    if (stored.empty() && IntentOf(winner) == Intent::kPut) return;
     int32_t& destination = routing_.destination_of_row[winner.origin];
     const std::string_view partition = PartitionOf(winner);
     bool placed = IntentOf(winner) != Intent::kPut;
