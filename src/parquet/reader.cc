@@ -19,7 +19,8 @@ constexpr int64_t kBatchBytes = int64_t{4} << 20;
 constexpr int64_t kMostBatchRows = 65'536;
 
 /// Column chunks of a row group beyond this are streamed, not fetched whole.
-constexpr int64_t kLargestWholeRead = int64_t{128} << 20;
+constexpr int64_t kLargestWholeRead = int64_t{8} << 20;
+constexpr int64_t kStreamedBytes = int64_t{64} << 10;
 
 parquet::ReaderProperties FileProperties() {
   parquet::ReaderProperties properties;
@@ -92,6 +93,7 @@ class ParquetRowGroup : public RowGroup {
       room -= size;
     }
     if (room < 0) file_properties.enable_buffered_stream();
+    file_properties.set_buffer_size(kStreamedBytes);
 
     ARROW_ASSIGN_OR_RAISE(auto source, footer_->range.Open(footer_->meter));
     return ReadRowGroup(std::move(source), file_properties, footer_->metadata, footer_->columns,

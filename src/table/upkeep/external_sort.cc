@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "varlake/table/upkeep/rewriting.h"
 #include "varlake/util/parallel.h"
 #include "varlake/util/row_selection.h"
 
@@ -75,10 +76,11 @@ class ExternalSort::KeyCursor {
 
 ExternalSort::ExternalSort(const SortKey& key, const Resources& resources)
     : key_(key),
+      resources_(resources),
       // A run is there twice while it is joined. Offsets of 32 bits bound it too.
       run_bytes_(
           std::min(resources.memory_limit / 8 / ThreadCount(resources.threads), int64_t{1} << 30)),
-      store_(resources.memory_limit / 8),
+      store_(resources.memory_limit / 16),
       unsorted_(ThreadCount(resources.threads)) {}
 
 Status ExternalSort::Add(std::span<const RowChunk> chunks) {
@@ -102,6 +104,7 @@ Status ExternalSort::AddChunk(const RowChunk& chunk, Unsorted& unsorted) {
   ARROW_ASSIGN_OR_RAISE(BatchPtr rows, chunk.load());
   ARROW_ASSIGN_OR_RAISE(const auto keys, key_.Encode(*rows));
   ARROW_ASSIGN_OR_RAISE(rows, rows->AddColumn(rows->num_columns(), "", keys));
+  ReleaseIfTight(resources_);
   unsorted.bytes += arrow::util::TotalBufferSize(*rows);
   unsorted.batches.push_back(std::move(rows));
   return unsorted.bytes >= run_bytes_ ? EndRun(std::exchange(unsorted, {})) : Status::OK();

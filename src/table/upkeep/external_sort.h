@@ -60,6 +60,7 @@ class ExternalSort {
   static Result<std::shared_ptr<arrow::RecordBatch>> Load(const std::vector<Range>& ranges);
 
   const SortKey& key_;
+  const Resources resources_;
   const int64_t run_bytes_;
   BatchStore store_;
   /// By thread.

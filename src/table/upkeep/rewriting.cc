@@ -1,12 +1,15 @@
 #include "varlake/table/upkeep/rewriting.h"
 
+#include <arrow/memory_pool.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "varlake/hudi/service_plans.h"
 #include "varlake/table/files/stored_rows.h"
 #include "varlake/table/writer_turn.h"
+#include "varlake/util/parallel.h"
 
 namespace varlake {
 namespace {
@@ -60,15 +63,15 @@ Status Rewrite::WriteFiles(Distribution rows, const Slices& done,
     return Status::OK();
   };
   const int64_t bytes = TotalBytes(done);
-  if (options_.on_progress) {
-    rows.on_progress = [&, rows_before = summary_.rows](Progress progress) {
-      progress.rows += rows_before;
-      progress.fraction = (static_cast<double>(bytes_done_) +
-                           progress.fraction.value_or(0) * static_cast<double>(bytes)) /
-                          static_cast<double>(summary_.bytes_read);
-      options_.on_progress(progress);
-    };
-  }
+  rows.on_progress = [&, rows_before = summary_.rows](Progress progress) {
+    ReleaseIfTight(options_.resources);
+    if (!options_.on_progress) return;
+    progress.rows += rows_before;
+    progress.fraction = (static_cast<double>(bytes_done_) +
+                         progress.fraction.value_or(0) * static_cast<double>(bytes)) /
+                        static_cast<double>(summary_.bytes_read);
+    options_.on_progress(progress);
+  };
   rows.open = [&](size_t destination) {
     return OpenRewrittenBaseFile(target_, stat_of(destination), count);
   };
@@ -78,6 +81,22 @@ Status Rewrite::WriteFiles(Distribution rows, const Slices& done,
   ARROW_RETURN_NOT_OK(Distribute(std::move(rows)));
   bytes_done_ += bytes;
   return Status::OK();
+}
+
+RewriteOptions WithinMemoryLimit(RewriteOptions options) {
+  // A row group that is being read, one that is being written, and a page of each column of both.
+  constexpr int64_t kBytesPerThread = int64_t{96} << 20;
+  Resources& resources = options.resources;
+  if (resources.threads == 0) {
+    resources.threads = static_cast<int>(
+        std::clamp<int64_t>(resources.memory_limit / kBytesPerThread, 1, ThreadCount(0)));
+  }
+  return options;
+}
+
+void ReleaseIfTight(const Resources& resources) {
+  constexpr int64_t kAmple = int64_t{320} << 20;
+  if (resources.memory_limit < kAmple) arrow::default_memory_pool()->ReleaseUnused();
 }
 
 int64_t LogBytes(const hudi::FileSlice& slice) {

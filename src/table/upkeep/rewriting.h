@@ -49,6 +49,13 @@ class Rewrite {
   RewriteSummary summary_;
 };
 
+/// Fewer threads where the memory limit has no room for one on each core, unless they are given.
+RewriteOptions WithinMemoryLimit(RewriteOptions options);
+
+/// The allocator keeps freed memory for a while, which is quicker but can be as much again as a
+/// rewrite uses. Under a small limit, this hands it back.
+void ReleaseIfTight(const Resources& resources);
+
 int64_t LogBytes(const hudi::FileSlice& slice);
 int64_t BaseBytes(const hudi::FileSlice& slice);
 

@@ -203,14 +203,14 @@ Result<RewriteSummary> CompactTable(const hudi::TableLocation& table,
                                     const RewriteOptions& options) {
   ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
   ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
-  return upkeep.Compact(options);
+  return upkeep.Compact(WithinMemoryLimit(options));
 }
 
 Result<RewriteSummary> ClusterTable(const hudi::TableLocation& table, const std::string& by,
                                     const RewriteOptions& options) {
   ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
   ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
-  return upkeep.Cluster(by, options);
+  return upkeep.Cluster(by, WithinMemoryLimit(options));
 }
 
 Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOptions& options) {
@@ -247,7 +247,7 @@ std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,
     upkeep.reset();
   };
   attempt("compaction", [&](Upkeep& open) {
-    return open.CompactIfDue({.shredding = shredding, .resources = resources});
+    return open.CompactIfDue(WithinMemoryLimit({.shredding = shredding, .resources = resources}));
   });
   attempt("cleaning", [&](Upkeep& open) { return open.CleanIfDue(time_before); });
   attempt("archiving", [](Upkeep& open) { return open.Archive().status(); });
