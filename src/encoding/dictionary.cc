@@ -91,7 +91,8 @@ class DictionaryArray final : public Rearranging<DictionaryArray> {
 
   Made DoMap(const TypePtr& type, const RowFunction& function) const override {
     const int64_t count = values_->length();
-    if (count > length()) return LazyArray::DoMap(type, function);
+    // A row that is looked up and then tested costs more than two entries that are only tested.
+    if (count / 2 > length()) return LazyArray::DoMap(type, function);
     const Result<ArrayPtr> of_null = ApplyToNull(function, type, this->type());
     if (!of_null.ok()) return LazyArray::DoMap(type, function);
     ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values, values_->Map(type, function));

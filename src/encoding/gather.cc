@@ -8,6 +8,7 @@
 
 #include "varlake/encoding/simd.h"
 #include "varlake/encoding/text.h"
+#include "varlake/util/take_bytes.h"
 
 namespace varlake::lazy {
 namespace {
@@ -36,11 +37,18 @@ Result<BufferPtr> GatherFixed(const arrow::Array& values, int width, std::span<c
   return gathered;
 }
 
+/// Most of a small dictionary lies too near its end for CopyWithSlack(), so it gets a longer copy.
+Result<BufferPtr> WithSlack(const BufferPtr& bytes, size_t rows) {
+  if (std::cmp_greater(bytes->size(), rows)) return bytes;
+  ARROW_ASSIGN_OR_RAISE(BufferPtr longer, Allocate(bytes->size() + kCopySlack));
+  std::memcpy(longer->mutable_data(), bytes->data(), bytes->size());
+  return longer;
+}
+
 /// Adds the offsets and the bytes to `buffers`, which holds the validity.
 template <typename Offset, typename Code>
 Status GatherText(const arrow::Array& values, std::span<const Code> codes,
                   arrow::BufferVector& buffers) {
-  constexpr int64_t kShort = 32;
   const auto* starts = values.data()->GetValues<Offset>(1);
   ARROW_ASSIGN_OR_RAISE(BufferPtr offsets, Allocate((codes.size() + 1) * sizeof(Offset)));
   auto* ends = offsets->mutable_data_as<Offset>();
@@ -56,15 +64,16 @@ Status GatherText(const arrow::Array& values, std::span<const Code> codes,
   }
   ARROW_ASSIGN_OR_RAISE(BufferPtr bytes, Allocate(total));
   if (total != 0) {
-    const arrow::Buffer& source = *values.data()->buffers[2];
-    // A move of fixed size beats a call. The next row overwrites what is too much.
-    Vectorized([=, from = source.data(), last_short = source.size() - kShort,
-                out = bytes->mutable_data()] {
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr padded,
+                          WithSlack(values.data()->buffers[2], codes.size()));
+    const arrow::Buffer& source = *padded;
+    Vectorized([=, from = source.data_as<char>(), out = bytes->mutable_data_as<char>(),
+                with_slack = source.size() - static_cast<int64_t>(kCopySlack)] {
       for (size_t i = 0; i < codes.size(); ++i) {
         const int64_t start = starts[codes[i]];
         const int64_t size = ends[i + 1] - ends[i];
-        if (size <= kShort && start <= last_short) {
-          std::memcpy(out + ends[i], from + start, kShort);
+        if (start + size <= with_slack) {
+          CopyWithSlack(out + ends[i], from + start, size);
         } else {
           std::memcpy(out + ends[i], from + start, size);
         }

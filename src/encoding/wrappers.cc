@@ -97,17 +97,20 @@ class CachedArray final : public LazyArray {
  public:
   explicit CachedArray(LazyArrayPtr source)
       : LazyArray(source->encoding(), source->type(), source->length()),
-        source_(std::move(source)) {}
+        source_(std::move(source)),
+        // Flat rows cost nothing, and an unknown encoding may have to be decoded whole anyway.
+        is_eager_(encoding() == Encoding::kOther ||
+                  dynamic_cast<const PlainArray*>(source_.get()) != nullptr) {}
 
   ArrayPtr Whole(int64_t wanted) const {
     // Asking the source for anything costs about as much as decoding this many rows in bulk, and a
-    // single row as much as eight.
+    // single row, which may have to be sorted among others, as much as this many.
     constexpr int64_t kCallCost = 1024;
-    constexpr int64_t kRowCost = 8;
+    constexpr int64_t kRowCost = 32;
     const std::scoped_lock lock(mutex_);
     if (tried_) return whole_;
     spent_ += kCallCost + kRowCost * wanted;
-    if (spent_ < length() && encoding() != Encoding::kOther) return nullptr;
+    if (spent_ < length() && !is_eager_) return nullptr;
     tried_ = true;
     // The error comes again from the source, for the rows that have it.
     whole_ = source_->Flatten().ValueOr(nullptr);
@@ -125,6 +128,7 @@ class CachedArray final : public LazyArray {
   }
 
   LazyArrayPtr source_;
+  bool is_eager_;
   mutable std::mutex mutex_;
   mutable int64_t spent_ = 0;
   mutable bool tried_ = false;
