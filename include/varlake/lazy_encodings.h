@@ -34,8 +34,8 @@ struct Patches {
 
 // ---- Any type
 
-/// Trusts `array` to be valid. Arrow's dictionary arrays become Dictionary(), of their values'
-/// type.
+/// Trusts `array` to be valid. Arrow's dictionary and run-end arrays keep their encoding, and have
+/// the type of their values.
 VARLAKE_EXPORT Made FromArrow(const std::shared_ptr<arrow::Array>& array);
 
 /// `value` has the given type, or is an arrow::NullScalar. For text and bytes, any layout will do.
@@ -110,8 +110,8 @@ VARLAKE_EXPORT Made Delta(LazyArrayPtr bases, LazyArrayPtr deltas, uint64_t offs
 
 /// FastLanes run lengths, for any `values` of fixed width. With `p = i + offset`, row `i` is
 /// `values[block_offsets[p / 1024] - block_offsets[0] + indices[p]]`, or NULL if the index is.
-VARLAKE_EXPORT Made Rle(LazyArrayPtr values, LazyArrayPtr indices, LazyArrayPtr block_offsets,
-                        uint64_t offset, int64_t length);
+VARLAKE_EXPORT Made Rle(LazyArrayPtr values, LazyArrayPtr indices,
+                        const LazyArrayPtr& block_offsets, uint64_t offset, int64_t length);
 
 /// `base + i * step`, all of which must fit `type`. Both are integer scalars of any type.
 VARLAKE_EXPORT Made Sequence(const TypePtr& type, const ScalarPtr& base, const ScalarPtr& step,

@@ -164,8 +164,8 @@ Made Delta(LazyArrayPtr bases, LazyArrayPtr deltas, uint64_t offset, int64_t len
   return std::make_shared<DeltaArray>(std::move(bases), std::move(deltas), offset, length);
 }
 
-Made Rle(LazyArrayPtr values, LazyArrayPtr indices, LazyArrayPtr block_offsets, uint64_t offset,
-         int64_t length) {
+Made Rle(LazyArrayPtr values, LazyArrayPtr indices, const LazyArrayPtr& block_offsets,
+         uint64_t offset, int64_t length) {
   ARROW_RETURN_NOT_OK(CheckPresent(values, "run values"));
   ARROW_RETURN_NOT_OK(CheckIntegers(indices, "run indices"));
   ARROW_RETURN_NOT_OK(CheckIntegers(block_offsets, "block offsets"));

@@ -119,13 +119,15 @@ Result<ArrayPtr> LazyArray::Take(Rows rows) const {
 
 Result<ArrayPtr> LazyArray::DoTake(Rows rows) const {
   constexpr int64_t kLargestGap = 256;
+  constexpr int64_t kLargestCluster = int64_t{1} << 18;
   arrow::ArrayVector pieces;
   std::vector<int64_t> cluster;
   for (size_t next = 0; next < rows.size(); cluster.clear()) {
     const int64_t first = rows[next];
     do {
       cluster.push_back(rows[next++] - first);
-    } while (next < rows.size() && rows[next] - rows[next - 1] <= kLargestGap);
+    } while (next < rows.size() && rows[next] - rows[next - 1] <= kLargestGap &&
+             rows[next] - first < kLargestCluster);
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr flat, Flatten(first, cluster.back() + 1));
     ARROW_ASSIGN_OR_RAISE(pieces.emplace_back(), lazy::Gather(*flat, *lazy::AsArray(cluster)));
   }

@@ -144,6 +144,12 @@ Made FromArrow(const ArrayPtr& array) {
   if (array->type_id() == arrow::Type::NA) {
     return Constant(array->type(), arrow::MakeNullScalar(array->type()), array->length());
   }
+  if (array->type_id() == arrow::Type::RUN_END_ENCODED) {
+    const auto& runs = static_cast<const arrow::RunEndEncodedArray&>(*array);
+    ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values, FromArrow(runs.values()));
+    ARROW_ASSIGN_OR_RAISE(values, values->Slice(0, runs.run_ends()->length()));
+    return RunEnd(Plain(runs.run_ends()), std::move(values), runs.offset(), runs.length());
+  }
   if (array->type_id() != arrow::Type::DICTIONARY) return Plain(array);
   const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
   ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values, FromArrow(encoded.dictionary()));

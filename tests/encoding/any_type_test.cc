@@ -162,6 +162,19 @@ TEST(Dictionary, MayBeEmptyIfEveryCodeIsNull) {
                  Flat(arrow::utf8(), "[null, null]"));
 }
 
+TEST(FromArrow, KeepsArrowsOwnEncodings) {
+  const ArrayPtr words = Flat(arrow::utf8(), R"(["a", null, "c"])");
+  const ArrayPtr runs =
+      Unwrap(arrow::RunEndEncodedArray::Make(5, Flat(arrow::int16(), "[2, 3, 5]"), words));
+  const ArrayPtr coded =
+      Unwrap(arrow::DictionaryArray::FromArrays(Flat(arrow::int8(), "[2, 0, 1, 2]"), words));
+  ExpectConforms(Lazy(runs->Slice(1, 3)), words);
+  ExpectConforms(Lazy(coded->Slice(1, 3)), words);
+  EXPECT_EQ(Lazy(runs)->encoding(), Encoding::kRunEnd);
+  EXPECT_EQ(Lazy(coded)->encoding(), Encoding::kDictionary);
+  ExpectConforms(Lazy(arrow::null(), "[null, null]"), Flat(arrow::null(), "[null, null]"));
+}
+
 TEST(Map, RunsOnceForEachDistinctValue) {
   constexpr int64_t kRows = 100'000;
   const auto values = Lazy(arrow::int32(), "[3, 4]");
@@ -251,6 +264,10 @@ TEST(As, MakesUuidsOfListsOfBytes) {
   EXPECT_TRUE(Unwrap(uuids->Take(Rows{2, 1, 0}))->Equals(expected));
   const auto same = uuids->Compare(LazyArray::Comparison::kEqual, Unwrap(expected->GetScalar(0)));
   EXPECT_EQ(Unwrap(Unwrap(same)->TrueRows()), Rows{2});
+
+  const lazy::Patches patches = {Lazy(arrow::uint8(), "[0, 1, 3]"), uuids};
+  const auto sparse = lazy::Sparse(uuids->type(), Unwrap(expected->GetScalar(0)), patches, 4);
+  EXPECT_TRUE(Unwrap(Unwrap(sparse)->Take(Rows{2, 1, 0}))->Equals(expected));
 }
 
 }  // namespace

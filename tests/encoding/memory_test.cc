@@ -16,7 +16,7 @@ int64_t PoolBytes() { return arrow::default_memory_pool()->total_bytes_allocated
 class PeakMemory {
  public:
   PeakMemory() {
-    std::ofstream("/proc/self/clear_refs") << 5;
+    EXPECT_TRUE(std::ofstream("/proc/self/clear_refs") << 5 << std::flush);
     start_ = Read();
   }
   int64_t Growth() const { return Read() - start_; }

@@ -202,6 +202,22 @@ TEST_P(IntegerType, RunsKeepTheirNulls) {
   }
 }
 
+TEST(Take, CoversRowsThatLieCloseOverALongRange) {
+  constexpr int64_t kMany = 600'000;
+  Numbers rows;
+  for (int64_t row = 0; row < kMany; row += 250) rows.push_back(row);
+  const auto counting = [](int64_t count, int64_t step) {
+    return Unwrap(
+        lazy::Sequence(arrow::int64(), arrow::MakeScalar(0), arrow::MakeScalar(step), count));
+  };
+  // With no deltas, each lane's 64 rows are its base.
+  const auto zeros = lazy::Constant(arrow::int64(), arrow::MakeScalar(int64_t{0}), 600 * 1024);
+  const auto taken =
+      Unwrap(lazy::Delta(counting(600 * 16, 64), Unwrap(zeros), 0, kMany))->Take(rows);
+  for (int64_t& row : rows) row -= row % 64;
+  EXPECT_TRUE(Unwrap(taken)->Equals(Integers(arrow::int64(), rows)));
+}
+
 TEST(Alp, KeepsItsPatches) {
   for (const auto& [integers, floats] :
        {std::pair(arrow::int32(), arrow::float32()), std::pair(arrow::int64(), arrow::float64())}) {
