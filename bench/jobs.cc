@@ -178,12 +178,22 @@ Result<Samples> Policies(const Setting& setting) {
       }
     }
   }
-  const auto unshred = [&](const UnshredOptions& options) {
-    for (const auto& batch : batches) ARROW_RETURN_NOT_OK(Unshred(*batch, options));
-    return Status::OK();
-  };
-  ARROW_RETURN_NOT_OK(unshred({}));
-  return TimeInTurn(kCpu, setting.repeats, UnderEachPolicy(unshred));
+  // The policies take turns batch by batch, so that all see the machine at the same speed.
+  std::shared_ptr<arrow::Array> current;
+  Contenders policies = UnderEachPolicy(
+      [&](const UnshredOptions& options) { return Unshred(*current, options).status(); });
+  Samples samples;
+  for (int round = 0; round < setting.repeats; ++round) {
+    for (const auto& [name, work] : policies) samples[name].push_back(0);
+    for (const auto& batch : batches) {
+      current = batch;
+      ARROW_RETURN_NOT_OK(Unshred(*current));
+      ARROW_ASSIGN_OR_RAISE(const Samples turn, TimeInTurn(kCpu, 1, policies));
+      for (const auto& [name, times] : turn) samples[name].back() += times.front();
+      std::ranges::next_permutation(policies, {}, &Contenders::value_type::first);
+    }
+  }
+  return samples;
 }
 
 }  // namespace varlake::bench

@@ -31,37 +31,40 @@ def load(bench: Bench) -> Iterator[Row]:
         spark=bench.spark_checksum(bench.spark_folder),
         varlake=bench.spark_checksum(bench.table),
     )
-    ours, yardstick, spark, duckdb = [], [], [], []
+    ours, yardstick, spark = [], [], []
     for _ in range(bench.repeats):
         ours.append(bench.load("load"))
         parts = bench.native("yardstick", 1, bench.events)
         yardstick.append(parts["parse"][0] + parts["write"][0])
         spark.append(bench.spark_load())
-        duckdb.append(bench.duckdb_load())
-    duckdb_folder = bench.scratch / "duckdb"
-    total = f"select sum(data.time_us::bigint) from '{duckdb_folder}/*.parquet'"
-    check_agreement(
-        "the sum of time_us",
-        varlake=sum(bench.column(bench.scratch / "load", "data:time_us::bigint")),
-        duckdb=bench.duckdb(total)[0][0],
-    )
 
     wall, cpu, peak = zip(*ours, strict=True)
     yield Comparison("Load, CPU time", "s", cpu, "yardstick", yardstick).cost(at_most=2)
     yield Comparison("Load, wall time", "s", wall, "warm Spark", spark).speedup(at_least=4)
-    yield Comparison("Load, wall time", "s", wall, "DuckDB", duckdb).speedup()
     met = max(peak) < PEAK_MEMORY_TARGET
     yield Row("Load, peak memory", spread(peak, "MB"), target="under 600 MB", met=met)
     size = [size_of(bench.table)]
     yield Comparison("Size", "MB", size, "Spark", [size_of(bench.spark_folder, "*.parquet")]).cost(
         at_most=1.15
     )
-    yield Comparison("Size", "MB", size, "DuckDB", [size_of(duckdb_folder)]).cost()
+
+
+def duckdb(bench: Bench) -> Iterator[Row]:
+    """One round, as DuckDB takes over a minute."""
+    ours, theirs = bench.load("load").wall, bench.duckdb_load()
+    table, folder = bench.scratch / "load", bench.scratch / "duckdb"
+    check_agreement(
+        "the sum of time_us",
+        varlake=sum(bench.column(table, "data:time_us::bigint")),
+        duckdb=bench.duckdb(f"select sum(data.time_us::bigint) from '{folder}/*.parquet'")[0][0],
+    )
+    yield Comparison("Load, wall time", "s", [ours], "DuckDB", [theirs]).speedup()
+    yield Comparison("Size", "MB", [size_of(table)], "DuckDB", [size_of(folder)]).cost()
 
 
 def threads(bench: Bench) -> Iterator[Row]:
     one, two = [], []
-    for _ in range(bench.repeats):
+    for _ in range(bench.repeats * SHORT_ROUNDS):
         one.append(bench.load("one", threads=1).wall)
         two.append(bench.load("two", threads=2).wall)
     for name in "one", "two":
@@ -136,5 +139,6 @@ def real(bench: Bench) -> Iterator[Row]:
 
 
 JOBS = {
-    job.__name__: job for job in (load, threads, extract, documents, policies, real, *life.JOBS)
+    job.__name__: job
+    for job in (load, duckdb, threads, extract, documents, policies, real, *life.JOBS)
 }

@@ -10,7 +10,7 @@ from deltalake import DeltaTable, WriterProperties, write_deltalake
 from hudi import HudiTableBuilder
 
 from bench.report import Comparison, Row, spread
-from bench.systems import SHORT_ROUNDS, Bench, check_agreement, size_of, timed
+from bench.systems import SHORT_ROUNDS, Bench, cached, check_agreement, size_of, timed
 from tools import datasets, peers
 from tools.hudi_spark import HudiSpark
 
@@ -74,7 +74,7 @@ def delta_write(bench: Bench, table: Path, source: Path) -> None:
 
 
 def upsert(bench: Bench) -> Iterator[Row]:
-    """From JSON Lines to the commit, inside a process that is running."""
+    """From JSON Lines to the commit, inside a process that has done the same before."""
     expected = newest_totals(bench, "id", bench.events, bench.updates)
     delta_base, hudi_base = bench.empty("delta-base"), bench.empty("hudi-base")
     delta_write(bench, delta_base, bench.events)
@@ -86,12 +86,14 @@ def upsert(bench: Bench) -> Iterator[Row]:
 
         hudi_write(hudi_base, bench.events, "bulk_insert")
         hudi_write(bench.copy(hudi_base, "hudi-warm-up"), bench.updates, "upsert")
+        delta_write(bench, bench.copy(delta_base, "delta"), bench.updates)
         ours, delta, hudi = [], [], []
         for number in range(bench.repeats):
             table, delta_table = bench.copy(bench.table, "upsert"), bench.copy(delta_base, "delta")
             # Spark remembers what it has seen at a path.
             hudi_table = bench.copy(hudi_base, f"hudi-{number}")
-            ours += bench.native("write", 1, table, bench.updates)[table.name]
+            warm_up = bench.copy(bench.table, "warm-up"), cached(bench.updates)
+            ours += bench.native("write", 1, *warm_up, table, bench.updates)[table.name]
             delta.append(timed(delta_write, bench, delta_table, bench.updates))
             hudi.append(timed(hudi_write, hudi_table, bench.updates, "upsert"))
         spark.sql(f"create temporary view merged using hudi options (path '{hudi_table}')")

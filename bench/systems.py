@@ -45,6 +45,14 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
+def cached(file: Path) -> Path:
+    """Reads a file, as the system may have dropped it from its cache while others ran."""
+    with file.open("rb") as stream:
+        while stream.read(1 << 20):
+            pass
+    return file
+
+
 def check_agreement(what: str, **answers: object) -> None:
     first, *others = answers.values()
     if any(other != first for other in others):
@@ -85,7 +93,9 @@ class Bench:
         return self.run("write", table, source, *flags, threads=threads)
 
     def load(self, name: str, threads: int = 0) -> Usage:
-        return self.write(self.empty(name), self.events, *datasets.EVENT_KEY, threads=threads)
+        return self.write(
+            self.empty(name), cached(self.events), *datasets.EVENT_KEY, threads=threads
+        )
 
     @cached_property
     def table(self) -> Path:
@@ -112,7 +122,9 @@ class Bench:
 
     def spark_load(self) -> float:
         folder = str(self.empty("spark"))
-        documents = self.spark.read.text(str(self.events)).selectExpr("parse_json(value) as data")
+        documents = self.spark.read.text(str(cached(self.events))).selectExpr(
+            "parse_json(value) as data"
+        )
         return timed(lambda: documents.write.parquet(folder))
 
     @cached_property
@@ -137,6 +149,8 @@ class Bench:
     def duckdb_load(self) -> float:
         folder = self.empty("duckdb")
         folder.mkdir()
-        documents = f"select json::variant as data from read_ndjson_objects('{self.events}')"
+        documents = (
+            f"select json::variant as data from read_ndjson_objects('{cached(self.events)}')"
+        )
         target = f"'{folder}/events.parquet' (compression zstd, compression_level 1)"
         return timed(lambda: self.duckdb(f"copy ({documents}) to {target}"))

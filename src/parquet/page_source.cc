@@ -121,6 +121,9 @@ std::unique_ptr<parquet::PageReader> OpenZstdPages(
   }
   const int64_t size = chunk.total_compressed_size();
   if (start < 0 || size < 0) return nullptr;
+  // A large chunk is fetched page by page, so that a reader holds little more than its batch.
+  constexpr int64_t kLargestWholeChunk = 1 << 20;
+  if (size > kLargestWholeChunk) properties.enable_buffered_stream();
   return std::make_unique<ZstdPageReader>(
       parquet::PageReader::Open(properties.GetStream(file, start, size), chunk.num_values(),
                                 parquet::Compression::UNCOMPRESSED, properties, column));

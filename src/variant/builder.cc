@@ -9,7 +9,8 @@ namespace varlake {
 namespace {
 
 /// Stable, so that fields of one name stay in input order.
-void SortByName(std::span<ContainerMember> fields, const KeyDictionary& keys) {
+[[gnu::always_inline]] inline void SortByName(std::span<ContainerMember> fields,
+                                              const KeyDictionary& keys) {
   const auto before = [&](ContainerMember left, ContainerMember right) {
     return keys.Less(left.field_id, right.field_id);
   };

@@ -1,5 +1,7 @@
 #include "varlake/variant/value.h"
 
+#include "varlake/util/short_text.h"
+
 namespace varlake {
 
 VariantValue::Extent VariantValue::Measure(std::string_view bytes) {
@@ -52,8 +54,8 @@ Status VariantValue::WhyMalformed(std::string_view bytes) {
   return MalformedVariant("a value runs past the end of its ", bytes.size(), " bytes");
 }
 
-Result<std::optional<VariantValue>> VariantContainer::Find(const VariantMetadata& metadata,
-                                                           std::string_view name) const {
+[[gnu::flatten]] Result<std::optional<VariantValue>> VariantContainer::Find(
+    const VariantMetadata& metadata, std::string_view name) const {
   // A hit of the binary search is certain, but a miss is not: Spark sorts by UTF-16, and DuckDB
   // leaves some objects unsorted. So a miss falls through to the scan.
   constexpr uint32_t kScanUpTo = 16;
@@ -70,7 +72,10 @@ Result<std::optional<VariantValue>> VariantContainer::Find(const VariantMetadata
   }
   for (uint32_t i = 0; i < size_; ++i) {
     ARROW_ASSIGN_OR_RAISE(const std::string_view key, metadata.Key(FieldId(i)));
-    if (key == name) return At(i);
+    if (key.size() != name.size()) continue;
+    if (key.size() <= ShortText::kLongest ? ShortText(key) == ShortText(name) : key == name) {
+      return At(i);
+    }
   }
   return std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -18,6 +19,23 @@ namespace varlake {
 namespace {
 
 using Intent = RowSource::Intent;
+
+/// Distinct ones. Where they lie close together, a bitmap is several times as quick as comparing.
+void SortPositions(std::vector<int64_t>& positions) {
+  if (positions.empty()) return;
+  const auto words = static_cast<size_t>(std::ranges::max(positions) / 64 + 1);
+  if (words > 4 * positions.size()) {
+    std::ranges::sort(positions);
+    return;
+  }
+  std::vector<uint64_t> bits(words);
+  for (const int64_t position : positions) bits[position / 64] |= uint64_t{1} << position % 64;
+  positions.clear();
+  for (int64_t first = 0; uint64_t word : bits) {
+    for (; word != 0; word &= word - 1) positions.push_back(first + std::countr_zero(word));
+    first += 64;
+  }
+}
 
 class Router {
  public:
@@ -55,7 +73,7 @@ class Router {
     ARROW_RETURN_NOT_OK(ParallelFor(buckets_.size(), threads_, [&](int64_t bucket, int /*worker*/) {
       return Resolve(bucket);
     }));
-    for (SliceEdit& edit : routing_.edits) std::ranges::sort(edit.superseded);
+    for (SliceEdit& edit : routing_.edits) SortPositions(edit.superseded);
     return std::move(routing_);
   }
 
