@@ -66,7 +66,29 @@ Argument RemoveMetadataTableArgument(WriteOptions& options) {
           &options.remove_metadata_table};
 }
 
+void AddInputArguments(DocumentOptions& options, std::vector<Argument>& arguments) {
+  using enum InputFormat;
+  arguments.push_back(Choice<InputFormat>(
+      "--format", "What the input is (default: JSON, Parquet or Arrow, by content)",
+      {{"auto", kAuto},
+       {"json", kJson},
+       {"debezium", kDebezium},
+       {"mongo", kMongo},
+       {"parquet", kParquet},
+       {"arrow", kArrow}},
+      options.format));
+  arguments.push_back({"--records", "PATH",
+                       "Where a wrapper holds the documents, such as Records or features",
+                       &options.records});
+  arguments.push_back({"--strict", "",
+                       "Refuse numbers of over 38 digits, duplicate keys and lone surrogates",
+                       &options.strict});
+}
+
 void AddDocumentArguments(DocumentOptions& options, std::vector<Argument>& arguments) {
+  AddInputArguments(options, arguments);
+  arguments.push_back({"--rejects", "FILE",
+                       "Append bad documents to this file, and take the others", &options.rejects});
   arguments.push_back({"--schema", "DDL",
                        "Columns that a document's fields fill, such as 'id bigint, v variant' "
                        "(default: the whole document in the Variant column data)",

@@ -15,7 +15,10 @@ namespace varlake::cli {
 
 std::vector<Argument> CommonArguments(CommonOptions& options);
 
-/// Adds --schema, --shredding and --key-order.
+/// Adds --format, --records and --strict.
+void AddInputArguments(DocumentOptions& options, std::vector<Argument>& arguments);
+
+/// Adds those, --rejects, --schema, --shredding and --key-order.
 void AddDocumentArguments(DocumentOptions& options, std::vector<Argument>& arguments);
 
 Argument RemoveMetadataTableArgument(WriteOptions& options);

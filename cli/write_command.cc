@@ -16,7 +16,8 @@ class WriteCommand final : public Command {
   Usage usage() override {
     std::vector<Argument> arguments = {
         {"TABLE", "", "The table's folder. It is created if it does not exist", &table_},
-        {"INPUT", "...", "JSON Lines files, plain, gzip or zstd; - is standard input", &inputs_},
+        {"INPUT", "...", "Files, globs or folders of JSON, Parquet or Arrow; - is standard input",
+         &inputs_},
         {"--key", "PATH[,PATH]", "What identifies a row (default: rows are appended)",
          &options_.key},
         {"--order-by", "PATH[,PATH]",
@@ -51,7 +52,7 @@ class WriteCommand final : public Command {
     AddDocumentArguments(options_.documents, arguments);
     AddUpkeepArguments(options_.upkeep, arguments);
     return {"write",
-            "Upsert JSON Lines into a Hudi table, which remembers its options",
+            "Upsert JSON into a Hudi table, which remembers its options",
             {"varlake write lake/events day1.jsonl.gz --key id --order-by time_us",
              "varlake write lake/events day2.jsonl.gz"},
             std::move(arguments)};
@@ -70,10 +71,11 @@ class WriteCommand final : public Command {
           "can drop shredded fields without an error; "
           "--shredding off makes a table for them, and --shredding unmarked for Spark before 4.1");
     }
-    Tell(fmt::format("{} inserted, {} updated, {} stale, {} deleted{} in {:.2f} s, {:.1f} MB/s",
+    Tell(fmt::format("{} inserted, {} updated, {} stale, {} deleted{}{} in {:.2f} s, {:.1f} MB/s",
                      WithCommas(summary.inserted), WithCommas(summary.updated),
                      WithCommas(summary.stale), WithCommas(summary.deleted),
                      summary.skipped != 0 ? ", " + WithCommas(summary.skipped) + " skipped" : "",
+                     summary.rejected != 0 ? ", " + WithCommas(summary.rejected) + " rejected" : "",
                      seconds, static_cast<double>(summary.input_bytes) / 1e6 / seconds));
     if (!common.output) return Status::OK();
     return WriteRecord(*common.output, {{"inserted", arrow::MakeScalar(summary.inserted)},
@@ -81,6 +83,7 @@ class WriteCommand final : public Command {
                                         {"deleted", arrow::MakeScalar(summary.deleted)},
                                         {"stale", arrow::MakeScalar(summary.stale)},
                                         {"skipped", arrow::MakeScalar(summary.skipped)},
+                                        {"rejected", arrow::MakeScalar(summary.rejected)},
                                         {"input_bytes", arrow::MakeScalar(summary.input_bytes)},
                                         {"instant", arrow::MakeScalar(summary.instant)}});
   }

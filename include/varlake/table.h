@@ -1,5 +1,6 @@
 #pragma once
 
+#include <arrow/io/type_fwd.h>
 #include <arrow/record_batch.h>
 #include <arrow/result.h>
 
@@ -32,7 +33,18 @@ struct Progress {
   std::optional<double> fraction;
 };
 
-/// How JSON documents become the rows of a file.
+enum class InputFormat : uint8_t {
+  /// JSON, Parquet or Arrow, by content. A table that was created with kDebezium or kMongo keeps
+  /// it.
+  kAuto,
+  kJson,
+  kDebezium,  ///< Change events, which upsert and delete the rows that they describe.
+  kMongo,     ///< MongoDB's Extended JSON, whose wrappers become Variant types.
+  kParquet,
+  kArrow,  ///< An IPC stream or file.
+};
+
+/// How input becomes documents, and those the rows of a file.
 struct DocumentOptions {
   /// Columns such as `id bigint, s struct<inner: variant>`, which a document's fields fill. Empty
   /// puts the whole document in the Variant column `data`.
@@ -42,6 +54,15 @@ struct DocumentOptions {
   std::vector<std::string> shredding;
   /// Unset means KeyOrder::kUtf8, or the table's default.
   std::optional<KeyOrder> key_order;
+  InputFormat format = InputFormat::kAuto;
+  /// The path to the documents where a wrapper holds them, such as `Records`.
+  std::string records;
+  /// A file to which bad documents are appended, each with its reason, while the others land.
+  /// Without it the first is an error.
+  std::string rejects;
+  /// A document is bad if it cannot be kept exactly: if it has a number of over 38 digits, a key
+  /// twice, or half a surrogate pair. Otherwise those give warnings.
+  bool strict = false;
 };
 
 enum class TableType : uint8_t { kCopyOnWrite, kMergeOnRead };
@@ -96,8 +117,11 @@ struct WriteSummary {
   int64_t deleted = 0;
   /// Dropped because their key already had a greater ordering value.
   int64_t stale = 0;
-  /// Inserts of keys that the table has, and deletes of keys that it has not.
+  /// Inserts of keys that the table has, deletes of keys that it has not, and messages of a change
+  /// stream that change no row.
   int64_t skipped = 0;
+  /// Saved in DocumentOptions::rejects.
+  int64_t rejected = 0;
   /// Of JSON text, after decompression.
   int64_t input_bytes = 0;
   /// The commit. Empty if there was nothing to change.
@@ -107,13 +131,28 @@ struct WriteSummary {
   std::vector<std::string> warnings;
 };
 
-/// \brief Apply JSON Lines files to a Hudi table in one atomic commit, creating it if need be.
+/// \brief Apply JSON, Parquet or Arrow to a Hudi table in one atomic commit, creating it if need
+/// be.
 ///
-/// Inputs may be gzip or zstd, and "-" is standard input. Bad input leaves the table unchanged,
-/// and the error names file, line and cause. Writers of one table take turns.
+/// Inputs are files, globs or folders, and "-" is standard input. Their framing and compression are
+/// known by content. Bad input leaves the table unchanged, and the error names file, line and
+/// cause. Writers of one table take turns.
 VARLAKE_EXPORT arrow::Result<WriteSummary> Write(const std::string& table,
                                                  const std::vector<std::string>& inputs,
                                                  const WriteOptions& options = {});
+
+/// \brief Write() for rows in memory.
+///
+/// A new table without a schema takes their columns. If the only column is a Variant, its values
+/// are the documents. `rows` is read from any thread, but never from two at once.
+VARLAKE_EXPORT arrow::Result<WriteSummary> WriteBatches(
+    const std::string& table, std::shared_ptr<arrow::RecordBatchReader> rows,
+    const WriteOptions& options = {});
+
+/// \brief Write() for the bytes that a file would hold. They are read as WriteBatches() reads rows.
+VARLAKE_EXPORT arrow::Result<WriteSummary> WriteStream(
+    const std::string& table, std::shared_ptr<arrow::io::InputStream> bytes,
+    const WriteOptions& options = {});
 
 /// \brief Delete the rows for which `where` is true, in one atomic commit.
 ///

@@ -1,110 +1,129 @@
 #include "varlake/ingest/documents.h"
 
+#include <arrow/record_batch.h>
 #include <fmt/format.h>
 
 #include <atomic>
 #include <mutex>
 
+#include "varlake/ingest/chunk_parser.h"
+#include "varlake/ingest/chunk_reader.h"
+#include "varlake/ingest/rejects.h"
 #include "varlake/util/parallel.h"
-#include "varlake/variant/json_parser.h"
+#include "varlake/util/stopping.h"
 
 namespace varlake {
 namespace {
 
-bool IsBlank(std::string_view line) {
-  return line.find_first_not_of(" \t\r") == std::string_view::npos;
-}
+/// So long does a thread wait on a pipe before it takes what has come, or notices an error.
+constexpr std::chrono::milliseconds kLongestWait{200};
 
-/// A first line such as `[` or `{` is no slip but another way of framing documents.
-std::string_view FramingHint(std::string_view line) {
-  const size_t last = line.find_last_not_of(" \t\r");
-  const bool is_open = std::string_view("[{,").find(line[last]) != std::string_view::npos;
-  return is_open ? " (the input must be JSON Lines: one whole document on each line)" : "";
-}
-
-class ParallelReader {
+/// One call of DocumentReader::Read().
+class ParallelRead {
  public:
-  ParallelReader(const std::vector<std::string>& inputs, LineReader lines,
-                 const ReadOptions& options)
-      : inputs_(inputs), options_(options), lines_(std::move(lines)) {}
+  ParallelRead(ChunkReader& chunks, RejectsFile* rejects, const ReadOptions& options,
+               const ReadLimit& limit, int64_t earlier_documents)
+      : chunks_(chunks),
+        rejects_(rejects),
+        options_(options),
+        deadline_(limit.deadline.value_or(Deadline::max())),
+        documents_(earlier_documents),
+        documents_left_(limit.documents) {}
 
   void Work(DocumentSink& sink) {
-    JsonParser parser(
-        {.duplicate_keys = DuplicateKeys::kLastWins, .key_order = options_.key_order});
-    TextChunk chunk;
+    ChunkParser parser(chunks_.names(), chunks_.records(), options_, sink);
+    InputChunk chunk;
+    // What fits a sink may follow from the first document that it takes, so that one is not raced
+    // for.
+    std::unique_lock alone(first_document_mutex_);
+    if (rejects_ == nullptr || has_first_document_) alone.unlock();
     while (const std::optional<int64_t> number = Take(chunk)) {
-      const Status status = CatchExceptions([&] { return Parse(chunk, *number, parser, sink); });
-      if (status.ok()) continue;
-      const std::scoped_lock lock(mutex_);
-      Fail(*number, status);
+      const int64_t known = parser.documents();
+      const Status status = CatchExceptions([&] {
+        ARROW_RETURN_NOT_OK(parser.Parse(chunk, *number));
+        return rejects_ != nullptr ? rejects_->Add(*number, parser.rejects()) : Status::OK();
+      });
+      documents_ += parser.documents() - known;
+      if (!status.ok()) Fail(*number, status);
+      if (alone && parser.documents() != 0) {
+        has_first_document_ = true;
+        alone.unlock();
+      }
     }
-    const std::scoped_lock lock(mutex_);
-    changes_.rounded_numbers += parser.changes().rounded_numbers;
-    changes_.dropped_fields += parser.changes().dropped_fields;
-    changes_.lone_surrogates += parser.changes().lone_surrogates;
+    const std::scoped_lock lock(outcome_mutex_);
+    summary_.text_bytes += parser.counts().text_bytes;
+    summary_.rejected += parser.counts().rejected;
+    summary_.skipped += parser.counts().skipped;
+    AddChanges(changes_, parser.changes());
   }
 
-  Result<ReadSummary> Finish() const {
+  Result<ReadSummary> Finish() {
     ARROW_RETURN_NOT_OK(error_);
-    ReadSummary summary{.text_bytes = text_bytes_};
+    if (rejects_ != nullptr) ARROW_RETURN_NOT_OK(rejects_->Sync());
+    summary_.warnings = chunks_.TakeWarnings();
     const auto warn = [&](int64_t count, std::string_view what) {
-      if (count != 0) summary.warnings.push_back(fmt::format("{}: {}", what, count));
+      if (count != 0) summary_.warnings.push_back(fmt::format("{}: {}", what, count));
     };
     warn(changes_.rounded_numbers,
          "numbers too long or too large to keep exactly, stored as doubles");
     warn(changes_.dropped_fields, "fields overwritten by a later one with the same key");
     warn(changes_.lone_surrogates, "strings with half a surrogate pair, stored as U+FFFD");
-    return summary;
+    warn(summary_.rejected, "documents rejected, and saved in " + options_.rejects);
+    return summary_;
   }
+
+  int64_t documents() const { return documents_; }
 
  private:
   /// The next chunk's number, or nothing when there is no more to do.
-  std::optional<int64_t> Take(TextChunk& chunk) {
-    const std::scoped_lock lock(mutex_);
-    if (!error_.ok()) return std::nullopt;
-    if (options_.on_progress) options_.on_progress(documents_, lines_.fraction_read());
-    const Result<bool> more = lines_.Next(chunk);
-    if (!more.ok()) Fail(chunks_, more.status());
-    if (!more.ValueOr(false)) return std::nullopt;
-    text_bytes_ += static_cast<int64_t>(chunk.text.size());
-    return chunks_++;
+  std::optional<int64_t> Take(InputChunk& chunk) {
+    const std::scoped_lock lock(input_mutex_);
+    while (!has_failed_ && !chunks_.at_end() && documents_left_.value_or(1) > 0) {
+      const Deadline now = std::chrono::steady_clock::now();
+      // Every call gets somewhere, however short its time.
+      if (std::exchange(has_begun_, true) && now >= deadline_) break;
+      if (options_.on_progress) options_.on_progress(documents_, chunks_.fraction_read());
+      Result<bool> filled = false;
+      const Status status = CatchExceptions([&] {
+        ARROW_RETURN_NOT_OK(CheckNotStopped());
+        filled = chunks_.Next(chunk, documents_left_, std::min(deadline_, now + kLongestWait));
+        return filled.status();
+      });
+      if (!status.ok()) Fail(next_chunk_, status);
+      if (!filled.ValueOr(false)) continue;
+      if (documents_left_) {
+        *documents_left_ -=
+            chunk.rows != nullptr ? chunk.rows->num_rows() : std::ssize(chunk.frames);
+      }
+      return next_chunk_++;
+    }
+    return std::nullopt;
   }
 
   void Fail(int64_t chunk, const Status& status) {
-    if (!error_.ok() && failed_chunk_ < chunk) return;
+    const std::scoped_lock lock(outcome_mutex_);
+    if (has_failed_.exchange(true) && failed_chunk_ < chunk) return;
     error_ = status;
     failed_chunk_ = chunk;
   }
 
-  Status Parse(const TextChunk& chunk, int64_t number, JsonParser& parser, DocumentSink& sink) {
-    sink.StartChunk(chunk.text.size());
-    int64_t documents = 0;
-    InputPosition position = chunk.start;
-    for (std::string_view rest = chunk.text.view(); !rest.empty(); ++position.line) {
-      const std::string_view line = rest.substr(0, rest.find('\n'));
-      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-      if (IsBlank(line)) continue;
-
-      const Result<Variant> document = parser.ParsePadded(line);
-      const Status status = document.ok() ? sink.Add(*document, position) : document.status();
-      if (!status.ok()) [[unlikely]] {
-        return status.WithMessage(DescribePosition(inputs_, position), ": ", status.message(),
-                                  !document.ok() && position.line == 1 ? FramingHint(line) : "");
-      }
-      ++documents;
-    }
-    documents_ += documents;
-    return sink.EndChunk(number);
-  }
-
-  const std::vector<std::string>& inputs_;
+  ChunkReader& chunks_;
+  RejectsFile* rejects_;
   const ReadOptions& options_;
-  std::atomic<int64_t> documents_ = 0;
+  const Deadline deadline_;
+  std::atomic<int64_t> documents_;
+  std::atomic<bool> has_failed_ = false;
 
-  std::mutex mutex_;
-  LineReader lines_;
-  int64_t chunks_ = 0;
-  int64_t text_bytes_ = 0;
+  std::mutex first_document_mutex_;
+  bool has_first_document_ = false;
+
+  std::mutex input_mutex_;
+  std::optional<int64_t> documents_left_;
+  int64_t next_chunk_ = 0;
+  bool has_begun_ = false;
+
+  std::mutex outcome_mutex_;
+  ReadSummary summary_;
   JsonChanges changes_;
   Status error_;
   int64_t failed_chunk_ = 0;
@@ -112,16 +131,45 @@ class ParallelReader {
 
 }  // namespace
 
-Result<ReadSummary> ReadDocuments(const std::vector<std::string>& inputs,
-                                  const std::vector<DocumentSink*>& sinks,
-                                  const ReadOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(LineReader lines, LineReader::Open(inputs, options.chunk_bytes));
-  ParallelReader reader(inputs, std::move(lines), options);
+DocumentReader::DocumentReader(ReadOptions options) : options_(std::move(options)) {}
+DocumentReader::~DocumentReader() = default;
+
+Result<std::unique_ptr<DocumentReader>> DocumentReader::Open(std::vector<Input> inputs,
+                                                             ReadOptions options) {
+  auto reader = std::make_unique<DocumentReader>(std::move(options));
+  ARROW_ASSIGN_OR_RAISE(reader->chunks_, ChunkReader::Open(std::move(inputs), reader->options_));
+  return reader;
+}
+
+Result<ReadSummary> DocumentReader::Read(const std::vector<DocumentSink*>& sinks,
+                                         const ReadLimit& limit) {
+  if (rejects_ == nullptr && !options_.rejects.empty()) {
+    ARROW_ASSIGN_OR_RAISE(rejects_, RejectsFile::Open(options_.rejects));
+  }
+  ParallelRead read(*chunks_, rejects_.get(), options_, limit, documents_);
   ARROW_RETURN_NOT_OK(RunWorkers(static_cast<int>(sinks.size()), [&](int worker) {
-    reader.Work(*sinks[worker]);
+    read.Work(*sinks[worker]);
     return Status::OK();
   }));
-  return reader.Finish();
+  documents_ = read.documents();
+  return read.Finish();
+}
+
+Result<std::vector<std::shared_ptr<arrow::Schema>>> DocumentReader::Columns() {
+  return chunks_->Columns();
+}
+
+void DocumentReader::AddWarning(std::string warning) { chunks_->AddWarning(std::move(warning)); }
+
+bool DocumentReader::at_end() const { return chunks_->at_end(); }
+const std::vector<std::string>& DocumentReader::names() const { return chunks_->names(); }
+const std::vector<InputCursor>& DocumentReader::cursors() const { return chunks_->cursors(); }
+
+Result<ReadSummary> ReadDocuments(const std::vector<std::string>& files,
+                                  const std::vector<DocumentSink*>& sinks,
+                                  const ReadOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const auto reader, DocumentReader::Open(FileInputs(files), options));
+  return reader->Read(sinks);
 }
 
 }  // namespace varlake

@@ -1,49 +1,76 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
+
+#include <chrono>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "varlake/ingest/line_reader.h"
+#include "varlake/ingest/document_sink.h"
+#include "varlake/ingest/inputs.h"
+#include "varlake/ingest/read_options.h"
 #include "varlake/util/error.h"
-#include "varlake/variant/value.h"
-#include "varlake/variant_options.h"
 
 namespace varlake {
 
-/// Takes the documents that one thread parses, a chunk of the input at a time.
-class DocumentSink {
- public:
-  virtual ~DocumentSink() = default;
+class ChunkReader;
+class RejectsFile;
 
-  /// `text_bytes` is the chunk's size as JSON.
-  virtual void StartChunk(size_t text_bytes) = 0;
-
-  /// The document's bytes last only for the call.
-  virtual Status Add(const Variant& document, InputPosition position) = 0;
-
-  /// Chunks are numbered in input order, but may end in any.
-  virtual Status EndChunk(int64_t number) = 0;
-};
-
-struct ReadOptions {
-  KeyOrder key_order = KeyOrder::kUtf8;
-  size_t chunk_bytes = size_t{2} << 20;
-  /// Called with the documents so far, never from two threads at once.
-  std::function<void(int64_t documents, std::optional<double> fraction)> on_progress;
+/// Where one call stops, if the input does not end first.
+struct ReadLimit {
+  /// Exact. Rejected and skipped ones count.
+  std::optional<int64_t> documents;
+  /// Holds while a pipe is silent too, unless that pipe carries Parquet or Arrow.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
 };
 
 struct ReadSummary {
+  /// Of JSON, or of rows in memory.
   int64_t text_bytes = 0;
+  int64_t rejected = 0;
+  /// Messages of a change stream that change no row, such as heartbeats.
+  int64_t skipped = 0;
   std::vector<std::string> warnings;
 };
 
-/// Parses JSON Lines with a thread per sink. Of several errors, gives the earliest in the input,
-/// with its file and line.
-Result<ReadSummary> ReadDocuments(const std::vector<std::string>& inputs,
+/// Reads inputs of any form as documents, in one go or in several.
+class DocumentReader {
+ public:
+  static Result<std::unique_ptr<DocumentReader>> Open(std::vector<Input> inputs,
+                                                      ReadOptions options);
+  explicit DocumentReader(ReadOptions options);
+  ~DocumentReader();
+
+  /// Parses with a thread per sink, from where the last call stopped, and numbers chunks from 0.
+  /// Its rejects are durable when it returns. Of several errors, gives the earliest in the input,
+  /// with its file and line. After one, the reader is of no further use.
+  Result<ReadSummary> Read(const std::vector<DocumentSink*>& sinks, const ReadLimit& limit = {});
+
+  /// Before the first Read(): the schemas of the inputs, if they start with Parquet or Arrow.
+  Result<std::vector<std::shared_ptr<arrow::Schema>>> Columns();
+
+  /// For the summary of the next Read().
+  void AddWarning(std::string warning);
+
+  /// After a limit, it may take one more call to find that nothing is left.
+  bool at_end() const;
+  const ReadOptions& options() const { return options_; }
+  /// By input.
+  const std::vector<std::string>& names() const;
+  const std::vector<InputCursor>& cursors() const;
+
+ private:
+  const ReadOptions options_;
+  std::unique_ptr<ChunkReader> chunks_;
+  std::unique_ptr<RejectsFile> rejects_;
+  int64_t documents_ = 0;
+};
+
+/// Reads all of some files.
+Result<ReadSummary> ReadDocuments(const std::vector<std::string>& files,
                                   const std::vector<DocumentSink*>& sinks,
                                   const ReadOptions& options);
 

@@ -30,6 +30,8 @@ Result<WriteOptions> ParseOptions(std::string_view text) {
   for (int i = 0; stored.contains("shredding." + std::to_string(i)); ++i) {
     options.documents.shredding.push_back(stored["shredding." + std::to_string(i)]);
   }
+  if (stored["format"] == "debezium") options.documents.format = InputFormat::kDebezium;
+  if (stored["format"] == "mongo") options.documents.format = InputFormat::kMongo;
   options.log_format = stored["log_format"] == "avro" ? LogFormat::kAvro : LogFormat::kParquet;
   if (const std::string& size = stored["file_bytes"]; !size.empty()) {
     int64_t bytes = 0;
@@ -53,6 +55,8 @@ Status SaveOptions(const hudi::TableLocation& table, const WriteOptions& options
       {"key_order", options.documents.key_order == KeyOrder::kUtf16 ? "utf16" : "utf8"},
       {"log_format", options.log_format == LogFormat::kAvro ? "avro" : "parquet"}};
   if (options.file_bytes) stored["file_bytes"] = std::to_string(*options.file_bytes);
+  if (options.documents.format == InputFormat::kDebezium) stored["format"] = "debezium";
+  if (options.documents.format == InputFormat::kMongo) stored["format"] = "mongo";
   int index = 0;
   for (const std::string& entry : options.documents.shredding) {
     stored["shredding." + std::to_string(index++)] = entry;

@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <cmath>
+
 #include "varlake/util/limits.h"
 #include "varlake/variant/builder.h"
 #include "varlake/variant/json_number.h"
@@ -85,6 +87,9 @@ class JsonParser::Impl {
     return changes;
   }
 
+  void AcceptNonFinite() { accepts_non_finite_ = true; }
+  size_t error_offset() const { return error_offset_; }
+
  private:
   bool WalkDocument() {
     std::string_view token;
@@ -152,7 +157,7 @@ class JsonParser::Impl {
       WriteBoolean(builder_.out(), token[0] == 't');
     } else {
       const NumberOutcome outcome = WriteJsonNumber(builder_.out(), token);
-      if (outcome == NumberOutcome::kInvalid) return FailNotAValue(token);
+      if (outcome == NumberOutcome::kInvalid) return AppendNonFinite(token);
       changes_.rounded_numbers += int{outcome == NumberOutcome::kRounded};
     }
     return true;
@@ -174,8 +179,13 @@ class JsonParser::Impl {
     return true;
   }
 
-  [[gnu::cold]] bool FailNotAValue(std::string_view token) {
-    return Fail(token.begin(), "expected a value but found " + Quoted(token));
+  [[gnu::cold]] bool AppendNonFinite(std::string_view token) {
+    if (!accepts_non_finite_ || (token != "NaN" && token != "Infinity" && token != "-Infinity")) {
+      return Fail(token.begin(), "expected a value but found " + Quoted(token));
+    }
+    const double infinity = token[0] == '-' ? -HUGE_VAL : HUGE_VAL;
+    WriteFixed(builder_.out(), VariantType::kDouble, token[0] == 'N' ? std::nan("") : infinity);
+    return true;
   }
 
   [[gnu::cold]] bool FailTooDeep() {
@@ -190,6 +200,7 @@ class JsonParser::Impl {
   }
 
   [[gnu::cold]] bool Fail(const char* position, std::string_view cause) {
+    error_offset_ = position != nullptr ? position - json_.data() : 0;
     const std::string where =
         position != nullptr ? " at byte " + std::to_string(position - json_.data() + 1) : "";
     error_ = Status::Invalid("invalid JSON", where, ": ", cause);
@@ -205,7 +216,9 @@ class JsonParser::Impl {
   ByteBuffer padded_;
   ByteBuffer unescaped_;
   JsonChanges changes_;
+  bool accepts_non_finite_ = false;
   Status error_;
+  size_t error_offset_ = 0;
 };
 
 JsonParser::JsonParser(ParseJsonOptions options) : impl_(std::make_unique<Impl>(options)) {}
@@ -213,6 +226,8 @@ JsonParser::~JsonParser() = default;
 
 Result<Variant> JsonParser::Parse(std::string_view json) { return impl_->Parse(json); }
 Result<Variant> JsonParser::ParsePadded(std::string_view json) { return impl_->ParsePadded(json); }
+void JsonParser::AcceptNonFinite() { impl_->AcceptNonFinite(); }
+size_t JsonParser::error_offset() const { return impl_->error_offset(); }
 JsonChanges JsonParser::changes() const { return impl_->changes(); }
 
 }  // namespace varlake

@@ -35,6 +35,12 @@ class JsonParser {
   /// Parse() without its copy of the text.
   Result<Variant> ParsePadded(std::string_view json);
 
+  /// From now on `NaN`, `Infinity` and `-Infinity`, as Python writes them, are doubles.
+  void AcceptNonFinite();
+
+  /// Where in its text the last error lay, or 0 if that is not known.
+  size_t error_offset() const;
+
   /// Totals since construction.
   JsonChanges changes() const;
 

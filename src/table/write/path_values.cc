@@ -11,6 +11,8 @@
 #include "varlake/variant/cast.h"
 #include "varlake/variant/datetime.h"
 #include "varlake/variant/ddl.h"
+#include "varlake/variant/json_writer.h"
+#include "varlake/variant/scalar_cast.h"
 #include "varlake/variant/value_writer.h"
 
 namespace varlake {
@@ -201,6 +203,9 @@ Status PathValueCollector::Append(const Variant& document, InputPosition positio
     return AppendDay(value, position);
   } else if (type == VariantType::kString) {
     return AppendText(value, position);
+  } else if (type >= VariantType::kDate && type != VariantType::kFloat) {
+    AppendTyped(value, position);
+    return Status::OK();
   } else if (column_->in_key && type == VariantType::kDouble &&
              !(std::abs(value.AsDouble()) < kLargestExactDouble)) {
     return Status::Invalid(column_->Describe(),
@@ -237,9 +242,27 @@ Status PathValueCollector::AppendText(VariantValue text, InputPosition position)
   return Status::OK();
 }
 
+void PathValueCollector::AppendTyped(VariantValue value, InputPosition position) {
+  const Conversion<int64_t> micros = orders_by_instant_ ? CastToTimestamp(value) : std::nullopt;
+  seen_.Note(micros ? Kind::kTimestamp : Kind::kText, position);
+  if (micros) {
+    if (!micros->exact) seen_.NoteRounded();
+    WriteFixed(values_.bytes(), VariantType::kTimestamp, micros->value);
+  } else if (value.type() == VariantType::kBinary && !column_->declared) {
+    // Cast to a string, two runs of bytes could become one.
+    ByteBuffer base64;
+    FormatBase64(base64, value.AsBytes());
+    WriteString(values_.bytes(), base64.view());
+  } else {
+    values_.bytes().Append(value.bytes());
+  }
+  values_.EndRow();
+}
+
 Status PathValueCollector::AppendDay(VariantValue time, InputPosition position) {
-  const std::optional<int64_t> day =
-      time.type() == VariantType::kString ? DayOfText(time.AsBytes()) : DayOfEpochTime(time);
+  const bool is_text = time.type() == VariantType::kString;
+  std::optional<int64_t> day = is_text ? DayOfText(time.AsBytes()) : DayOfEpochTime(time);
+  if (const auto date = day || is_text ? std::nullopt : CastToDate(time)) day = date->value;
   if (!day) {
     return Status::Invalid(
         column_->Describe(), " has no day: it is neither ISO 8601 text nor a ",

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "varlake/ingest/line_reader.h"
+#include "varlake/ingest/inputs.h"
 #include "varlake/table/table_spec.h"
 #include "varlake/util/binary_column.h"
 #include "varlake/variant/value.h"
@@ -90,6 +90,8 @@ class PathValueCollector {
 
  private:
   Status AppendText(VariantValue text, InputPosition position);
+  /// For a type that JSON does not have.
+  void AppendTyped(VariantValue value, InputPosition position);
   Status AppendDay(VariantValue time, InputPosition position);
 
   const PathColumn* column_;

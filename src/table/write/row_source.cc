@@ -153,24 +153,26 @@ Status RowSource::FindPartitions(const arrow::RecordBatch& path_columns,
 }
 
 bool RowSource::may_delete() const {
-  return operation_ == WriteOperation::kDelete ||
+  const bool has_changes = !staged_.chunks.empty() && !staged_.chunks[0].deletes.empty();
+  return operation_ == WriteOperation::kDelete || has_changes ||
          (!spec_.columns.empty() && spec_.columns.back().marks_deletes);
 }
 
 std::vector<RowSource::Intent> RowSource::FindIntents(
-    const arrow::RecordBatch& path_columns) const {
-  std::vector<Intent> intents(path_columns.num_rows(), Intent::kDelete);
-  if (operation_ != WriteOperation::kDelete) {
-    const auto& marks = static_cast<const arrow::BooleanArray&>(*path_columns.columns().back());
-    for (int64_t row = 0; row < marks.length(); ++row) {
-      if (marks.IsNull(row) || !marks.Value(row)) intents[row] = Intent::kPut;
-    }
-    return intents;
+    const StagedChunk& chunk, const arrow::RecordBatch& path_columns) const {
+  std::vector<Intent> intents(chunk.num_rows, Intent::kDelete);
+  const auto* marks =
+      spec_.columns.back().marks_deletes
+          ? static_cast<const arrow::BooleanArray*>(path_columns.columns().back().get())
+          : nullptr;
+  for (int64_t row = 0; row < chunk.num_rows && operation_ != WriteOperation::kDelete; ++row) {
+    const bool is_marked = marks != nullptr && marks->IsValid(row) && marks->Value(row);
+    if (!is_marked && (chunk.deletes.empty() || !chunk.deletes[row])) intents[row] = Intent::kPut;
   }
   for (const size_t index : spec_.ordering) {
     const arrow::Array& ordering = *path_columns.columns()[index];
     for (int64_t row = 0; row < ordering.length(); ++row) {
-      if (ordering.IsNull(row)) intents[row] = Intent::kDeleteAny;
+      if (ordering.IsNull(row) && intents[row] != Intent::kPut) intents[row] = Intent::kDeleteAny;
     }
   }
   return intents;
@@ -180,7 +182,7 @@ Result<RowSource::Identities> RowSource::Identify(const StagedChunk& chunk) cons
   ARROW_ASSIGN_OR_RAISE(const auto path_columns, PathColumns(chunk));
   Identities identities;
   ARROW_RETURN_NOT_OK(FindPartitions(*path_columns, identities));
-  if (may_delete()) identities.intents = FindIntents(*path_columns);
+  if (may_delete()) identities.intents = FindIntents(chunk, *path_columns);
   if (!has_key()) return identities;
 
   ARROW_RETURN_NOT_OK(FormatKeys(*path_columns, identities));

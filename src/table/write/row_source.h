@@ -60,7 +60,8 @@ class RowSource {
   Result<std::shared_ptr<arrow::RecordBatch>> PathColumns(const StagedChunk& chunk) const;
   Status FormatKeys(const arrow::RecordBatch& path_columns, Identities& identities) const;
   Status FindPartitions(const arrow::RecordBatch& path_columns, Identities& identities) const;
-  std::vector<Intent> FindIntents(const arrow::RecordBatch& path_columns) const;
+  std::vector<Intent> FindIntents(const StagedChunk& chunk,
+                                  const arrow::RecordBatch& path_columns) const;
 
   const StagedInput& staged_;
   const TableSpec& spec_;

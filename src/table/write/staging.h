@@ -3,10 +3,12 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "varlake/ingest/documents.h"
 #include "varlake/storage/batch_store.h"
 #include "varlake/table.h"
 #include "varlake/table/files/row_chunk.h"
@@ -22,6 +24,12 @@ struct StagedChunk {
   SpillableBatch path_values;
   int64_t first_row = 0;
   int64_t num_rows = 0;
+  /// By row, for change events. Empty for other documents.
+  std::vector<bool> deletes;
+  /// By field, the ascending rows that are to keep the value that their key had before.
+  std::map<std::string, std::vector<int32_t>> unchanged;
+  /// By row, under ReadOptions::keeps_positions.
+  std::vector<InputPosition> positions;
 };
 
 using ChunkLoader = std::function<Result<std::shared_ptr<arrow::RecordBatch>>(const StagedChunk&)>;
@@ -39,13 +47,23 @@ struct StagedInput {
   BatchStore value_store;
   std::vector<StagedChunk> chunks;
   int64_t num_rows = 0;
+  /// As in ReadSummary.
   int64_t text_bytes = 0;
+  int64_t rejected = 0;
+  int64_t skipped = 0;
   /// By PathColumn.
   std::vector<SeenKinds> seen;
   std::vector<std::string> warnings;
 };
 
-/// `stored_schema` has the types of the path columns, or is null if they have none yet.
+/// Stages what the reader has next. `stored_schema` has the types of the path columns, or is null
+/// if they have none yet.
+Result<std::unique_ptr<StagedInput>> StageInput(DocumentReader& reader, const TableSpec& spec,
+                                                const arrow::Schema* stored_schema,
+                                                const WriteOptions& options,
+                                                const ReadLimit& limit = {});
+
+/// StageInput() for all that paths, globs and folders name.
 Result<std::unique_ptr<StagedInput>> StageJson(const std::vector<std::string>& inputs,
                                                const TableSpec& spec,
                                                const arrow::Schema* stored_schema,

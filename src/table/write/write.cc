@@ -8,7 +8,9 @@
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/table/foreign_spec.h"
 #include "varlake/table/write/matching_rows.h"
+#include "varlake/table/write/unchanged_values.h"
 #include "varlake/table/write/write_commit.h"
+#include "varlake/table/write/write_input.h"
 #include "varlake/table/writer_turn.h"
 
 namespace varlake {
@@ -64,21 +66,24 @@ Result<std::shared_ptr<arrow::Schema>> SchemaAfterDelete(const WriteTarget& targ
 }
 
 /// With the lock held. `schema` is the table's once it has taken the input.
-Result<WriteSummary> Apply(const WriteTarget& target, const StagedInput& staged,
+Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
                            const std::shared_ptr<arrow::Schema>& schema) {
   const WriteOptions& options = target.options;
   const RowSource source(staged, target.spec, target.table->config(), schema, options.operation);
   // Stored keys and ordering values are compared in the types that the input has given them.
   const auto widened = std::make_shared<Snapshot>(*target.table);
   widened->schema = hudi::WithMetaColumns(*schema);
+  ARROW_RETURN_NOT_OK(FillUnchangedValues(staged, source, widened, options));
   ARROW_ASSIGN_OR_RAISE(TableChange change, TableChange::To(target, *widened));
   ARROW_ASSIGN_OR_RAISE(change.routing,
                         RouteRows(source, widened, change.tombstones, options.resources));
 
   WriteSummary summary = change.routing.counts;
   summary.input_bytes = staged.text_bytes;
+  summary.rejected = staged.rejected;
   summary.warnings = staged.warnings;
   AddWarnings(change.routing, options.operation, summary);
+  summary.skipped += staged.skipped;
   if (options.operation == WriteOperation::kOverwrite) {
     ARROW_ASSIGN_OR_RAISE(const int64_t replaced, CountRows(target.table, options.resources));
     summary.deleted += replaced;
@@ -93,17 +98,18 @@ Result<WriteSummary> Apply(const WriteTarget& target, const StagedInput& staged,
   return summary;
 }
 
-}  // namespace
-
-Result<WriteSummary> WriteTable(const hudi::TableLocation& table,
-                                const std::vector<std::string>& inputs,
-                                const WriteOptions& options) {
+Result<WriteSummary> WriteInputs(const hudi::TableLocation& table, std::vector<Input> sources,
+                                 const WriteOptions& given) {
+  ARROW_ASSIGN_OR_RAISE(const WriteInput input, OpenWriteInput(table, std::move(sources), given));
+  const WriteOptions& options = input.options;
+  const std::vector<std::string>& inputs = input.reader->names();
   // All that the input can do wrong happens before the table is touched, and without the lock.
   ARROW_ASSIGN_OR_RAISE(const WriteTarget seen, WriteTarget::Open(table, options));
   if (seen.spec.is_foreign) {
     ARROW_RETURN_NOT_OK(WithContext(CheckKeysAreJavas(*seen.table, seen.spec), table.base_path));
   }
-  ARROW_ASSIGN_OR_RAISE(auto staged, StageJson(inputs, seen.spec, seen.stored_schema(), options));
+  ARROW_ASSIGN_OR_RAISE(auto staged,
+                        StageInput(*input.reader, seen.spec, seen.stored_schema(), options));
   ARROW_RETURN_NOT_OK(TableSchemaFor(seen.spec, *staged, seen.stored_schema(), inputs));
 
   ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
@@ -122,6 +128,15 @@ Result<WriteSummary> WriteTable(const hudi::TableLocation& table,
   staged.reset();
   RunUpkeepAfterWrite(target, summary);
   return summary;
+}
+
+}  // namespace
+
+Result<WriteSummary> WriteTable(const hudi::TableLocation& table,
+                                const std::vector<std::string>& inputs,
+                                const WriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const auto files, ExpandInputs(inputs, options.documents.rejects));
+  return WriteInputs(table, FileInputs(files), options);
 }
 
 Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std::string& where,
@@ -155,6 +170,22 @@ Result<WriteSummary> Write(const std::string& table, const std::vector<std::stri
                            const WriteOptions& options) {
   ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
   return WriteTable(location, inputs, options);
+}
+
+Result<WriteSummary> WriteBatches(const std::string& table,
+                                  std::shared_ptr<arrow::RecordBatchReader> rows,
+                                  const WriteOptions& options) {
+  if (rows == nullptr) return UsageError("the rows are null");
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
+  return WriteInputs(location, {{.name = "the rows", .batches = std::move(rows)}}, options);
+}
+
+Result<WriteSummary> WriteStream(const std::string& table,
+                                 std::shared_ptr<arrow::io::InputStream> bytes,
+                                 const WriteOptions& options) {
+  if (bytes == nullptr) return UsageError("the stream is null");
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
+  return WriteInputs(location, {{.name = "the stream", .stream = std::move(bytes)}}, options);
 }
 
 Result<WriteSummary> Delete(const std::string& table, const std::string& where,

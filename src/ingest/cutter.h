@@ -1,0 +1,54 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "varlake/ingest/byte_source.h"
+#include "varlake/ingest/framer.h"
+#include "varlake/ingest/inputs.h"
+#include "varlake/util/byte_buffer.h"
+
+namespace varlake {
+
+/// Whole documents of one input, for one thread to parse: text or rows.
+struct InputChunk {
+  size_t input = 0;
+  /// Where the text or the rows start.
+  InputCursor start;
+  /// Followed in memory by the padding that JsonParser needs.
+  ByteBuffer text;
+  /// Empty if the text has yet to be split, which for JSON Lines is no work to speak of.
+  std::vector<Frame> frames;
+  std::shared_ptr<arrow::RecordBatch> rows;
+};
+
+/// Cuts one input into chunks. Not thread-safe.
+class Cutter {
+ public:
+  virtual ~Cutter() = default;
+
+  /// Fills `chunk`, reusing its memory. False at the end, and if nothing came before the deadline.
+  /// Under `most_documents`, a chunk of text has its frames.
+  virtual Result<bool> Next(InputChunk& chunk, std::optional<int64_t> most_documents,
+                            Deadline deadline) = 0;
+
+  /// Null for text.
+  virtual std::shared_ptr<arrow::Schema> columns() const { return nullptr; }
+
+  const InputCursor& cursor() const { return cursor_; }
+  bool at_end() const { return at_end_; }
+  /// Once it is at its end.
+  const std::string& warning() const { return warning_; }
+
+ protected:
+  InputCursor cursor_;
+  bool at_end_ = false;
+  std::string warning_;
+};
+
+}  // namespace varlake

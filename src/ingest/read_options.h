@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "varlake/table.h"
+#include "varlake/variant_options.h"
+
+namespace varlake {
+
+struct ReadOptions {
+  /// These four are as in DocumentOptions.
+  InputFormat format = InputFormat::kAuto;
+  std::string records;
+  std::string rejects;
+  bool strict = false;
+  /// Files are still being written, so a last document that is cut short is left for a later run.
+  bool may_grow = false;
+  /// Debezium's events are documents like any other, once their values are decoded.
+  bool keeps_envelopes = false;
+  /// For staging: each row keeps its InputPosition.
+  bool keeps_positions = false;
+  KeyOrder key_order = KeyOrder::kUtf8;
+  size_t chunk_bytes = size_t{2} << 20;
+  /// Called with the documents so far, never from two threads at once.
+  std::function<void(int64_t documents, std::optional<double> fraction)> on_progress;
+};
+
+}  // namespace varlake

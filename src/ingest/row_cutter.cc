@@ -1,0 +1,196 @@
+#include "varlake/ingest/row_cutter.h"
+
+#include <arrow/array/util.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+#include <arrow/util/byte_size.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "varlake/ingest/typed_rows.h"
+#include "varlake/parquet/reader.h"
+#include "varlake/storage/descriptor.h"
+
+namespace varlake {
+namespace {
+
+using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+using ReaderPtr = std::shared_ptr<arrow::RecordBatchReader>;
+
+class RowCutter : public Cutter {
+ public:
+  RowCutter(ReaderPtr batches, const Input& input, size_t chunk_bytes)
+      : batches_(std::move(batches)), chunk_bytes_(chunk_bytes), next_row_(input.start.offset) {
+    cursor_.offset = input.start.offset;
+    arrow::FieldVector fields = batches_->schema()->fields();
+    const bool are_documents = AreBareDocuments(*batches_->schema());
+    for (const auto& [name, value] : input.constants) {
+      if (are_documents || batches_->schema()->GetFieldIndex(name) >= 0) continue;
+      fields.push_back(arrow::field(name, value->type));
+      constants_.emplace_back(name, value);
+    }
+    columns_ = arrow::schema(fields);
+  }
+
+  std::shared_ptr<arrow::Schema> columns() const override { return columns_; }
+
+  Result<bool> Next(InputChunk& chunk, std::optional<int64_t> most_documents,
+                    Deadline /*deadline*/) override {
+    while (batch_ == nullptr || next_row_ >= batch_->num_rows()) {
+      if (batch_ != nullptr) next_row_ -= batch_->num_rows();
+      ARROW_ASSIGN_OR_RAISE(batch_, batches_->Next());
+      if (batch_ == nullptr) {
+        at_end_ = cursor_.finished = true;
+        return false;
+      }
+      // A slice would count all of its parent.
+      const int64_t bytes =
+          arrow::util::ReferencedBufferSize(*batch_).ValueOr(arrow::util::TotalBufferSize(*batch_));
+      const int64_t row_bytes = kLeastRowBytes + bytes / std::max<int64_t>(1, batch_->num_rows());
+      chunk_rows_ = 1 + static_cast<int64_t>(chunk_bytes_) / row_bytes;
+    }
+    chunk.start = cursor_;
+    chunk.text.Clear();
+    chunk.rows =
+        batch_->Slice(next_row_, std::min(chunk_rows_, most_documents.value_or(INT64_MAX)));
+    for (const auto& [name, value] : constants_) {
+      ARROW_ASSIGN_OR_RAISE(const auto column,
+                            arrow::MakeArrayFromScalar(*value, chunk.rows->num_rows()));
+      ARROW_ASSIGN_OR_RAISE(chunk.rows,
+                            chunk.rows->AddColumn(chunk.rows->num_columns(), name, column));
+    }
+    next_row_ += chunk.rows->num_rows();
+    cursor_.offset += chunk.rows->num_rows();
+    return true;
+  }
+
+ private:
+  /// What a row takes once staged, however little it takes here.
+  static constexpr int64_t kLeastRowBytes = 32;
+
+  ReaderPtr batches_;
+  std::vector<std::pair<std::string, std::shared_ptr<arrow::Scalar>>> constants_;
+  std::shared_ptr<arrow::Schema> columns_;
+  size_t chunk_bytes_;
+  BatchPtr batch_;
+  int64_t next_row_;
+  int64_t chunk_rows_ = 0;
+};
+
+class SourceAsStream : public arrow::io::InputStream {
+ public:
+  explicit SourceAsStream(ByteSourcePtr source) : source_(std::move(source)) {}
+
+  Result<int64_t> Read(int64_t size, void* out) override {
+    int64_t done = 0;
+    while (done < size && source_->is_open()) {
+      ARROW_ASSIGN_OR_RAISE(const size_t count, source_->Read(static_cast<char*>(out) + done,
+                                                              size - done, Deadline::max()));
+      done += static_cast<int64_t>(count);
+    }
+    if (source_->state() == ByteSource::State::kCutShort) {
+      return Status::IOError("Truncated compressed stream");
+    }
+    position_ += done;
+    return done;
+  }
+  Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
+    return ReadIntoBuffer(*this, size);
+  }
+  Result<int64_t> Tell() const override { return position_; }
+  Status Close() override { return Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  ByteSourcePtr source_;
+  int64_t position_ = 0;
+};
+
+/// A footer is read first, so what cannot seek is copied to a file without a name.
+Result<std::shared_ptr<Descriptor>> Spool(arrow::io::InputStream& stream) {
+  std::error_code ignored;
+  std::string name = std::filesystem::temp_directory_path(ignored) / "varlake-XXXXXX";
+  auto file = std::make_shared<Descriptor>(mkostemp(name.data(), O_CLOEXEC), name);
+  if (file->number() < 0) return ErrnoError("create", name);
+  unlink(name.c_str());
+  for (int64_t offset = 0;;) {
+    ARROW_ASSIGN_OR_RAISE(const auto bytes, stream.Read(int64_t{1} << 20));
+    if (bytes->size() == 0) return file;
+    ARROW_RETURN_NOT_OK(file->WriteAt(offset, std::string_view(*bytes)));
+    offset += bytes->size();
+  }
+}
+
+/// A reader whose batches `next` gives.
+template <typename Next>
+Result<ReaderPtr> ReaderOf(std::shared_ptr<arrow::Schema> schema, Next next) {
+  return arrow::RecordBatchReader::MakeFromIterator(arrow::MakeFunctionIterator(std::move(next)),
+                                                    std::move(schema));
+}
+
+/// Offsets in a file are claims, which Arrow's reader does not check.
+Result<BatchPtr> Validated(Result<BatchPtr> batch) {
+  if (batch.ok() && *batch != nullptr) ARROW_RETURN_NOT_OK((*batch)->ValidateFull());
+  return batch;
+}
+
+Result<ReaderPtr> ReadParquet(const FileRange& range, std::shared_ptr<ReadMeter> meter,
+                              const std::shared_ptr<Descriptor>& spool) {
+  ARROW_ASSIGN_OR_RAISE(const ParquetFile file, OpenParquet(range, std::move(meter)));
+  std::vector<ColumnUse> uses;
+  for (const auto& field : file.schema->fields()) uses.push_back({.column = {field->name()}});
+  return ReaderOf(
+      file.schema,
+      [file, uses, spool, next = size_t{0}, rows = ReaderPtr()]() mutable -> Result<BatchPtr> {
+        while (true) {
+          ARROW_ASSIGN_OR_RAISE(BatchPtr batch, rows != nullptr ? rows->Next() : BatchPtr());
+          if (batch != nullptr || next == file.row_groups.size()) return batch;
+          const RowGroup& row_group = *file.row_groups[next++];
+          ARROW_ASSIGN_OR_RAISE(rows, row_group.Read(uses, row_group.BatchRows(uses)));
+        }
+      });
+}
+
+Result<ReaderPtr> ReadArrowFile(const FileRange& range, std::shared_ptr<ReadMeter> meter,
+                                const std::shared_ptr<Descriptor>& spool) {
+  ARROW_ASSIGN_OR_RAISE(const auto bytes, range.Open(std::move(meter)));
+  ARROW_ASSIGN_OR_RAISE(const auto file, arrow::ipc::RecordBatchFileReader::Open(bytes));
+  return ReaderOf(file->schema(), [file, spool, next = 0]() mutable {
+    return next == file->num_record_batches() ? BatchPtr()
+                                              : Validated(file->ReadRecordBatch(next++));
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<Cutter> CutRows(ReaderPtr batches, const Input& input, size_t chunk_bytes) {
+  return std::make_unique<RowCutter>(std::move(batches), input, chunk_bytes);
+}
+
+Result<ReaderPtr> OpenRows(Content content, ByteSourcePtr source, const std::string& file,
+                           std::shared_ptr<ReadMeter> meter) {
+  const auto stream = std::make_shared<SourceAsStream>(std::move(source));
+  if (content == Content::kArrowStream) {
+    ARROW_ASSIGN_OR_RAISE(const auto rows, arrow::ipc::RecordBatchStreamReader::Open(stream));
+    return ReaderOf(rows->schema(), [rows] { return Validated(rows->Next()); });
+  }
+  FileRange range{.path = file};
+  std::shared_ptr<Descriptor> spool;
+  if (file.empty()) {
+    ARROW_ASSIGN_OR_RAISE(spool, Spool(*stream));
+    range.path = "/dev/fd/" + std::to_string(spool->number());
+  }
+  ARROW_ASSIGN_OR_RAISE(range.storage, StorageFor(range.path));
+  ARROW_ASSIGN_OR_RAISE(const auto entry, range.storage->Stat(range.path));
+  range.length = entry ? entry->size : 0;
+  return (content == Content::kParquet ? ReadParquet : ReadArrowFile)(range, std::move(meter),
+                                                                      spool);
+}
+
+}  // namespace varlake
