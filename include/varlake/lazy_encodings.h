@@ -57,7 +57,7 @@ VARLAKE_EXPORT Made Chunked(const TypePtr& type, std::vector<LazyArrayPtr> chunk
 VARLAKE_EXPORT Made Masked(LazyArrayPtr values, LazyArrayPtr validity);
 
 /// Flattens `values` once, and keeps that, as soon as a good part of it has been asked for. For the
-/// values that several dictionaries share, and for encodings that can only be decoded whole.
+/// values that several dictionaries share, and for encodings in which single rows are dear.
 VARLAKE_EXPORT LazyArrayPtr Cached(LazyArrayPtr values);
 
 /// The same stored values under another type: integers as wider integers, as dates, times or

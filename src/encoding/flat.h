@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -65,18 +66,21 @@ inline bool IsSet(const BufferPtr& validity, int64_t row) {
   return validity == nullptr || arrow::bit_util::GetBit(validity->data(), row);
 }
 
+/// Bytes of 0 or 1 come first, since compilers vectorize that. A product then gathers eight of
+/// them.
 template <typename Test>
 Result<BufferPtr> MakeBits(int64_t count, Test test) {
+  constexpr int64_t kAtOnce = 512;
   ARROW_ASSIGN_OR_RAISE(BufferPtr bits, Allocate(arrow::bit_util::BytesForBits(count)));
   uint8_t* out = bits->mutable_data();
-  int64_t start = 0;
-  for (; start + 8 <= count; start += 8) {
-    unsigned byte = 0;
-    for (int i = 0; i < 8; ++i) byte |= unsigned{test(start + i)} << i;
-    *out++ = byte;
+  for (int64_t start = 0; start < count; start += kAtOnce) {
+    const int64_t some = std::min(kAtOnce, count - start);
+    std::array<uint8_t, kAtOnce + 8> flags;
+    for (int64_t i = 0; i < some; ++i) flags[i] = test(start + i);
+    Store(&flags[some], uint64_t{0});
+    for (int64_t i = 0; i < some; i += 8)
+      *out++ = Load<uint64_t>(&flags[i]) * 0x0102040810204080 >> 56;
   }
-  *out = 0;
-  for (int i = 0; start + i < count; ++i) *out |= unsigned{test(start + i)} << i;
   return bits;
 }
 

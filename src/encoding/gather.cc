@@ -2,6 +2,7 @@
 
 #include <arrow/array/util.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/util/bitmap_ops.h>
 
 #include <algorithm>
 #include <utility>
@@ -19,7 +20,25 @@ std::span<const Code> CodesOf(const arrow::Array& codes) {
 }
 
 template <typename Code>
-Result<BufferPtr> GatherBits(const BufferPtr& bitmap, int64_t offset, std::span<const Code> codes) {
+Result<BufferPtr> GatherBits(const arrow::ArrayData& values, int buffer,
+                             std::span<const Code> codes) {
+  const BufferPtr& bitmap = values.buffers[buffer];
+  const int64_t offset = values.offset;
+  const int64_t count = values.length;
+  // A dictionary mostly has one NULL, and a test for equality one entry that passes.
+  if (std::cmp_less_equal(count, codes.size())) {
+    const int64_t set = arrow::internal::CountSetBits(bitmap->data(), offset, count);
+    if (set == 0 || set == count) return AllocateBits(std::ssize(codes), set != 0);
+    if (set == 1 || set == count - 1) {
+      int64_t odd = 0;
+      while (arrow::bit_util::GetBit(bitmap->data(), offset + odd) != (set == 1)) ++odd;
+      const auto is_set = [codes, wanted = static_cast<Code>(odd), equal = set == 1](int64_t i) {
+        return (codes[i] == wanted) == equal;
+      };
+      if (std::in_range<Code>(odd))
+        return Vectorized([=] { return MakeBits(std::ssize(codes), is_set); });
+    }
+  }
   return MakeBits(std::ssize(codes), [=, bits = bitmap->data()](int64_t i) {
     return arrow::bit_util::GetBit(bits, offset + codes[i]);
   });
@@ -90,12 +109,12 @@ Result<ArrayPtr> GatherBy(const arrow::Array& values, std::span<const Code> code
   const arrow::ArrayData& data = *values.data();
   const arrow::DataType& type = *data.type;
   if (values.null_count() != 0) {
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr valid, GatherBits(data.buffers[0], data.offset, codes));
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr valid, GatherBits(data, 0, codes));
     ARROW_ASSIGN_OR_RAISE(validity, BothValid(validity, valid, std::ssize(codes)));
   }
   arrow::BufferVector buffers = {std::move(validity)};
   if (type.id() == arrow::Type::BOOL) {
-    ARROW_ASSIGN_OR_RAISE(buffers.emplace_back(), GatherBits(data.buffers[1], data.offset, codes));
+    ARROW_ASSIGN_OR_RAISE(buffers.emplace_back(), GatherBits(data, 1, codes));
   } else if (HasOffsets(type)) {
     ARROW_RETURN_NOT_OK(VisitOffsetType(
         type, [&]<typename Offset>(Offset) { return GatherText<Offset>(values, codes, buffers); }));

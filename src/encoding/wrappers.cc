@@ -98,9 +98,7 @@ class CachedArray final : public LazyArray {
   explicit CachedArray(LazyArrayPtr source)
       : LazyArray(source->encoding(), source->type(), source->length()),
         source_(std::move(source)),
-        // Flat rows cost nothing, and an unknown encoding may have to be decoded whole anyway.
-        is_eager_(encoding() == Encoding::kOther ||
-                  dynamic_cast<const PlainArray*>(source_.get()) != nullptr) {}
+        is_flat_(dynamic_cast<const PlainArray*>(source_.get()) != nullptr) {}
 
   ArrayPtr Whole(int64_t wanted) const {
     // Asking the source for anything costs about as much as decoding this many rows in bulk, and a
@@ -110,7 +108,7 @@ class CachedArray final : public LazyArray {
     const std::scoped_lock lock(mutex_);
     if (tried_) return whole_;
     spent_ += kCallCost + kRowCost * wanted;
-    if (spent_ < length() && !is_eager_) return nullptr;
+    if (spent_ < length() && !is_flat_) return nullptr;
     tried_ = true;
     // The error comes again from the source, for the rows that have it.
     whole_ = source_->Flatten().ValueOr(nullptr);
@@ -128,7 +126,7 @@ class CachedArray final : public LazyArray {
   }
 
   LazyArrayPtr source_;
-  bool is_eager_;
+  bool is_flat_;
   mutable std::mutex mutex_;
   mutable int64_t spent_ = 0;
   mutable bool tried_ = false;
