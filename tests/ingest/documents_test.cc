@@ -1,12 +1,10 @@
 #include "varlake/ingest/documents.h"
 
-#include <arrow/util/compression.h>
+#include <unistd.h>
 
-#include <map>
+#include <array>
 
-#include "support/assertions.h"
-#include "support/files.h"
-#include "varlake/variant/json_writer.h"
+#include "ingest/reading.h"
 
 namespace varlake::test {
 namespace {
@@ -14,54 +12,10 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-class Recorder : public DocumentSink {
- public:
-  void StartChunk(size_t /*text_bytes*/) override {}
-  Status Add(const Variant& document, InputPosition position) override {
-    ByteBuffer text;
-    ARROW_RETURN_NOT_OK(WriteJson(text, document.metadata, document.value));
-    seen[position] = std::to_string(position.line) + ":" + std::string(text.view()) + " ";
-    return Status::OK();
-  }
-  Status EndChunk(int64_t /*number*/) override { return Status::OK(); }
-
-  std::map<InputPosition, std::string> seen;
-};
-
-/// "line:document " for each document, or the error.
-std::string Read(const std::vector<std::string>& contents, size_t chunk_bytes = 1 << 10,
-                 std::vector<std::string>* warnings = nullptr) {
-  const TempDir folder;
-  std::vector<std::string> inputs;
-  for (const std::string& content : contents) {
-    WriteWholeFile(inputs.emplace_back(folder / ("in" + std::to_string(inputs.size()))), content);
-  }
-  Recorder first;
-  Recorder second;
-  const auto summary = ReadDocuments(inputs, {&first, &second}, {.chunk_bytes = chunk_bytes});
-  if (!summary.ok()) return summary.status().message();
-  if (warnings != nullptr) *warnings = summary->warnings;
-  first.seen.merge(second.seen);
-  std::string all;
-  for (const auto& [position, text] : first.seen) all += text;
-  return all;
-}
-
-std::string Compress(arrow::Compression::type type, std::string_view text) {
-  const auto compressor = Unwrap(Unwrap(arrow::util::Codec::Create(type))->MakeCompressor());
-  std::vector<uint8_t> out(1 << 10);
-  const int64_t body =
-      Unwrap(compressor->Compress(std::ssize(text), reinterpret_cast<const uint8_t*>(text.data()),
-                                  std::ssize(out), out.data()))
-          .bytes_written;
-  const int64_t end = Unwrap(compressor->End(std::ssize(out) - body, &out[body])).bytes_written;
-  return {out.begin(), out.begin() + body + end};
-}
-
 TEST(Documents, AreTheSameWhereverChunksAreCut) {
   for (size_t chunk_bytes = 1; chunk_bytes < 40; ++chunk_bytes) {
     EXPECT_EQ(Read({"\xEF\xBB\xBF{\"a\":1}\r\n\r\n  \n[2, \"long enough\"]\n3", "", "null\n"},
-                   chunk_bytes),
+                   {.chunk_bytes = chunk_bytes}),
               R"(1:{"a":1} 4:[2,"long enough"] 5:3 1:null )");
   }
 }
@@ -70,7 +24,7 @@ TEST(Documents, FailAtTheEarliestBadLine) {
   std::string lines;
   for (int line = 1; line <= 500; ++line) lines += line >= 321 ? "{\"a\":tru}\n" : "{\"a\":true}\n";
   for (const size_t chunk_bytes : {1, 50, 1000}) {
-    EXPECT_THAT(Read({"1\n", lines}, chunk_bytes),
+    EXPECT_THAT(Read({"1\n", lines}, {.chunk_bytes = chunk_bytes}),
                 HasSubstr("in1: line 321: invalid JSON at byte 6"));
   }
 }
@@ -89,10 +43,78 @@ TEST(Documents, ComeOutOfCompressedFilesOfSeveralMembersButNotOfTruncatedOnes) {
 
 TEST(Documents, CountWhatCannotBeKeptExactly) {
   std::vector<std::string> warnings;
-  EXPECT_EQ(Read({R"({"a":1,"a":"\ud800","b":1e999})"}, 100, &warnings),
+  EXPECT_EQ(Read({R"({"a":1,"a":"\ud800","b":1e999})"}, {}, &warnings),
             R"(1:{"a":"�","b":"Infinity"} )");
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("doubles: 1"), HasSubstr("same key: 1"),
                                     HasSubstr("U+FFFD: 1")));
+}
+
+TEST(Documents, CountAChangeOnceAndNotInARejectedOne) {
+  const TempDir folder;
+  std::vector<std::string> warnings;
+  EXPECT_EQ(Read({R"({"a":1,"a":2}{"b":1e999,"c":?})"}, {.rejects = folder / "bad"}, &warnings),
+            R"(1:{"a":2} )");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("same key: 1"), HasSubstr("rejected")));
+}
+
+TEST(Documents, AreBadUnderStrictIfTheyCannotBeKeptExactly) {
+  const std::pair<std::string, std::string> cases[] = {
+      {R"({"a":1,"a":2})", "line 2: an object has a duplicate key"},
+      {R"("\udc00")", "line 2: a string has half a surrogate pair"},
+      {std::string(39, '9'), "line 2: a number is too long"},
+      {std::string(38, '9'), "2:" + std::string(38, '9')},
+      {"[NaN,Infinity,-Infinity]", R"(2:["NaN","Infinity","-Infinity"])"},
+      {"[nan]", "line 2: invalid JSON at byte 2"},
+      {"\"\xE9\"", "line 2: invalid JSON: the text is not valid UTF-8"}};
+  for (const auto& [line, outcome] : cases) {
+    EXPECT_THAT(Read({"1\n" + line + "\n"}, {.strict = true}), HasSubstr(outcome));
+  }
+}
+
+TEST(Documents, ComeFromASilentPipeByTheDeadlineOrTheCount) {
+  using namespace std::chrono_literals;
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const auto say = [&](std::string_view text) {
+    ASSERT_EQ(write(ends[1], text.data(), text.size()), std::ssize(text));
+  };
+  const auto soon = [] { return ReadLimit{.deadline = std::chrono::steady_clock::now() + 20ms}; };
+  const auto reader =
+      Unwrap(DocumentReader::Open({{.name = "/dev/fd/" + std::to_string(ends[0])}}, {}));
+  EXPECT_EQ(ReadSome(*reader, soon()), "");
+  say("{}\n");
+  EXPECT_EQ(ReadSome(*reader, {.documents = 1}), "1:{} ");
+  say("[2]\n[3]\n[4,");
+  std::string taken;
+  for (int tries = 0; tries < 100 && taken.size() < 12; ++tries) taken += ReadSome(*reader, soon());
+  EXPECT_EQ(taken, "2:[2] 3:[3] ");
+  EXPECT_FALSE(reader->at_end());
+  say("5]");
+  close(ends[1]);
+  EXPECT_EQ(ReadSome(*reader), "4:[4,5] ");
+  EXPECT_TRUE(reader->at_end());
+  close(ends[0]);
+}
+
+TEST(Documents, ThatAreCutShortWaitInAFileThatMayGrow) {
+  const TempDir folder;
+  const std::string lines = "{\"a\":1}\n{\"a\":\"two\"}\n345\n";
+  const std::string expected = R"(1:{"a":1} 2:{"a":"two"} 3:345 )";
+  for (const std::string& whole : {lines, Compress(arrow::Compression::GZIP, lines),
+                                   std::string("[{\"a\":1},\n{\"a\":\"two\"},\n345]")}) {
+    for (size_t size = 0; size <= whole.size(); ++size) {
+      Input input{.name = folder / "in"};
+      std::string taken;
+      for (const std::string& content : {whole.substr(0, size), whole}) {
+        WriteWholeFile(input.name, content);
+        const auto reader = Unwrap(DocumentReader::Open({input}, {.may_grow = true}));
+        taken += ReadSome(*reader);
+        input.start = reader->cursors()[0];
+      }
+      EXPECT_EQ(taken, expected) << size << " of " << whole;
+      EXPECT_TRUE(input.start.finished);
+    }
+  }
 }
 
 }  // namespace
