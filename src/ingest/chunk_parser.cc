@@ -1,6 +1,7 @@
 #include "varlake/ingest/chunk_parser.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
 
 #include <algorithm>
 
@@ -19,11 +20,27 @@ Status NoRecords(const VariantPath& path) {
   return Status::Invalid("the document has no array or object of records at ", PathToString(path));
 }
 
+/// For the habits of other languages, which the parser only sees as a token out of place.
+std::string_view HintAt(std::string_view text, size_t offset) {
+  const auto starts = [&](std::string_view token) {
+    return text.starts_with(token) || text.substr(offset).starts_with(token);
+  };
+  if (starts("//") || starts("/*") || starts("#")) return " (JSON has no comments)";
+  if (starts("'") || starts("{'")) return " (JSON's strings are in double quotes)";
+  const size_t before = text.substr(0, offset).find_last_not_of(" \t\r\n");
+  const size_t closer = text.find_first_not_of(" \t\r\n", offset);
+  const bool trails = before != std::string_view::npos && text[before] == ',' &&
+                      closer != std::string_view::npos && IsCloser(text[closer]);
+  return trails ? " (JSON allows no comma before a closing bracket)" : "";
+}
+
 /// The parser counts bytes, which is no help in a document of many lines.
-Status WithLineOfError(const Status& error, std::string_view text, size_t offset, int64_t line) {
+Status Explained(const Status& error, std::string_view text, size_t offset, int64_t line) {
+  offset = std::min(offset, text.size());
   const int64_t further = std::ranges::count(text.substr(0, offset), '\n');
-  if (further == 0) return error;
-  return error.WithMessage(error.message(), ", on line ", line + further);
+  return error.WithMessage(error.message(),
+                           further != 0 ? ", on line " + std::to_string(line + further) : "",
+                           HintAt(text, offset));
 }
 
 }  // namespace
@@ -108,7 +125,7 @@ Status ChunkParser::ParseFrame(const InputChunk& chunk, const Frame& frame) {
   const Result<Variant> document = parser_.ParsePadded(text);
   Status status;
   if (!document.ok()) {
-    status = WithLineOfError(document.status(), text, parser_.error_offset(), frame.line);
+    status = Explained(document.status(), text, parser_.error_offset(), frame.line);
   } else {
     status = frame.fault == Frame::Fault::kNone ? Add(*document, position) : NoRecords(*records_);
     if (status.ok()) return status;
@@ -118,10 +135,14 @@ Status ChunkParser::ParseFrame(const InputChunk& chunk, const Frame& frame) {
 }
 
 Status ChunkParser::ParseRows(const InputChunk& chunk) {
-  ARROW_RETURN_NOT_OK(WithContext(rows_.Open(*chunk.rows, chunk.start.offset),
-                                  DescribeInput(inputs_[chunk.input])));
-  counts_.text_bytes += rows_.bytes();
-  sink_.StartChunk(rows_.bytes());
+  const bool are_rows = !records_ && debezium_ == nullptr && options_.format != InputFormat::kMongo;
+  const auto still_needed = are_rows ? sink_.TakeColumns(*chunk.rows) : nullptr;
+  ARROW_RETURN_NOT_OK(WithContext(
+      rows_.Open(still_needed != nullptr ? *still_needed : *chunk.rows, chunk.start.offset),
+      DescribeInput(inputs_[chunk.input])));
+  const int64_t bytes = arrow::util::ReferencedBufferSize(*chunk.rows).ValueOr(0);
+  counts_.text_bytes += bytes;
+  sink_.StartChunk(bytes);
   for (int64_t row = 0; row < chunk.rows->num_rows(); ++row) {
     const InputPosition position{chunk.input, chunk.start.offset + row + 1, InputPosition::kRow};
     const Result<Variant> document = rows_.At(row);

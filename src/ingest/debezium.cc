@@ -27,6 +27,12 @@ bool IsSchemaWrapper(const Variant& value) {
   return FieldOf(value, "payload") && FieldOf(value, "schema") && !FieldOf(value, "op");
 }
 
+/// As opposed to a plain row that has a column named `value`.
+bool MayBeKafkaMessage(const Variant& value) {
+  return FieldOf(value, "key") || FieldOf(value, "topic") || FieldOf(value, "offset") ||
+         (IsObject(value) && value.value.AsContainer().size() == 1);
+}
+
 }  // namespace
 
 DebeziumDecoder::DebeziumDecoder(KeyOrder key_order, JsonChanges& changes)
@@ -40,7 +46,7 @@ DebeziumDecoder::DebeziumDecoder(KeyOrder key_order, JsonChanges& changes)
 Status DebeziumDecoder::Open(const Variant& message) {
   message_ = {};
   Variant value = message;
-  if (!FieldOf(message, "op") && !IsSchemaWrapper(message)) {
+  if (!FieldOf(message, "op") && !IsSchemaWrapper(message) && MayBeKafkaMessage(message)) {
     // kcat says `payload`, and most other tools `value`.
     for (const char* name : {"value", "payload"}) {
       const std::optional<Variant> inner = FieldOf(message, name);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -42,6 +43,12 @@ class DocumentSink {
   /// In place of Add(), for Debezium's events.
   virtual Status AddChange(const Change& change, InputPosition position) {
     return change.deletes ? Status::OK() : Add(change.row, position);
+  }
+
+  /// Offers a whole chunk of Parquet or Arrow rows. A sink that takes them as columns gives those
+  /// of which it still needs each row's document, and any other null.
+  virtual std::shared_ptr<arrow::RecordBatch> TakeColumns(const arrow::RecordBatch& /*rows*/) {
+    return nullptr;
   }
 
   /// Chunks are numbered in input order, but may end in any.

@@ -1,13 +1,12 @@
 #include "varlake/ingest/typed_rows.h"
 
-#include <arrow/extension_type.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/compute/cast.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "varlake/expr/cell_encoder.h"
 #include "varlake/ingest/value_tools.h"
@@ -114,6 +113,27 @@ FieldPtr WithoutNullTypes(const FieldPtr& field) {
                                                    : arrow::list(children[0]));
 }
 
+/// Whether a cast changes only how the values are laid out. Documents would sort a map's entries.
+bool MeansTheSame(const FieldPtr& given, const FieldPtr& declared) {
+  const CellType kind = CellTypeOf(*given);
+  if (kind != CellTypeOf(*declared) || kind == CellType::kVariant || kind == CellType::kMap)
+    return false;
+  return std::ranges::equal(ValueTypeOf(given->type())->fields(), declared->type()->fields(),
+                            [&](const FieldPtr& left, const FieldPtr& right) {
+                              return (kind == CellType::kList || left->name() == right->name()) &&
+                                     MeansTheSame(left, right);
+                            });
+}
+
+/// In buffers of its own, since a slice would be stored with all of its parent.
+Result<std::shared_ptr<arrow::Array>> CopyAs(const arrow::Array& column,
+                                             const arrow::Field& declared) {
+  ARROW_ASSIGN_OR_RAISE(const auto cast, arrow::compute::Cast(column, declared.type()));
+  ARROW_ASSIGN_OR_RAISE(auto copy, arrow::Concatenate({cast}));
+  ARROW_RETURN_NOT_OK(copy->ValidateFull());
+  return copy;
+}
+
 }  // namespace
 
 bool AreBareDocuments(const arrow::Schema& schema) {
@@ -145,10 +165,28 @@ Result<std::string> ColumnsAsDdl(const std::vector<std::shared_ptr<arrow::Schema
   return ddl;
 }
 
+std::shared_ptr<arrow::RecordBatch> CopyAsColumns(const arrow::RecordBatch& rows,
+                                                  const std::shared_ptr<arrow::Schema>& columns) {
+  const auto fits = [&](const FieldPtr& declared) {
+    const FieldPtr given = rows.schema()->GetFieldByName(declared->name());
+    return given != nullptr && MeansTheSame(given, declared);
+  };
+  if (rows.num_columns() != columns->num_fields() ||
+      !std::ranges::all_of(columns->fields(), fits)) {
+    return nullptr;
+  }
+  arrow::ArrayVector copies;
+  for (const FieldPtr& declared : columns->fields()) {
+    // The way through documents will name the row that does not fit.
+    copies.push_back(CopyAs(*rows.GetColumnByName(declared->name()), *declared).ValueOr(nullptr));
+    if (copies.back() == nullptr) return nullptr;
+  }
+  return arrow::RecordBatch::Make(columns, rows.num_rows(), std::move(copies));
+}
+
 Status RowDocuments::Open(const arrow::RecordBatch& rows, int64_t first_row, bool may_be_bare) {
   columns_.clear();
   is_bare_ = may_be_bare && AreBareDocuments(*rows.schema());
-  bytes_ = arrow::util::ReferencedBufferSize(rows).ValueOr(0);
   for (int i = 0; i < rows.num_columns(); ++i) {
     if (IsMetaColumn(rows.schema()->field(i))) continue;
     const FieldPtr field = WithPlainVariants(rows.schema()->field(i));

@@ -20,6 +20,11 @@ bool AreBareDocuments(const arrow::Schema& schema);
 /// The schema, as DDL, that keeps the columns of all these. Empty for bare documents.
 Result<std::string> ColumnsAsDdl(const std::vector<std::shared_ptr<arrow::Schema>>& schemas);
 
+/// A copy of the rows in the types of `columns`, if that is sure to equal what their documents
+/// would give. Otherwise null.
+std::shared_ptr<arrow::RecordBatch> CopyAsColumns(const arrow::RecordBatch& rows,
+                                                  const std::shared_ptr<arrow::Schema>& columns);
+
 /// Gives rows as documents, whose values keep their types. Not thread-safe.
 class RowDocuments {
  public:
@@ -32,9 +37,6 @@ class RowDocuments {
   /// Valid until the next call. A Variant that is SQL NULL is a missing field.
   Result<Variant> At(int64_t row);
 
-  /// Of the open rows in memory.
-  int64_t bytes() const { return bytes_; }
-
  private:
   Status AppendFields(const std::vector<Cells>& fields, int64_t row, int depth);
   Status Append(const Cells& cells, int64_t row, int depth);
@@ -42,7 +44,6 @@ class RowDocuments {
   VariantBuilder builder_;
   std::vector<Cells> columns_;
   bool is_bare_ = false;
-  int64_t bytes_ = 0;
 };
 
 }  // namespace varlake

@@ -77,9 +77,7 @@ Result<RowIntake> RowIntake::Make(const IntakeRules& rules) {
 }
 
 Status RowIntake::Add(const Variant& document, InputPosition position) {
-  for (PathValueCollector& collector : collectors_) {
-    ARROW_RETURN_NOT_OK(collector.Append(document, position));
-  }
+  ARROW_RETURN_NOT_OK(AddPathValues(document, position));
   ARROW_RETURN_NOT_OK(rows_->Append(document));
   if (rules_->deletes) return CheckOrderingIsWhole();
   if (rules_->strict_row == nullptr || IsMarkedDeleted()) return Status::OK();

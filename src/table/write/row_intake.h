@@ -44,6 +44,13 @@ class RowIntake {
 
   Status Add(const Variant& document, InputPosition position);
   Status Add(const Change& change, InputPosition position);
+  /// For a row that needs no building.
+  Status AddPathValues(const Variant& document, InputPosition position) {
+    for (PathValueCollector& collector : collectors_) {
+      ARROW_RETURN_NOT_OK(collector.Append(document, position));
+    }
+    return Status::OK();
+  }
 
   RowBuilder& rows() { return *rows_; }
   /// By PathColumn.

@@ -2,7 +2,10 @@
 
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+
 #include "varlake/ingest/connect_values.h"
+#include "varlake/ingest/typed_rows.h"
 
 namespace varlake {
 
@@ -35,10 +38,11 @@ Status RowTrial::CheckTypes(InputPosition position) {
 Stager::Stager(StagedInput& staged, const IntakeRules& rules, RowIntake intake,
                std::unique_ptr<RowTrial> trial, bool keeps_positions)
     : staged_(staged),
+      rules_(rules),
       intake_(std::move(intake)),
       trial_(std::move(trial)),
       keeps_positions_(keeps_positions),
-      is_careful_(trial_ != nullptr || keeps_positions) {
+      is_plain_(trial_ == nullptr && !keeps_positions) {
   arrow::FieldVector fields;
   for (const PathColumn& column : rules.columns) {
     fields.push_back(arrow::field(column.name, arrow::binary()));
@@ -50,11 +54,14 @@ template <typename Document>
 Status Stager::AddCarefully(const Document& document, InputPosition position) {
   if (trial_ != nullptr) ARROW_RETURN_NOT_OK(trial_->Try(document, position));
   if (keeps_positions_) chunk_.positions.push_back(position);
+  if constexpr (std::is_same_v<Document, Variant>) {
+    if (columns_ != nullptr) return intake_.AddPathValues(document, position);
+  }
   return intake_.Add(document, position);
 }
 
 Status Stager::Add(const Variant& document, InputPosition position) {
-  return is_careful_ ? AddCarefully(document, position) : intake_.Add(document, position);
+  return is_plain_ ? intake_.Add(document, position) : AddCarefully(document, position);
 }
 
 Status Stager::AddChange(const Change& change, InputPosition position) {
@@ -68,9 +75,26 @@ Status Stager::AddChange(const Change& change, InputPosition position) {
   });
 }
 
+std::shared_ptr<arrow::RecordBatch> Stager::TakeColumns(const arrow::RecordBatch& rows) {
+  // These check rows one by one, or may have to leave some out.
+  if (trial_ != nullptr || rules_.deletes || rules_.strict_row != nullptr) return nullptr;
+  columns_ = CopyAsColumns(rows, rules_.spec.document_schema);
+  if (columns_ == nullptr) return nullptr;
+  is_plain_ = false;
+  std::vector<int> on_paths;
+  for (int i = 0; i < columns_->num_columns(); ++i) {
+    const PathStep name(columns_->column_name(i));
+    const auto leads_there = [&](const PathColumn& column) { return column.path[0] == name; };
+    if (std::ranges::any_of(rules_.columns, leads_there)) on_paths.push_back(i);
+  }
+  return columns_->SelectColumns(on_paths).ValueOr(columns_);
+}
+
 Status Stager::EndChunk(int64_t number) {
   if (trial_ != nullptr) trial_->Reset();
-  ARROW_ASSIGN_OR_RAISE(const auto rows, intake_.rows().Finish());
+  is_plain_ = trial_ == nullptr && !keeps_positions_;
+  ARROW_ASSIGN_OR_RAISE(const auto rows, columns_ != nullptr ? std::exchange(columns_, nullptr)
+                                                             : intake_.rows().Finish());
   if (rows->num_rows() == 0) return Status::OK();
   arrow::ArrayVector values;
   for (PathValueCollector& collector : intake_.collectors()) {

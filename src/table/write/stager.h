@@ -54,6 +54,7 @@ class Stager : public DocumentSink {
   void StartChunk(size_t text_bytes) override { intake_.rows().Reserve(text_bytes); }
   Status Add(const Variant& document, InputPosition position) override;
   Status AddChange(const Change& change, InputPosition position) override;
+  std::shared_ptr<arrow::RecordBatch> TakeColumns(const arrow::RecordBatch& rows) override;
   Status EndChunk(int64_t number) override;
 
   /// Adds this thread's share to that of the others.
@@ -64,11 +65,15 @@ class Stager : public DocumentSink {
   Status AddCarefully(const Document& document, InputPosition position);
 
   StagedInput& staged_;
+  const IntakeRules& rules_;
   RowIntake intake_;
   /// Null unless rejects are saved.
   std::unique_ptr<RowTrial> trial_;
   const bool keeps_positions_;
-  const bool is_careful_;
+  /// The chunk's rows, if they came as columns.
+  std::shared_ptr<arrow::RecordBatch> columns_;
+  /// None of the three above applies.
+  bool is_plain_;
   std::shared_ptr<arrow::Schema> value_schema_;
   StagedChunk chunk_;
   std::map<int64_t, StagedChunk> chunks_;
