@@ -42,6 +42,7 @@ varlake_flatbuffers(vortex format)
 varlake_layer(hudi USES parquet LINKS simdjson::simdjson ZLIB::ZLIB)
 varlake_layer(ingest USES parquet LINKS simdjson::simdjson)
 varlake_layer(table USES expr parquet vortex hudi ingest LINKS zstd::libzstd_shared)
+varlake_layer(abi USES table)
 
 add_subdirectory(cli)
 include(cmake/Install.cmake)

@@ -28,10 +28,11 @@ def prefix(tmp_path_factory):
     return folder
 
 
-def test_the_example_builds_and_runs_against_the_installed_copy(prefix, tmp_path, table):
+def test_the_examples_build_and_run_against_the_installed_copy(prefix, tmp_path, table):
     build = tmp_path / "build"
     settings = [
         f"-DCMAKE_PREFIX_PATH={prefix};{build_setting('CMAKE_PREFIX_PATH')}",
+        f"-DCMAKE_C_COMPILER={build_setting('CMAKE_CXX_COMPILER').removesuffix('++')}",
         f"-DCMAKE_CXX_COMPILER={build_setting('CMAKE_CXX_COMPILER')}",
     ]
     output_of("cmake", "-GNinja", "-S", ROOT / "examples", "-B", build, *settings)
@@ -39,6 +40,7 @@ def test_the_example_builds_and_runs_against_the_installed_copy(prefix, tmp_path
     rows = [{"id": 1, "user": {"name": "old"}}, {"id": 1, "user": {"name": "new"}}]
     source = write_jsonl(tmp_path / "in.jsonl", rows)
     assert output_of(build / "upsert_and_scan", table, source) == "1 inserted, 1 updated\nnew\n"
+    assert output_of(build / "upsert_and_scan_c", table, source) == "0 inserted, 2 updated\nnew\n"
     assert output_of(prefix / "bin/varlake", "scan", table, "--select", "id") == '{"id":1}\n'
 
 
@@ -48,3 +50,5 @@ def test_the_library_exports_only_what_its_headers_declare(prefix):
     exported = set(re.findall(r"^\w+ \w varlake::(\w+)", symbols, re.M))
     headers = "".join(header.read_text() for header in prefix.glob("include/varlake/*.h"))
     assert {"Write", "Scan"} <= exported <= set(re.findall(r"\w+", headers))
+    in_c = set(re.findall(r"^\w+ T (varlake_\w+)$", symbols, re.M))
+    assert in_c == set(re.findall(r"\b(varlake_\w+)\(", headers))
