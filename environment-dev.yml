@@ -4,8 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12     # demo python bench test lint
-  - pip             # python bench test lint
+  - python=3.12     # demo python bench test lint wheel
+  - pip             # python bench test lint wheel
   - openjdk=17      # python bench test
   - maven=3.9       # bench test
   - compiler-rt=22  # test

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from statistics import median
 
-from bench import life
+from bench import life, queries
 from bench.forms import forms
 from bench.report import Comparison, Row, spread
 from bench.systems import SHORT_ROUNDS, Bench, check_agreement, size_of, timed
@@ -141,5 +141,16 @@ def real(bench: Bench) -> Iterator[Row]:
 
 JOBS = {
     job.__name__: job
-    for job in (load, duckdb, threads, extract, documents, policies, real, forms, *life.JOBS)
+    for job in (
+        load,
+        duckdb,
+        threads,
+        extract,
+        documents,
+        policies,
+        real,
+        forms,
+        *life.JOBS,
+        *queries.JOBS,
+    )
 }

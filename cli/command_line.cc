@@ -89,8 +89,9 @@ Status RunCommandLine(int argc, const char* const* argv) {
   Command* chosen = nullptr;
   std::vector<std::string> examples;
   const std::array commands = {MakeWriteCommand(),   MakeDeleteCommand(),  MakeScanCommand(),
-                               MakeChangesCommand(), MakeHistoryCommand(), MakeCompactCommand(),
-                               MakeClusterCommand(), MakeCleanCommand(),   MakeConvertCommand()};
+                               MakeSqlCommand(),     MakeChangesCommand(), MakeHistoryCommand(),
+                               MakeCompactCommand(), MakeClusterCommand(), MakeCleanCommand(),
+                               MakeConvertCommand()};
   for (const auto& command : commands) {
     const Usage usage = command->usage();
     CLI::App& subcommand = *app.add_subcommand(usage.name, usage.summary);

@@ -104,8 +104,8 @@ need_packages() {
 
 create_venv() {
   echo "dev: installing Python packages into $1"
-  python -m venv --clear "$1"
-  "$1/bin/python" -m pip install --quiet --requirement "$root/$2"
+  "$prefix/bin/python" -I -m venv --clear "$1"
+  "$1/bin/python" -I -m pip install --quiet --requirement "$root/$2"
 }
 
 # need_venv REQUIREMENTS sets the caller's variable venv.

@@ -1,0 +1,182 @@
+"""The five path queries, through SQL, in one process."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any, TypeAlias
+
+import varlake
+from bench.report import Comparison, Row
+from bench.systems import SHORT_ROUNDS, Bench, check_agreement, timed
+from tools import peers
+
+Answer: TypeAlias = list[tuple[Any, ...]]
+System: TypeAlias = Callable[[str], Answer]
+
+PATHS = {
+    "kind": "kind",
+    "operation": "commit.operation",
+    "collection": "commit.collection",
+    "did": "did",
+    "time": "time_us",
+}
+CREATES = "from {table} where {kind} = 'commit' and {operation} = 'create'"
+POSTS = CREATES + " and {collection} = 'app.bsky.feed.post'"
+QUERIES = {
+    "Events by collection": "select {collection} c, count(*) n from {table} "
+    "group by 1 order by n desc",
+    "Creates and users by collection": "select {collection} c, count(*) n, count(distinct {did}) u "
+    + CREATES
+    + " group by 1 order by n desc",
+    "Posts, reposts and likes by hour": "select {collection} c, {hour} h, count(*) n "
+    + CREATES
+    + " and {collection} in ('app.bsky.feed.post', 'app.bsky.feed.repost', 'app.bsky.feed.like') "
+    "group by 1, 2 order by h, c",
+    "The earliest posters": "select {did} u, min({time}) t "
+    + POSTS
+    + " group by 1 order by t, u limit 3",
+    "The longest spans": "select {did} u, max({time}) - min({time}) s "
+    + POSTS
+    + " group by 1 order by s desc, u limit 3",
+}
+DUCKDB_HOUR = "hour(make_timestamp({}))"
+
+
+def typed(spelling: str, text: str = "string", number: str = "bigint") -> dict[str, str]:
+    kinds = {name: number if name == "time" else text for name in PATHS}
+    return {name: spelling.format(path=PATHS[name], type=kinds[name]) for name in PATHS}
+
+
+def system(run: Callable[[str], Any], table: str, hour: str, values: dict[str, str]) -> System:
+    def ask(query: str) -> Answer:
+        text = query.format(table=table, hour=hour.format(values["time"]), **values)
+        return [tuple(row) for row in run(text)]
+
+    return ask
+
+
+def varlake_sql(bench: Bench) -> System:
+    def run(text: str) -> Answer:
+        return varlake.sql(text, threads=bench.threads).fetchall()
+
+    return system(run, f"'{bench.table}'", DUCKDB_HOUR, typed("data:{path}::{type}"))
+
+
+def duckdb_sql(connection: Any, table: str, values: dict[str, str]) -> System:
+    return system(
+        lambda text: connection.execute(text).fetchall(), f"'{table}'", DUCKDB_HOUR, values
+    )
+
+
+def plain_columns(bench: Bench, connection: Any) -> System:
+    """DuckDB reads the JSON and writes the file itself."""
+    file = bench.scratch / "columns.parquet"
+    values = typed("(json->>'$.{path}')::{type}")
+    select = ", ".join(f'{value} as "{name}"' for name, value in values.items())
+    rows = f"select {select} from read_ndjson_objects('{bench.events}')"
+    connection.execute(f"copy ({rows}) to '{file}' (compression zstd, compression_level 1)")
+    return duckdb_sql(connection, str(file), {name: f'"{name}"' for name in PATHS})
+
+
+def duckdb_variant(bench: Bench, connection: Any) -> System:
+    file = bench.scratch / "duckdb/events.parquet"
+    if not file.exists():
+        bench.duckdb_load()
+    return duckdb_sql(connection, str(file), typed("data.{path}::{type}"))
+
+
+def spark_sql(bench: Bench) -> System:
+    bench.spark.conf.set("spark.sql.variant.pushVariantIntoScan", "true")
+    bench.spark_read(bench.spark_folder).createOrReplaceTempView("events")
+    values = typed("variant_get(data, '$.{path}', '{type}')")
+    return system(
+        lambda text: bench.spark.sql(text).collect(), "events", "hour(timestamp_micros({}))", values
+    )
+
+
+def chdb_json(bench: Bench, session: Any) -> System:
+    """With the types of the paths declared, and the table merged, as ClickHouse is at its best."""
+    few = "LowCardinality(Nullable(String))"
+    hints = (
+        f"kind {few}, commit.operation {few}, commit.collection {few}, did String, time_us Int64"
+    )
+    session.query(f"set max_threads = {bench.threads}")
+    session.query(
+        f"create table events (data JSON({hints}) codec(zstd(1))) engine MergeTree order by ()"
+    )
+    session.query(f"insert into events select * from file('{bench.events}', JSONAsObject)")
+    session.query("optimize table events final")
+
+    def run(text: str) -> Answer:
+        return list(zip(*session.query(text, "ArrowTable").to_pydict().values(), strict=True))
+
+    hour = "toHour(fromUnixTimestamp64Micro({}, 'UTC'))"
+    return system(run, "events", hour, typed("data.{path}"))
+
+
+def measure(systems: dict[str, System], rounds: int) -> dict[str, dict[str, list[float]]]:
+    """Seconds by system and query. Checking the answers also warms each system up."""
+    for name, query in QUERIES.items():
+        answers = {who: sorted(ask(query), key=repr) for who, ask in systems.items()}
+        check_agreement(name, **answers)
+    times: dict[str, dict[str, list[float]]] = {who: {} for who in systems}
+    for _ in range(rounds):
+        for name, query in QUERIES.items():
+            for who, ask in systems.items():
+                times[who].setdefault(name, []).append(timed(ask, query))
+    for by_query in times.values():
+        by_query["The five queries"] = list(map(sum, zip(*by_query.values(), strict=True)))
+    return times
+
+
+def compare(times: dict[str, dict[str, list[float]]], name: str, rival: str) -> Comparison:
+    return Comparison(name, "ms", times["varlake"][name], rival, times[rival][name])
+
+
+def sql(bench: Bench) -> Iterator[Row]:
+    from chdb.session import Session
+
+    with (
+        peers.start_duckdb(bench.threads) as duck,
+        closing(Session(str(bench.empty("chdb")))) as session,
+    ):
+        systems = {
+            "varlake": varlake_sql(bench),
+            "DuckDB, plain columns": plain_columns(bench, duck),
+            "chDB, JSON": chdb_json(bench, session),
+        }
+        times = measure(systems, bench.repeats * SHORT_ROUNDS)
+    for name in times["varlake"]:
+        yield compare(times, name, "DuckDB, plain columns").cost(None if name in QUERIES else 1.3)
+        yield compare(times, name, "chDB, JSON").cost()
+
+
+def sql_variants(bench: Bench) -> Iterator[Row]:
+    """Apart from `sql`, because these rivals take minutes to write their files."""
+    with peers.start_duckdb(bench.threads) as duck:
+        systems = {
+            "varlake": varlake_sql(bench),
+            "DuckDB, Variant": duckdb_variant(bench, duck),
+            "warm Spark": spark_sql(bench),
+        }
+        times = measure(systems, bench.repeats)
+    for name in QUERIES:
+        yield compare(times, name, "DuckDB, Variant").cost(at_most=1)
+        yield compare(times, name, "warm Spark").speedup(at_least=10)
+
+
+def python_load(bench: Bench) -> Iterator[Row]:
+    write = partial(
+        varlake.write, key="id", order_by="time_us", threads=bench.threads, progress=False
+    )
+    ours, command = [], []
+    for _ in range(bench.repeats):
+        ours.append(timed(write, bench.empty("python"), bench.events))
+        command.append(bench.load("load").wall)
+    check_agreement(
+        "the rows", python=varlake.scan(bench.scratch / "python").count(), input=bench.rows
+    )
+    yield Comparison("Load from Python", "s", ours, "the command", command).cost(at_most=1.05)
+
+
+JOBS = sql, sql_variants, python_load

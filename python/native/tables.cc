@@ -1,0 +1,98 @@
+#include <arrow/record_batch.h>
+
+#include "capsules.h"
+
+namespace varlake::python {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+nb::object InstantOf(const std::string& instant) {
+  return instant.empty() ? nb::none() : nb::object(Text(instant));
+}
+
+// Each of these gives the fields of its namesake in varlake/summaries.py.
+
+nb::dict FieldsOf(const WriteSummary& summary) {
+  nb::dict fields;
+  fields["inserted"] = summary.inserted;
+  fields["updated"] = summary.updated;
+  fields["deleted"] = summary.deleted;
+  fields["stale"] = summary.stale;
+  fields["skipped"] = summary.skipped;
+  fields["rejected"] = summary.rejected;
+  fields["input_bytes"] = summary.input_bytes;
+  fields["instant"] = InstantOf(summary.instant);
+  fields["created_table"] = summary.created_table;
+  fields["warnings"] = Texts(summary.warnings);
+  return fields;
+}
+
+nb::dict FieldsOf(const RewriteSummary& summary) {
+  nb::dict fields;
+  fields["rows"] = summary.rows;
+  fields["files_read"] = summary.files_read;
+  fields["bytes_read"] = summary.bytes_read;
+  fields["files_written"] = summary.files_written;
+  fields["bytes_written"] = summary.bytes_written;
+  fields["instant"] = InstantOf(summary.instant);
+  fields["warnings"] = Texts(summary.warnings);
+  return fields;
+}
+
+nb::dict FieldsOf(const CleanSummary& summary) {
+  nb::dict removed;
+  for (const auto& [path, bytes] : summary.removed) removed[Text(path)] = bytes;
+  nb::dict fields;
+  fields["removed"] = removed;
+  fields["retained_from"] = InstantOf(summary.retained_from);
+  fields["instant"] = InstantOf(summary.instant);
+  fields["archived_instants"] = summary.archived_instants;
+  return fields;
+}
+
+nb::dict FieldsOf(const ConvertSummary& summary) {
+  nb::dict fields;
+  fields["rows"] = summary.rows;
+  fields["warnings"] = Texts(summary.warnings);
+  return fields;
+}
+
+/// Binds `operation(arguments..., options)` as `name(job, arguments..., keywords)`.
+template <typename Options, typename... Arguments, typename Operation>
+void Bind(nb::module_& module, const char* name, Operation operation) {
+  module.def(name,
+             [operation](Job& job, const Arguments&... arguments, const NamedValues& keywords) {
+               auto options = Parse<Options>(keywords);
+               if constexpr (requires { options.on_progress; })
+                 options.on_progress = job.Reporter();
+               return FieldsOf(job.Run([&] { return operation(arguments..., options); }));
+             });
+}
+
+nb::dict WriteFromStream(Job& job, const std::string& table, const nb::capsule& stream,
+                         const NamedValues& keywords) {
+  auto options = Parse<WriteOptions>(keywords);
+  options.on_progress = job.Reporter();
+  auto rows = ImportStream(stream);
+  // Moved, so that it is released without the GIL, which its producer's threads may need.
+  return FieldsOf(job.Run([&] { return WriteBatches(table, std::move(rows), options); }));
+}
+
+}  // namespace
+
+void BindTables(nb::module_& module) {
+  using std::string;
+  Bind<WriteOptions, string, Strings>(module, "write", Write);
+  module.def("write_batches", WriteFromStream);
+  Bind<WriteOptions, string, string>(module, "delete", Delete);
+  Bind<RewriteOptions, string>(module, "compact", Compact);
+  Bind<RewriteOptions, string, string>(module, "cluster", Cluster);
+  Bind<CleanOptions, string>(module, "clean", Clean);
+  Bind<ConvertOptions, string, string>(module, "convert", Convert);
+  module.def("history", [](const string& table) {
+    return ExportBatch(*WithoutGil([&] { return History(table); }));
+  });
+}
+
+}  // namespace varlake::python

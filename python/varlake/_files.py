@@ -1,0 +1,49 @@
+"""What works on files as well as on tables."""
+
+import glob
+import os
+from collections.abc import Iterable
+from typing import Unpack
+
+from varlake import _native
+from varlake._keywords import location
+from varlake._readers import Scan
+from varlake._work import Operation
+from varlake.errors import NotFoundError
+from varlake.options import DocumentOptions, Location, ScanOptions, Texts
+from varlake.summaries import ConvertSummary
+
+
+def expand(sources: Location | Iterable[Location]) -> list[str]:
+    """A name that exists is never taken for a pattern."""
+    paths = []
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        path = location(source)
+        if os.path.exists(path) or not glob.has_magic(os.fspath(source)):
+            paths.append(path)
+        elif matches := glob.glob(os.path.expanduser(source), recursive=True):
+            paths += sorted(map(location, matches))
+        else:
+            raise NotFoundError(f"{os.fspath(source)}: no such file")
+    return paths
+
+
+def scan(
+    source: Location | Iterable[Location],
+    select: Texts = None,
+    where: str | None = None,
+    **options: Unpack[ScanOptions],
+) -> Scan:
+    """Queries a table, or Parquet or Vortex files given as paths, patterns or folders.
+
+    `select` and `where` are as in `Table.scan`. No row is read yet.
+    """
+    return Scan(expand(source), {"select": select, "where": where, **options})
+
+
+def convert(
+    source: Location, target: Location, **options: Unpack[DocumentOptions]
+) -> ConvertSummary:
+    """Converts between JSON, Parquet and Vortex by extension. Only success replaces `target`."""
+    fields = Operation(options).run(_native.convert, location(source), location(target))
+    return ConvertSummary(**fields)

@@ -1,0 +1,63 @@
+"""Brings keyword arguments into the form that the extension takes."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from varlake.errors import UsageError
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def joined(texts: Any) -> Any:
+    return ", ".join(texts) if isinstance(texts, list | tuple) else texts
+
+
+def size_in_bytes(size: Any) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?", str(size).lower())
+    unit = (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1) if found and found[2] else 1
+    if not found or not 1 <= float(found[1]) * unit < 2**63:
+        raise UsageError(f"{size!r} is not a size such as '512MB' or '2GiB'")
+    return int(float(found[1]) * unit)
+
+
+def _seconds(duration: Any) -> int:
+    if isinstance(duration, timedelta) and duration >= timedelta(0):
+        return int(duration.total_seconds())
+    if found := re.fullmatch(r"(\d+)([smhd])", str(duration)):
+        return int(found[1]) * _SECONDS[found[2]]
+    raise UsageError(f"{duration!r} is not a duration such as '90s', '12h' or '7d'")
+
+
+def _time(time: Any) -> Any:
+    if not isinstance(time, datetime):
+        return time
+    return (time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time).isoformat(" ")
+
+
+def location(path: str | os.PathLike[str]) -> str:
+    """Absolute, so that a table or a lazy scan is not lost to a change of folder."""
+    text = os.fspath(path)
+    return text if "://" in text or not text else os.path.abspath(os.path.expanduser(text))
+
+
+_FORMS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(["key", "order_by", "partition_by", "select"], joined),
+    **dict.fromkeys(["memory_limit", "file_size"], size_in_bytes),
+    **dict.fromkeys(["as_of", "since", "until"], _time),
+    **dict.fromkeys(["cursor", "rejects"], location),
+    **dict.fromkeys(["retain", "retain_tombstones"], _seconds),
+}
+
+
+def named(keywords: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """A name and a text for each value, and for each element of a list."""
+    pairs = []
+    for name, given in keywords.items():
+        value = _FORMS[name](given) if name in _FORMS and given is not None else given
+        for part in value if isinstance(value, list | tuple) else [value]:
+            if part is not None:
+                pairs.append((name, str(part).lower() if isinstance(part, bool) else str(part)))
+    return pairs

@@ -1,0 +1,163 @@
+"""Runs a planned query: DuckDB pulls from Varlake's scans."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from varlake import _native
+from varlake._keywords import named
+from varlake._readers import Scan
+from varlake._sql import engine
+from varlake._sql.lowering import FAILED_CAST
+from varlake._sql.scopes import Source
+from varlake._sql.terms import identifier
+from varlake.errors import DataError, StorageError, UsageError, VarlakeError
+
+if TYPE_CHECKING:
+    import duckdb
+
+_BATCH_ROWS = 65_536
+
+
+class PlannedScan:
+    """A source as DuckDB reads it."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        stored = [(identifier(column.name), column.needed) for column in source.columns]
+        select = [name if needed else f"null as {name}" for name, needed in stored]
+        select += [f"{text} as {name}" for text, name in source.terms.items()]
+        self.where = " and ".join(source.filters)
+        keywords = source.options | {"select": ", ".join(select), "where": self.where}
+        exact = [len(stored) + i for i, name in enumerate(source.hidden) if name in source.variants]
+        self.plan = _native.scan(source.paths, named(keywords), exact)
+
+    def describe(self) -> list[str]:
+        source = self.source
+        columns = [identifier(column.name) for column in source.columns if column.needed]
+        return [
+            f"scan {source.label!r} as {source.view}",
+            f"  columns  {', '.join(columns) or 'none'}",
+            *(f"  path     {text} as {name}" for text, name in source.terms.items()),
+            *(f"  filter   {text}" for text in source.filters),
+        ]
+
+
+class _View:
+    def __init__(self, plan: _native.Reader, readers: list[_native.Reader]) -> None:
+        self._plan, self._readers = plan, readers
+
+    def __arrow_c_schema__(self) -> object:
+        return self._plan.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        reader = self._plan.again()
+        self._readers.append(reader)
+        return reader.export()
+
+
+@dataclass
+class Plan:
+    database: engine.Database
+    #: What is left for DuckDB.
+    text: str
+    parameters: dict[str, Any]
+    scans: list[PlannedScan]
+    #: What DuckDB reads by itself, by name.
+    foreign: dict[str, Any]
+    #: Of the result, once DuckDB has given one.
+    schema: pa.Schema | None = None
+
+
+class Execution:
+    """One run of a plan. If it is to be read `whole`, DuckDB's threads need not wait for us."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.whole = False
+        self._plan = plan
+        self._relation: duckdb.DuckDBPyRelation | None = None
+        self._readers: list[_native.Reader] = []
+        self._batches: Iterator[pa.RecordBatch] | None = None
+        self._cursor = plan.database.cursor()
+        with self._translated():
+            for name, data in plan.foreign.items():
+                self._cursor.register(name, data)
+            for scan in plan.scans:
+                self._cursor.register(scan.source.view, _View(scan.plan, self._readers))
+
+    def bind(self) -> duckdb.DuckDBPyRelation:
+        if self._relation is None:
+            with self._translated():
+                parameters = self._plan.parameters or None
+                self._relation = self._cursor.sql(self._plan.text, params=parameters)
+        return self._relation
+
+    def next(self) -> pa.RecordBatch | None:
+        with self._translated():
+            if self._batches is None and self.whole:
+                table = self.bind().to_arrow_table(_BATCH_ROWS)
+                self._plan.schema, self._batches = table.schema, iter(table.to_batches())
+            elif self._batches is None:
+                reader = self.bind().to_arrow_reader(_BATCH_ROWS)
+                self._plan.schema, self._batches = reader.schema, iter(reader)
+            return next(self._batches, None)
+
+    def stop(self) -> None:
+        for reader in list(self._readers):
+            reader.stop()
+        self._cursor.interrupt()
+
+    def close(self) -> None:
+        for reader in self._readers:
+            reader.close()
+        self._batches = iter(())
+        self._cursor.close()
+
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(text for reader in self._readers for text in reader.warnings()))
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        import duckdb
+
+        try:
+            yield
+        except VarlakeError:
+            raise
+        except (duckdb.Error, OSError, pa.ArrowException) as error:
+            for reader in self._readers:
+                reader.check()
+            raise _error_for(str(error), self._plan.scans) from None
+
+
+def _error_for(message: str, scans: list[PlannedScan]) -> VarlakeError:
+    for scan in scans:
+        for name, cast in scan.source.failures.items():
+            if f"{FAILED_CAST}{name}." in message:
+                return _failed_cast(scan, cast)
+    if found := re.search(r"(?:Usage|Data)Error: (?:row \d+: )?(.*)", message):
+        return (UsageError if "UsageError" in found[0] else DataError)(found[1])
+    # The line that DuckDB quotes is of the rewritten query.
+    message = re.sub(r'(, )?"(\w+\.)?varlake_q?\d\w*"', "", message.partition("\n\nLINE ")[0])
+    if re.match(r"(Binder|Catalog|Parser|Syntax|Not implemented) Error", message):
+        return UsageError(message)
+    if message.startswith("IO Error"):
+        return StorageError(message)
+    is_data = re.match(r"(Conversion|Out of Range|Invalid Input) Error", message)
+    return DataError(message) if is_data else VarlakeError(message)
+
+
+def _failed_cast(scan: PlannedScan, cast: str) -> VarlakeError:
+    """DuckDB knows only that the cast failed. A scan finds a file, a row and a value."""
+    keywords = scan.source.options | {"select": cast, "where": scan.where}
+    try:
+        Scan(scan.source.paths, keywords).explain()
+    except VarlakeError as error:
+        return error
+    return DataError(f"[INVALID_VARIANT_CAST] {cast} failed; try_cast gives NULL instead")

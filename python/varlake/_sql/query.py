@@ -1,0 +1,121 @@
+"""`varlake.sql`, and running what it has planned."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any, Unpack
+
+import pyarrow as pa
+
+from varlake._keywords import named
+from varlake._rows import Rows, Run
+from varlake._sql import engine, tree
+from varlake._sql.catalog import Catalog
+from varlake._sql.execution import Execution, Plan, PlannedScan
+from varlake._sql.path_syntax import MarkedQuery
+from varlake._sql.planner import Planner
+from varlake.errors import UsageError
+from varlake.options import Resources
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+def _bind_parameters(root: tree.Node, given: Parameters) -> dict[str, Any]:
+    """Puts simple values into the tree, where filters can be pushed, and gives the others."""
+    by_position = not isinstance(given, Mapping)
+    values = {str(i + 1): it for i, it in enumerate(given)} if by_position else dict(given)
+    left = {}
+    for node in [node for node in tree.walk(root) if node.get("class") == "PARAMETER"]:
+        name = node["identifier"]
+        if name not in values:
+            raise UsageError(f"params has no value for ${name}")
+        value = values[name]
+        kind = {str: "STRING", int: "INTEGER", bool: "BOOLEAN"}.get(type(value))
+        if kind and "\0" not in str(value):
+            tree.replace(
+                node, tree.constant(kind, str(value).lower() if kind == "BOOLEAN" else str(value))
+            )
+        elif type(value) is float and math.isfinite(value):
+            tree.replace(node, tree.constant("NUMERIC", f"{value:.17e}"))
+        else:
+            node["identifier"] = f"p_{name}"
+            left[f"p_{name}"] = value
+    return left
+
+
+def _database_for(options: Mapping[str, Any]) -> engine.Database:
+    given = dict(named(options))
+    numbers = [given.pop(name, "0") for name in ("threads", "memory_limit")]
+    if given or not all(map(str.isdigit, numbers)):
+        raise UsageError(f"the options are threads and memory_limit, from 0; not {dict(options)}")
+    return engine.database(*map(int, numbers))
+
+
+class Query(Rows):
+    """A planned query. It runs whenever its rows are asked for, on the latest snapshots."""
+
+    def __init__(
+        self,
+        text: str,
+        parameters: Parameters,
+        objects: Mapping[str, Any],
+        pushdown: bool,
+        options: Mapping[str, Any],
+    ) -> None:
+        database, catalog = _database_for(options), Catalog(objects, options)
+        marked = MarkedQuery(text)
+        root = tree.parse(marked)
+        left = _bind_parameters(root, parameters) if "?" in text or "$" in text else {}
+        Planner(marked, catalog, database, pushdown).plan(root)
+        scans = [PlannedScan(source) for source in catalog.sources]
+        self._plan = Plan(database, tree.query_text(root), left, scans, catalog.foreign)
+        # Binding makes a wrong name an error here. With parameters it would also run the query.
+        self._bound = [] if left else [Execution(self._plan)]
+        for execution in self._bound:
+            execution.bind()
+
+    @property
+    def schema(self) -> pa.Schema:
+        if self._plan.schema is None:
+            with closing(Execution(self._plan)) as run:
+                self._plan.schema = run.bind().limit(0).to_arrow_table().schema
+        return self._plan.schema
+
+    def _start(self, whole: bool) -> Run:
+        try:
+            execution = self._bound.pop()
+        except IndexError:
+            execution = Execution(self._plan)
+        execution.whole = whole
+        return execution
+
+    def explain(self) -> str:
+        """The columns, paths and filters of each scan, and the query that is left for DuckDB."""
+        lines = [line for scan in self._plan.scans for line in scan.describe()]
+        return "\n".join([*lines, "DuckDB runs", f"  {self._plan.text}"])
+
+
+def sql(
+    query: str,
+    params: Parameters = (),
+    *,
+    tables: Mapping[str, Any] | None = None,
+    pushdown: bool = True,
+    **options: Unpack[Resources],
+) -> Query:
+    """Plans a query in DuckDB's SQL, in which `column:path` is a path in a Variant.
+
+    varlake.sql("select data:kind, count(*) from 'lake/events' where id > ? group by all", [10])
+
+    A quoted path names a table, or Parquet or Vortex files. Another name is looked up in `tables`,
+    then among the caller's variables, and may be a `Table`, a scan or any Arrow or pandas data.
+    The paths, columns and filters that the query needs go into Varlake's scans, unless `pushdown`
+    is off, which changes only the speed.
+    """
+    caller = sys._getframe(1)
+    objects = ChainMap(dict(tables or {}), dict(caller.f_locals), caller.f_globals)
+    return Query(query, params, objects, pushdown, options)

@@ -1,0 +1,121 @@
+"""Recognises paths and terms in the tree, and what a function expects of a path without a cast."""
+
+from varlake._sql import engine, terms, tree
+from varlake._sql.path_syntax import MarkedQuery, steps_of_dollar_path
+from varlake._sql.scopes import Scope
+from varlake._sql.terms import Path, Term
+from varlake._sql.tree import Node
+from varlake.errors import UsageError
+
+#: Their result is one of the values of their first argument.
+_PICKERS = {
+    *("min", "max", "any_value", "first", "last", "arg_min", "arg_max", "min_by", "max_by", "mode"),
+    *("lag", "lead", "first_value", "last_value", "nth_value", "nullif", "greatest", "least"),
+}
+#: With a number as a last argument they give a list instead.
+_PLAIN_ARITY = {"min": 1, "max": 1, "arg_min": 2, "arg_max": 2, "min_by": 2, "max_by": 2}
+_FUNCTIONS = {"to_json": "VARCHAR", "schema_of_variant": "VARCHAR", "is_variant_null": "BOOLEAN"}
+#: They take any type, but a Variant is not what their users mean.
+_EXPECTED = {
+    **dict.fromkeys(["||", "concat", "concat_ws", "string_agg", "listagg"], "string"),
+    **dict.fromkeys(["median", "quantile_cont"], "double"),
+    **dict.fromkeys(["unnest", "generate_subscripts"], "array"),
+    **dict.fromkeys(["len", "length"], "size"),
+}
+
+
+class Recognizer:
+    def __init__(self, query: MarkedQuery, scope: Scope) -> None:
+        self.query, self.scope = query, scope
+
+    def path(self, node: Node) -> Path | None:
+        """Any expression that is known to be a Variant is a path, if one of no steps."""
+        if node["type"] == "ARRAY_EXTRACT":
+            root, subscript = node["children"]
+            steps = self.query.steps(tree.string_of(subscript))
+            return None if steps is None else self._extend(root, steps)
+        if call := self._variant_get(node):
+            return call[0] if call[1] == "variant" else None
+        if node["class"] == "CAST" and terms.type_name(node) == "variant":
+            return self.path(node["child"]) or Path(node)
+        return Path(node) if self._is_variant(node) else None
+
+    def _extend(self, root: Node, steps: tuple[str | int, ...]) -> Path:
+        inner = self.path(root) or Path(root)
+        return Path(inner.root, inner.steps + steps)
+
+    def _variant_get(self, node: Node) -> tuple[Path, str] | None:
+        if tree.function_name(node) not in ("variant_get", "try_variant_get"):
+            return None
+        arguments = tree.arguments_of(node)
+        texts = [text for it in arguments[1:] if (text := tree.string_of(it)) is not None]
+        if len(arguments) not in (2, 3) or len(texts) != len(arguments) - 1:
+            raise UsageError("variant_get takes a Variant, a path in quotes and a type in quotes")
+        type_name = texts[1].lower().strip() if texts[1:] else "variant"
+        return self._extend(arguments[0], steps_of_dollar_path(texts[0])), type_name
+
+    def _is_variant(self, node: Node) -> bool:
+        name = tree.function_name(node)
+        if node["class"] == "COLUMN_REF":
+            if binding := self.scope.bind(node):
+                return binding.is_variant()
+            first, *rest = (part.lower() for part in node["column_names"])
+            return (
+                not rest
+                and first not in self.scope.shadowed
+                and bool(self.scope.aliases.get(first))
+            )
+        if node["type"] == "OPERATOR_COALESCE":
+            return any(map(self.path, node["children"]))
+        if node["class"] == "CASE":
+            results = [check["then_expr"] for check in node["case_checks"]]
+            return any(map(self.path, [*results, node["else_expr"]]))
+        if name in _PICKERS or name == "unnest":
+            arguments = tree.arguments_of(node)
+            is_plain = 0 < len(arguments) <= _PLAIN_ARITY.get(name, len(arguments))
+            return is_plain and self.path(arguments[0]) is not None
+        return name in ("parse_json", "try_parse_json")
+
+    def term(self, node: Node) -> Term | None:
+        if path := self.path(node):
+            return Term(path) if path.root is not node else None
+        name = tree.function_name(node)
+        if call := self._variant_get(node):
+            type_name = {"timestamp": "timestamptz", "decimal": "decimal(10)"}.get(call[1], call[1])
+            if term := terms.cast(call[0], type_name, strict=name == "variant_get"):
+                return term
+            raise UsageError(f"{name} takes no type {call[1]!r} in SQL; cast, as in data:a::int[]")
+        if node["class"] == "CAST" and (path := self.path(node["child"])):
+            return terms.cast(path, terms.type_name(node), strict=not node["try_cast"])
+        if name in _FUNCTIONS and len(node["arguments"]) == 1:
+            (argument,) = tree.arguments_of(node)
+            if path := self.path(argument) or (None if name == "to_json" else Path(argument)):
+                if_null = False if name == "is_variant_null" else None
+                return Term(path, _FUNCTIONS[name], lambda v: f"{name}({v})", if_null=if_null)
+        if (test := terms.test_of(node)) and (path := self.path(test.operand)):
+            return Term(path, "BOOLEAN", lambda v: f"{v} {test.text}", if_null=test.if_null)
+        return None
+
+    def condition(self, node: Node) -> Term | None:
+        """The same, where a truth value is wanted."""
+        path = self.path(node)
+        return Term(path, "BOOLEAN", lambda v: f"({v} and true)") if path else self.term(node)
+
+
+def expected_type(function: str, index: int, count: int) -> str | None:
+    """What a Variant becomes as a function's argument, or None if it may stay one.
+
+    Left alone, DuckDB would pick the first overload, and round fractions to fit it.
+    """
+    if function in _EXPECTED:
+        return _EXPECTED[function]
+    if function in _PICKERS or function in ("count", "list", "array_agg", "list_value"):
+        return None
+    overloads = engine.parameter_types(function)
+    types = {types[index] or "ANY" for types in overloads if len(types) == count}
+    if types & {"ANY", "T", "VARIANT"}:
+        return None
+    for wanted in "DOUBLE", "VARCHAR", "TIMESTAMP", "BIGINT":
+        if wanted in types:
+            return wanted.lower()
+    return "array" if any(kind.endswith("[]") for kind in types) else None

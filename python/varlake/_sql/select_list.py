@@ -1,0 +1,160 @@
+"""The columns that a SELECT gives: their names, and which of them pass a source's column on."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from varlake._sql import tree
+from varlake._sql.catalog import Catalog
+from varlake._sql.recognizer import Recognizer
+from varlake._sql.scopes import Column, Relation
+from varlake._sql.terms import Path
+from varlake._sql.tree import Node
+
+
+def default_alias(path: str) -> str:
+    """As DuckDB names a file's relation."""
+    return PurePath(path).name.partition(".")[0] or path
+
+
+def _orders(node: Node) -> list[Node]:
+    modifiers = node.get("modifiers", ())
+    return [order["expression"] for modifier in modifiers for order in modifier.get("orders", ())]
+
+
+def sees_all_columns(root: Node, catalog: Catalog) -> bool:
+    """Whether the query uses columns without naming them, so that an added one would show."""
+    nodes = list(tree.walk(root))
+    ordering = {id(item) for node in nodes for item in _orders(node)}
+    listed = {id(item) for node in nodes for item in node.get("select_list", ())}
+    relations: dict[str, list[str]] = {}
+    for node in nodes:
+        if node.get("class") == "STAR":
+            is_plain = id(node) in ordering or (id(node) in listed and not node["columns"])
+            if not is_plain or node["expr"]:
+                return True
+        elif (
+            node.get("type") in ("PIVOT", "POSITIONAL_REFERENCE")
+            or node.get("ref_type") == "NATURAL"
+        ):
+            return True
+        elif node.get("type") in ("BASE_TABLE", "SUBQUERY") and "class" not in node:
+            table = node.get("table_name", "")
+            name = (node["alias"] or default_alias(table)).lower()
+            relations[name] = [*relations.get(name, []), table]
+    # A relation's name alone is its whole row, unless it has a column of that name.
+    alone = (
+        node["column_names"]
+        for node in nodes
+        if "column_names" in node and id(node) not in ordering
+    )
+    return any(
+        not catalog.has_column(table, names[0])
+        for names in alone
+        if len(names) == 1
+        for table in relations.get(names[0].lower(), ())
+    )
+
+
+class SelectList:
+    def __init__(self, select: Node, recognizer: Recognizer) -> None:
+        self._select, self._recognizer, self._scope = select, recognizer, recognizer.scope
+        self._items: list[Node] = select["select_list"]
+        #: Items that need their column only if someone needs them.
+        self.passing: list[Node] = []
+
+    def describe(self, may_pass: bool) -> Relation:
+        """Names the items that will be rewritten, so that no name depends on how."""
+        complete = True
+        outputs: list[tuple[Column, Relation | None]] = []
+        for item in self._items:
+            if item["class"] == "STAR":
+                relations = self._scope.covered_by(item)
+                changes = item["columns"] or item["replace_list"] or item["rename_list"]
+                complete &= bool(relations) and all(it.complete for it in relations)
+                complete &= (
+                    not changes and not item["qualified_exclude_list"] and not self._scope.merged
+                )
+                outputs += self._expand(item, relations)
+            else:
+                outputs.append(self._output(item, {column.name for column, _ in outputs}))
+                # It may give any number of columns.
+                complete &= tree.function_name(item) != "unnest" or outputs[-1][0].is_variant
+        complete &= len({column.name.lower() for column, _ in outputs}) == len(outputs)
+        passes = may_pass and complete and self._keeps_rows_apart()
+        if not passes:
+            self.passing.clear()
+        columns = []
+        for column, origin in outputs:
+            if origin and passes:
+                columns.append(column.passed_on(column.name, (self._scope, origin)))
+            else:
+                column.need()
+                columns.append(Column(column.name, column.is_variant))
+        return Relation("", columns, complete, self._scope)
+
+    def _expand(self, star: Node, relations: list[Relation]) -> Iterator[tuple[Column, Relation]]:
+        excluded = {name.lower() for name in star["exclude_list"]}
+        replaced = {entry["key"].lower() for entry in star["replace_list"]}
+        for relation in relations:
+            for column in relation.columns:
+                if column.name.lower() in replaced:
+                    yield Column(column.name), relation
+                elif column.name.lower() not in excluded:
+                    yield column, relation
+
+    def _output(self, item: Node, taken: set[str]) -> tuple[Column, Relation | None]:
+        is_variant = self._recognizer.path(item) is not None
+        if not item["alias"] and item["class"] != "COLUMN_REF" and self._is_rewritten(item):
+            item["alias"] = name = self._name_of(item)
+            for number in range(2, len(taken) + 2):
+                if item["alias"] in taken:
+                    item["alias"] = f"{name}_{number}"
+        name = item["alias"] or item.get("column_names", [f"#{len(taken)}"])[-1]
+        binding = self._scope.bind(item)
+        if item["alias"]:
+            self._scope.aliases[name.lower()] = is_variant
+        if not binding or binding.members or binding.scope is not self._scope:
+            return Column(name, is_variant), None
+        self.passing.append(item)
+        return binding.column.passed_on(name), binding.relation
+
+    def _is_rewritten(self, item: Node) -> bool:
+        parts = (part for part in tree.walk(item) if "class" in part)
+        return any(part["class"] == "SUBQUERY" or self._recognizer.path(part) for part in parts)
+
+    def _name_of(self, item: Node) -> str:
+        """A path is named by its last field, whatever it is cast to."""
+        path = self._recognizer.path(item["child"] if item["class"] == "CAST" else item)
+        fields = [step for step in path.steps if isinstance(step, str) and step] if path else []
+        return fields[-1] if fields else self._recognizer.query.name_for(tree.expression_text(item))
+
+    def _keeps_rows_apart(self) -> bool:
+        """Whether a column more or fewer leaves the rows as they are."""
+        select = self._select
+        return not (
+            select["group_sets"]
+            or select["having"]
+            or select["aggregate_handling"] != "STANDARD_HANDLING"
+            or any(modifier["type"] == "DISTINCT_MODIFIER" for modifier in select["modifiers"])
+            or any(order["class"] in ("STAR", "CONSTANT") for order in _orders(select))
+        )
+
+    def variant_keys(self) -> list[Path]:
+        keys = list(self._select["group_expressions"])
+        for key in list(keys):
+            if key.get("literal", {}).get("kind") == "INTEGER":
+                keys += self._items[int(key["literal"]["text"]) - 1 :][:1]
+            elif key["class"] == "COLUMN_REF" and not self._scope.bind(key):
+                name = key["column_names"][0].lower()
+                keys += [item for item in self._items if item["alias"].lower() == name]
+        if self._select["aggregate_handling"] == "FORCE_AGGREGATES":
+            keys += self._items
+        return [path for key in keys if (path := self._recognizer.path(key))]
+
+    def finish(self) -> None:
+        """Once all hidden columns are known."""
+        for item in self._items:
+            if item["class"] == "STAR":
+                providers = (it.provider for it in self._scope.covered_by(item) if it.provider)
+                item["exclude_list"] += sorted({name for it in providers for name in it.hidden})
+        self._items += self._scope.carried.values()

@@ -1,0 +1,177 @@
+"""Tables, and writing to them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Unpack
+
+import pyarrow as pa
+
+from varlake import _display, _native
+from varlake._arrow import batch_of
+from varlake._inputs import Data, write_data
+from varlake._keywords import joined, location
+from varlake._readers import Changes, Scan
+from varlake._rows import Listing
+from varlake._work import Operation
+from varlake.errors import UsageError
+from varlake.options import (
+    Location,
+    Resources,
+    Retention,
+    RewriteOptions,
+    ScanOptions,
+    Texts,
+    Time,
+    WriteOptions,
+)
+from varlake.summaries import CleanSummary, RewriteSummary
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Table:
+    """A Hudi table, by its folder. Every call sees the latest commit, whoever made it.
+
+    With `as_of` it is the table of that time, which can only be read.
+    """
+
+    def __init__(self, path: Location, as_of: Time = None) -> None:
+        self.path = location(path)
+        self.as_of = as_of
+        # Only a table takes this option, so anything else is refused here.
+        self.scan(read_optimized=True)
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns, without Hudi's meta columns."""
+        return self.scan().schema
+
+    def scan(
+        self, select: Texts = None, where: str | None = None, **options: Unpack[ScanOptions]
+    ) -> Scan:
+        """Plans a query, in Spark SQL's expressions. No row is read yet.
+
+        table.scan(["id", "data:user.name::string as name"], where="data:kind = 'commit'")
+        """
+        return Scan([self.path], {"select": select, "where": where, "as_of": self.as_of, **options})
+
+    def to_arrow(self) -> pa.Table:
+        """All rows, as `scan().to_arrow()`."""
+        return self.scan().to_arrow()
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """All rows, as `scan().to_pandas()`."""
+        return self.scan().to_pandas()
+
+    def changes(
+        self,
+        since: Time = None,
+        until: Time = None,
+        *,
+        cursor: Location | None = None,
+        latest_state: bool = False,
+        **options: Unpack[Resources],
+    ) -> Changes:
+        """What changed after `since`, or after where the file `cursor` says, up to `until`.
+
+        `latest_state` gives instead the current rows that those commits wrote.
+        """
+        bounds = {"since": since, "until": until or self.as_of, "cursor": cursor}
+        return Changes(self.path, {**bounds, "latest_state": latest_state, **options})
+
+    def history(self) -> Listing:
+        """The table's instants, oldest first, with the counts of each write."""
+        return Listing(batch_of(_native.history(self.path)))
+
+    def upsert(self, data: Data, **options: Unpack[WriteOptions]) -> WriteSummary:
+        """Applies `data` in one commit, as `varlake.write` does."""
+        return write(self._writable(), data, **options)
+
+    def delete(self, where: str, **options: Unpack[WriteOptions]) -> WriteSummary:
+        """Deletes the rows for which `where` is true, in one commit."""
+        fields = Operation(options).run(_native.delete, self._writable(), where)
+        return WriteSummary(path=self.path, **fields)
+
+    def compact(self, **options: Unpack[RewriteOptions]) -> RewriteSummary:
+        """Merges logs into new base files, whose shredding is derived afresh."""
+        return RewriteSummary(**Operation(options).run(_native.compact, self._writable()))
+
+    def cluster(self, by: Texts, **options: Unpack[RewriteOptions]) -> RewriteSummary:
+        """Sorts each partition by columns or paths, so that filters on them skip most of it."""
+        fields = Operation(options).run(_native.cluster, self._writable(), joined(by))
+        return RewriteSummary(**fields)
+
+    def clean(self, *, dry_run: bool = False, **options: Unpack[Retention]) -> CleanSummary:
+        """Removes the files that retained history does not need."""
+        operation = Operation({"dry_run": dry_run, **options})
+        return CleanSummary(**operation.run(_native.clean, self._writable()))
+
+    def _writable(self) -> str:
+        if self.as_of is not None:
+            raise UsageError(f"{self!r} is the table's past, which cannot be changed")
+        return self.path
+
+    def __arrow_c_schema__(self) -> object:
+        return self.scan().__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.scan().__arrow_c_stream__(requested_schema)
+
+    def __repr__(self) -> str:
+        past = "" if self.as_of is None else f", as_of={self.as_of!r}"
+        return f"varlake.Table({self.path!r}{past})"
+
+    def _repr_html_(self) -> str:
+        return _display.as_html(self.scan(limit=_display.SHOWN_ROWS + 1).to_arrow(), repr(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteSummary:
+    """The counts of a write, which also stands for its table: `summary.scan()` works.
+
+    Each document is counted once. `stale` ones lost to a greater ordering value, and `skipped` ones
+    inserted a key that was there or deleted one that was not. `instant` is None without a change.
+    """
+
+    inserted: int
+    updated: int
+    deleted: int
+    stale: int
+    skipped: int
+    rejected: int
+    instant: str | None
+    input_bytes: int = field(repr=False)
+    created_table: bool = field(repr=False)
+    warnings: list[str] = field(repr=False)
+    path: str = field(repr=False)
+
+    @property
+    def table(self) -> Table:
+        """The table that was written."""
+        return Table(self.path)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(Table, name):
+            raise AttributeError(f"neither a WriteSummary nor a Table has {name!r}")
+        return getattr(self.table, name)
+
+
+def write(
+    table: Location | Table,
+    data: Data,
+    *,
+    op: Literal["upsert", "insert", "delete", "overwrite"] = "upsert",
+    **options: Unpack[WriteOptions],
+) -> WriteSummary:
+    """Applies `data` to a table in one atomic commit, and creates the table if need be.
+
+    `data` is a path, a pattern or several; an iterable of dicts; or anything with the Arrow stream
+    protocol, such as a table of pyarrow, pandas, Polars or DuckDB. Among the rows of one `key`, the
+    one with the greatest `order_by` wins. Without a key, rows are appended.
+
+    Bad input, an exception from the iterable and Ctrl-C all leave the table as it was.
+    """
+    path = table._writable() if isinstance(table, Table) else location(table)
+    return WriteSummary(path=path, **write_data(path, data, {"op": op, **options}))

@@ -1,0 +1,71 @@
+"""pip builds the wheel from source, and it works in a new environment with nothing of conda's."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tools.locations import CACHE, ROOT
+
+PROGRAM = """
+import ctypes, sys
+if sys.argv[1] == "last":
+    ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
+    import duckdb, pyarrow.parquet
+import varlake, pyarrow.parquet, pathlib
+rows = [{"id": 1, "at": "2024-07-01 12:00 Europe/Paris", "tags": [{"n": 1.5}]}]
+varlake.write("lake/events", rows, key="id")
+query = "select hour(data:at::timestamp), t:n from 'lake/events', unnest(data:tags) u(t)"
+assert varlake.sql(query).fetchall() == [(10, 1.5)]
+assert pyarrow.parquet.read_table(next(pathlib.Path("lake/events").glob("*.parquet"))).num_rows == 1
+try:
+    varlake.scan("lake/events", "data:tags::int").to_arrow()
+except varlake.DataError:
+    print(open("/proc/self/maps").read())
+"""
+
+
+def output_of(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def foreign_python():
+    """The machine's own, if it can serve: it shows that the wheel is not tied to conda's."""
+    folders = [folder for folder in os.get_exec_path() if not Path(folder).is_relative_to(CACHE)]
+    found = shutil.which("python3", path=os.pathsep.join(folders))
+    probe = "import ensurepip, sys; assert sys.version_info >= (3, 11)"
+    is_fit = found and subprocess.run([found, "-Ic", probe], capture_output=True).returncode == 0
+    return found if is_fit else sys.executable
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    output_of(foreign_python(), "-m", "venv", folder, env=environment)
+    # A clone takes a minute longer, as it links again what ccache gives it.
+    source = f"git+{ROOT.as_uri()}" if "VARLAKE_INSTALL_FROM_GIT" in os.environ else ROOT
+    output_of(folder / "bin/pip", "install", "--no-compile", source, env=environment)
+    return folder / "bin"
+
+
+@pytest.mark.parametrize("imported", ["first", "last"])
+def test_the_package_and_its_command_work_beside_pyarrow(installed, tmp_path, imported):
+    bare = {"cwd": tmp_path, "env": {"PATH": "/usr/bin:/bin"}}
+    mapped = output_of(installed / "python", "-c", PROGRAM, imported, **bare)
+    assert "/libarrow-varlake.so" in mapped
+    assert "/libarrow.so" in mapped
+    if not (installed / "python").resolve().is_relative_to(CACHE):
+        assert str(CACHE) not in mapped
+
+    command = installed / "varlake"
+    output_of(command, "write", "lake/events", "-", input='{"id": 2}\n', **bare)
+    query = "select sum(data:id::int) n from 'lake/events'"
+    assert output_of(command, "sql", query, **bare) == '{"n":3}\n'
+    (program,) = installed.parent.glob("lib/*/site-packages/varlake/_bin/varlake")
+    assert str(CACHE) not in output_of("ldd", program, **bare)
