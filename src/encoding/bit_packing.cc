@@ -20,7 +20,8 @@ T LowBits(int bit_width) {
 }
 
 template <typename T>
-void UnpackBlock(const uint8_t* packed, int bit_width, T reference, T* out) {
+[[gnu::always_inline]] inline void UnpackBlock(const uint8_t* packed, int bit_width, T reference,
+                                               T* out) {
   const T mask = LowBits<T>(bit_width);
   for (int field = 0; field < kBitsOf<T>; ++field) {
     const uint8_t* words = packed + field * bit_width / kBitsOf<T> * kLaneRowBytes;
@@ -39,7 +40,8 @@ void UnpackBlock(const uint8_t* packed, int bit_width, T reference, T* out) {
 }
 
 template <typename T>
-void PackBlock(const T* values, int bit_width, T reference, uint8_t* packed) {
+[[gnu::always_inline]] inline void PackBlock(const T* values, int bit_width, T reference,
+                                             uint8_t* packed) {
   const T mask = LowBits<T>(bit_width);
   LaneRow<T> words = {};
   for (int field = 0; field < kBitsOf<T>; ++field) {

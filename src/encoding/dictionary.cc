@@ -21,6 +21,10 @@ Result<ArrayPtr> WithCodeForNull(ArrayPtr codes, int64_t count) {
   return MakeFlat(arrow::int64(), codes->length(), nullptr, std::move(filled));
 }
 
+Result<ArrayPtr> LookUpNow(const ArrayPtr& codes, const LazyArrayPtr& values) {
+  return Lookup(Encoding::kDictionary, Plain(codes), values)->Flatten();
+}
+
 class DictionaryArray final : public Rearranging<DictionaryArray> {
  public:
   DictionaryArray(Encoding encoding, LazyArrayPtr codes, LazyArrayPtr values)
@@ -92,9 +96,14 @@ class DictionaryArray final : public Rearranging<DictionaryArray> {
   Made DoMap(const TypePtr& type, const RowFunction& function) const override {
     const int64_t count = values_->length();
     // A row that is looked up and then tested costs more than two entries that are only tested.
-    if (count / 2 > length()) return LazyArray::DoMap(type, function);
-    const Result<ArrayPtr> of_null = ApplyToNull(function, type, this->type());
-    if (!of_null.ok()) return LazyArray::DoMap(type, function);
+    const bool maps_entries = count / 2 <= length();
+    const Result<ArrayPtr> of_null =
+        maps_entries ? ApplyToNull(function, type, this->type()) : nullptr;
+    if (!maps_entries || !of_null.ok()) {
+      return codes_->Map(type, [function, table = values_](const ArrayPtr& codes) {
+        return LookUpNow(codes, table).Map(function);
+      });
+    }
     ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values, values_->Map(type, function));
     LazyArrayPtr codes = codes_;
     if ((*of_null)->IsValid(0)) {
@@ -110,7 +119,7 @@ class DictionaryArray final : public Rearranging<DictionaryArray> {
       return Lookup(encoding(), std::move(codes), std::move(values));
     }
     return codes->Map(type, [table = Cached(std::move(values))](const ArrayPtr& some) {
-      return Lookup(Encoding::kDictionary, Plain(some), table)->Flatten();
+      return LookUpNow(some, table);
     });
   }
 

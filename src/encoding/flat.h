@@ -69,7 +69,7 @@ inline bool IsSet(const BufferPtr& validity, int64_t row) {
 /// Bytes of 0 or 1 come first, since compilers vectorize that. A product then gathers eight of
 /// them.
 template <typename Test>
-Result<BufferPtr> MakeBits(int64_t count, Test test) {
+[[gnu::always_inline]] inline Result<BufferPtr> MakeBits(int64_t count, Test test) {
   constexpr int64_t kAtOnce = 512;
   ARROW_ASSIGN_OR_RAISE(BufferPtr bits, Allocate(arrow::bit_util::BytesForBits(count)));
   uint8_t* out = bits->mutable_data();

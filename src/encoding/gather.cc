@@ -2,6 +2,7 @@
 
 #include <arrow/array/util.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/util/bit_run_reader.h>
 #include <arrow/util/bitmap_ops.h>
 
 #include <algorithm>
@@ -30,8 +31,8 @@ Result<BufferPtr> GatherBits(const arrow::ArrayData& values, int buffer,
     const int64_t set = arrow::internal::CountSetBits(bitmap->data(), offset, count);
     if (set == 0 || set == count) return AllocateBits(std::ssize(codes), set != 0);
     if (set == 1 || set == count - 1) {
-      int64_t odd = 0;
-      while (arrow::bit_util::GetBit(bitmap->data(), offset + odd) != (set == 1)) ++odd;
+      const auto run = arrow::internal::BitRunReader(bitmap->data(), offset, count).NextRun();
+      const int64_t odd = run.set == (set == 1) ? 0 : run.length;
       const auto is_set = [codes, wanted = static_cast<Code>(odd), equal = set == 1](int64_t i) {
         return (codes[i] == wanted) == equal;
       };

@@ -75,9 +75,12 @@ LazyArrayPtr Condition::OnEncoded(const Input& input) const {
   if (!column) return nullptr;
   const auto test = [this, use = column->use,
                      &options = input.options](const ArrayPtr& values) -> Result<ArrayPtr> {
+    if (ArrayPtr known = memo_.Find(*values->data())) return known;
     ARROW_ASSIGN_OR_RAISE(const auto batch, BatchOf(use, values));
     const Input flat{*batch, RowSelection::All(values->length()), options};
-    return TestEachRow(flat).Map(ToBooleans);
+    ARROW_ASSIGN_OR_RAISE(ArrayPtr answers, TestEachRow(flat).Map(ToBooleans));
+    memo_.Add(*values->data(), answers);
+    return answers;
   };
   return column->values->Map(arrow::boolean(), test).ValueOr(nullptr);
 }

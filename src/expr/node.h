@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "varlake/expr/answer_memo.h"
 #include "varlake/expr/bounds.h"
 #include "varlake/expr/cells.h"
 #include "varlake/expr/column_use.h"
@@ -96,6 +97,7 @@ class Condition : public Node {
   LazyArrayPtr OnEncoded(const Input& input) const;
 
   std::vector<ColumnUse> uses_;
+  mutable AnswerMemo memo_;
 };
 
 using ConditionPtr = std::shared_ptr<const Condition>;

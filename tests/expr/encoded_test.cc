@@ -126,6 +126,57 @@ TEST(Encoded, AnElementWithoutAValueIsNotMissing) {
   EXPECT_EQ(where("[true, false, false, true]", "data:k[0] > 'a'"), "3");
 }
 
+TEST(Encoded, BatchesMayShareADictionaryOrNot) {
+  const arrow::Schema schema({arrow::field("x", arrow::int32())});
+  const auto filter = Unwrap(ParseFilter("x = 100", schema));
+  const auto counting = [](int first, int64_t length) {
+    return Unwrap(
+        lazy::Sequence(arrow::int32(), arrow::MakeScalar(first), arrow::MakeScalar(1), length));
+  };
+  const auto match_in = [&](const LazyArrayPtr& values) {
+    const auto column = Unwrap(lazy::Dictionary(counting(0, 128), values));
+    const StoredBatch batch = Encoded({.column = {"x"}}, column);
+    const auto kept =
+        Unwrap(ApplyFilter(*filter, *batch.flat, RowSelection::All(128), {}, batch.encoded));
+    return kept.size() == 1 ? kept[0] : -1;
+  };
+  // Each new dictionary may lie where the last one lay, and two slices have the same buffers.
+  for (int first = 0; first < 10; ++first) {
+    const ArrayPtr numbers = Unwrap(counting(first, 200)->Flatten());
+    for (const int offset : {0, 0, 8, 0}) {
+      EXPECT_EQ(match_in(Unwrap(lazy::FromArrow(numbers->Slice(offset, 128)))),
+                100 - first - offset);
+    }
+  }
+}
+
+TEST(Equality, LooksAtEveryByteOfText) {
+  const std::string longest = "abcdefghijklmnopqrst";
+  for (size_t size = 0; size <= longest.size(); ++size) {
+    const std::string wanted = longest.substr(0, size);
+    std::string json = R"([")" + wanted + R"(", null, ")" + wanted + R"(z")";
+    for (size_t at = 0; at < size; ++at)
+      json += ", \"" + std::string(wanted).replace(at, 1, "_") + '"';
+    const Rows rows = RowsOf(ArrayOf(arrow::utf8(), json + ", \"" + wanted + "\"]"));
+    EXPECT_EQ(rows.Where("x = '" + wanted + "'"), "0 " + std::to_string(size + 3));
+  }
+}
+
+TEST(Order, HoldsAtTheEndsOfAType) {
+  const Rows bytes = RowsOf(ArrayOf(arrow::int8(), "[-128, null, 0, 127]"));
+  const Rows large = RowsOf(ArrayOf(arrow::uint64(), "[0, null, 5, 18446744073709551615]"));
+  const Rows reals = RowsOf(ArrayOf(arrow::float32(), "[-Inf, null, -0.0, NaN]"));
+  EXPECT_EQ(bytes.Select("x >= 127"), "false NULL false true");
+  EXPECT_EQ(bytes.Select("x > 127"), "false NULL false false");
+  EXPECT_EQ(bytes.Select("x < 128"), "true NULL true true");
+  EXPECT_EQ(bytes.Select("x <=> -128"), "true false false false");
+  EXPECT_EQ(bytes.Select("x > -129"), "true NULL true true");
+  EXPECT_EQ(large.Select("x = 18446744073709551615"), "false NULL false true");
+  EXPECT_EQ(large.Select("x < 18446744073709551616"), "true NULL true true");
+  EXPECT_EQ(reals.Select("x > 0"), "false NULL false true");
+  EXPECT_EQ(reals.Select("x = 0"), "false NULL true false");
+}
+
 /// Zeros, which counts the rows that are decoded.
 class Counting final : public LazyArray {
  public:
