@@ -8,6 +8,19 @@ from tools.locations import SHARED_DATA
 
 pytest.register_assert_rewrite("support", "orders", "modelled", "stored")
 
+# Most jobs are too short to repay the optimising compiler.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A JVM takes long to warm up, so the tests that need one share a process."""
+    for item in items:
+        for peer in ("java_hudi", "spark"):
+            if peer in item.fixturenames:
+                item.add_marker(pytest.mark.xdist_group(peer))
+                break
+
 
 def lacking(message):
     (pytest.fail if "CI" in os.environ else pytest.skip)(message)
@@ -29,15 +42,14 @@ def hudi_jar():
 
 @pytest.fixture(scope="session")
 def java_hudi(hudi_jar, tmp_path_factory):
-    # Most jobs are too short to repay the optimising compiler.
-    jvm = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-    server = HudiSpark(tmp_path_factory.mktemp("java-hudi"), threads=2, jvm=jvm)
+    server = HudiSpark(tmp_path_factory.mktemp("java-hudi"), threads=2, jvm=QUICK_JVM)
     yield server
     server.close()
 
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
+    os.environ["SPARK_SUBMIT_OPTS"] = QUICK_JVM
     session = peers.start_spark(tmp_path_factory.mktemp("spark"), threads=2)
     yield session
     session.stop()
