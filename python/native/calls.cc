@@ -78,4 +78,5 @@ NB_MODULE(_native, module) {
   varlake::python::BindReaders(module);
   varlake::python::BindTables(module);
   varlake::python::BindKernels(module);
+  varlake::python::BindVortexFile(module);
 }

@@ -80,5 +80,6 @@ void BindJob(nb::module_& module);
 void BindReaders(nb::module_& module);
 void BindTables(nb::module_& module);
 void BindKernels(nb::module_& module);
+void BindVortexFile(nb::module_& module);
 
 }  // namespace varlake::python

@@ -1,3 +1,5 @@
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 
 #include "capsules.h"
@@ -79,12 +81,49 @@ nb::dict WriteFromStream(Job& job, const std::string& table, const nb::capsule& 
   return FieldsOf(job.Run([&] { return WriteBatches(table, std::move(rows), options); }));
 }
 
+/// Calls a Python function that gives at most so many bytes, and none at the end.
+class CalledStream final : public arrow::io::InputStream {
+ public:
+  explicit CalledStream(nb::handle read) : read_(read) {}
+
+  Result<int64_t> Read(int64_t most, void* out) override {
+    const nb::gil_scoped_acquire held;
+    try {
+      const auto bytes = nb::cast<nb::bytes>(read_(most));
+      const auto size = static_cast<int64_t>(bytes.size());
+      if (size > most) return Status::IOError("read() gave more bytes than were asked for");
+      std::memcpy(out, bytes.data(), size);
+      position_ += size;
+      return size;
+    } catch (const std::exception& error) {
+      return Status::IOError("cannot read the input: ", error.what());
+    }
+  }
+  Result<std::shared_ptr<arrow::Buffer>> Read(int64_t most) override {
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(most));
+    ARROW_ASSIGN_OR_RAISE(const int64_t size, Read(most, buffer->mutable_data()));
+    return arrow::SliceBuffer(std::move(buffer), 0, size);
+  }
+  Result<int64_t> Tell() const override { return position_; }
+  Status Close() override { return Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  /// Kept alive by the call that was given it.
+  nb::handle read_;
+  int64_t position_ = 0;
+};
+
 }  // namespace
 
 void BindTables(nb::module_& module) {
   using std::string;
   Bind<WriteOptions, string, Strings>(module, "write", Write);
   module.def("write_batches", WriteFromStream);
+  Bind<WriteOptions, string, nb::callable>(
+      module, "write_bytes", [](const string& table, nb::handle read, const WriteOptions& options) {
+        return WriteStream(table, std::make_shared<CalledStream>(read), options);
+      });
   Bind<WriteOptions, string, string>(module, "delete", Delete);
   Bind<RewriteOptions, string>(module, "compact", Compact);
   Bind<RewriteOptions, string, string>(module, "cluster", Cluster);

@@ -120,6 +120,20 @@ class ObjectMaker {
   ByteBuffer text_;
 };
 
+/// None of the many new containers can be garbage, and looking for it would take half the time.
+class CollectorPause {
+ public:
+  CollectorPause() = default;
+  CollectorPause(const CollectorPause&) = delete;
+  CollectorPause& operator=(const CollectorPause&) = delete;
+  ~CollectorPause() {
+    if (was_enabled_) PyGC_Enable();
+  }
+
+ private:
+  const bool was_enabled_ = PyGC_Disable() != 0;
+};
+
 }  // namespace
 
 nb::object ToObject(const Variant& variant, bool exact_decimals) {
@@ -129,6 +143,7 @@ nb::object ToObject(const Variant& variant, bool exact_decimals) {
 nb::list ToObjects(const arrow::StructArray& variants, bool exact_decimals) {
   const BinaryColumn metadata = Check(BinaryColumn::Make(variants.field(0)));
   const BinaryColumn values = Check(BinaryColumn::Make(variants.field(1)));
+  const CollectorPause pause;
   ObjectMaker maker(exact_decimals);
   nb::list objects;
   for (int64_t row = 0; row < variants.length(); ++row) {

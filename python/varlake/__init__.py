@@ -8,7 +8,7 @@ varlake.sql("select data:kind, count(*) from 'lake/events' group by all").to_arr
 """
 
 from varlake import _native, variant
-from varlake._files import convert, scan
+from varlake._files import VortexFile, convert, scan
 from varlake._readers import Changes, Scan
 from varlake._rows import Listing, Rows
 from varlake._sql.query import Query, sql
@@ -53,6 +53,7 @@ __all__ = [
     "UsageError",
     "VarlakeError",
     "VarlakeWarning",
+    "VortexFile",
     "WriteSummary",
     "convert",
     "scan",

@@ -2,14 +2,18 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Unpack
 
+import pyarrow as pa
+
 from varlake import _native
+from varlake._arrow import batch_of
 from varlake._keywords import location
 from varlake._readers import Scan
+from varlake._rows import Listing
 from varlake._work import Operation
-from varlake.errors import NotFoundError
+from varlake.errors import NotFoundError, UsageError
 from varlake.options import DocumentOptions, Location, ScanOptions, Texts
 from varlake.summaries import ConvertSummary
 
@@ -47,3 +51,22 @@ def convert(
     """Converts between JSON, Parquet and Vortex by extension. Only success replaces `target`."""
     fields = Operation(options).run(_native.convert, location(source), location(target))
     return ConvertSummary(**fields)
+
+
+class VortexFile:
+    """One Vortex file, by row number. `varlake.scan` filters and projects any number of them."""
+
+    def __init__(self, path: Location) -> None:
+        self._file = _native.VortexFile.open(location(path))
+        self.schema: pa.Schema = pa.schema(self._file)
+
+    def __len__(self) -> int:
+        return self._file.num_rows()
+
+    def take(self, rows: Iterable[int], columns: Sequence[str] = ()) -> Listing:
+        """These rows, in any order, of some columns or else of all. No others are decoded."""
+        numbers = [range(len(self))[row] for row in rows]
+        if unknown := [name for name in columns if name not in self.schema.names]:
+            raise UsageError(f"there is no column {unknown[0]!r}, only {self.schema.names}")
+        indexes = [self.schema.names.index(name) for name in columns]
+        return Listing(batch_of(self._file.take(numbers, indexes)))

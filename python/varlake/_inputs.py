@@ -112,9 +112,14 @@ def write_data(table: str, data: Data, keywords: Mapping[str, Any]) -> dict[str,
         data = _from_pandas(data)
     if hasattr(data, "__arrow_c_stream__"):
         return operation.run(_native.write_batches, table, data.__arrow_c_stream__())
-    if isinstance(data, Mapping | bytes | io.IOBase) or not (_is_path(data) or _is_iterable(data)):
+    source = io.BytesIO(data) if isinstance(data, bytes) else data
+    if hasattr(source, "read"):
+        if isinstance(source, io.TextIOBase):
+            raise UsageError("cannot write a text file: open it with 'rb', or give its path")
+        return operation.run(_native.write_bytes, table, getattr(source, "read1", source.read))
+    if isinstance(data, Mapping) or not isinstance(data, Iterable | os.PathLike):
         raise UsageError(
-            f"cannot write a {type(data).__name__}: give paths, an iterable of dicts (put a "
+            f"cannot write a {type(data).__name__}: give paths, bytes, an iterable of dicts (put a "
             "single one in a list), or a table of pyarrow, pandas, Polars or DuckDB"
         )
     items: Iterator[Any] = iter([data] if _is_path(data) else data)  # type: ignore[arg-type]
@@ -126,7 +131,3 @@ def write_data(table: str, data: Data, keywords: Mapping[str, Any]) -> dict[str,
     if head and isinstance(head[0], pa.RecordBatch):
         return _write_batches(operation, table, head[0].schema, items)
     return _write_batches(operation, table, _DOCUMENTS, _documents(items))
-
-
-def _is_iterable(value: object) -> bool:
-    return isinstance(value, Iterable)

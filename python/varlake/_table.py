@@ -167,9 +167,10 @@ def write(
 ) -> WriteSummary:
     """Applies `data` to a table in one atomic commit, and creates the table if need be.
 
-    `data` is a path, a pattern or several; an iterable of dicts; or anything with the Arrow stream
-    protocol, such as a table of pyarrow, pandas, Polars or DuckDB. Among the rows of one `key`, the
-    one with the greatest `order_by` wins. Without a key, rows are appended.
+    `data` is a path, a pattern or several; bytes or a binary file; an iterable of dicts; or
+    anything with the Arrow stream protocol, such as a table of pyarrow, pandas, Polars or DuckDB.
+    Among the rows of one `key`, the one with the greatest `order_by` wins. Without a key, rows are
+    appended.
 
     Bad input, an exception from the iterable and Ctrl-C all leave the table as it was.
     """

@@ -29,7 +29,8 @@ _EQUALITIES = (
 class Lowering:
     recognizer: Recognizer
     database: engine.Database
-    lower_query: Callable[[Node, Scope], object]
+    #: Its last argument says that only the columns which are named are used.
+    lower_query: Callable[[Node, Scope, bool], object]
     hides: bool
 
     @property
@@ -55,7 +56,7 @@ class Lowering:
         for key, value in node.items():
             for part in tree.parts([value]) if key != "type_expr" else ():
                 if tree.is_query(part):
-                    self.lower_query(part, self.scope)
+                    self.lower_query(part, self.scope, False)
                 elif "class" not in part:
                     self.within(part)
                 elif key in ("when_expr", "filter", "filter_expr"):
@@ -73,6 +74,8 @@ class Lowering:
             self.scope.shadowed += [name.lower() for part in names for name in part]
             self.expression(node["expr"])
             self.scope.shadowed = before
+        elif node.get("subquery_type") == "EXISTS":
+            self.lower_query(node["subquery"]["node"], self.scope, True)
         elif "arguments" in node:
             for index, argument in enumerate(tree.arguments_of(node)):
                 self._argument(node, index, argument)

@@ -54,8 +54,8 @@ class Planner:
             select.finish()
 
     def _lowering(self, scope: Scope, named: Named) -> Lowering:
-        def lower_query(node: Node, parent: Scope) -> Relation:
-            return self._lower_query(node, parent, named)
+        def lower_query(node: Node, parent: Scope, is_relation: bool) -> Relation:
+            return self._lower_query(node, parent, named, is_relation)
 
         return Lowering(Recognizer(self._query, scope), self._database, lower_query, self._hides)
 

@@ -115,7 +115,7 @@ def expected_type(function: str, index: int, count: int) -> str | None:
     types = {types[index] or "ANY" for types in overloads if len(types) == count}
     if types & {"ANY", "T", "VARIANT"}:
         return None
-    for wanted in "DOUBLE", "VARCHAR", "TIMESTAMP", "BIGINT":
+    for wanted in "DOUBLE", "TIMESTAMP", "VARCHAR", "BIGINT":
         if wanted in types:
             return wanted.lower()
     return "array" if any(kind.endswith("[]") for kind in types) else None

@@ -1,6 +1,8 @@
 """What varlake.write takes, and what becomes of a write that cannot finish."""
 
 import fcntl
+import gzip
+import io
 import itertools
 import json
 import signal
@@ -62,6 +64,15 @@ def test_paths_and_patterns(table, tmp_path):
         varlake.write(table, tmp_path / "absent.jsonl")
     with pytest.raises(varlake.UsageError, match="single one in a list"):
         varlake.write(table, ROWS[0])
+
+
+def test_bytes_and_binary_files(table):
+    text = "".join(json.dumps(row) + "\n" for row in ROWS).encode()
+    assert varlake.write(table, text, key="id").inserted == 2
+    assert varlake.write(table, io.BytesIO(gzip.compress(text))).updated == 2
+    cut_short = gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(text)[:-9]))
+    with pytest.raises(varlake.StorageError, match="EOFError"):
+        varlake.write(table, cut_short)
 
 
 def test_objects_are_stored_as_their_json_is():

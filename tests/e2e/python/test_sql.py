@@ -38,6 +38,7 @@ ANSWERS = {
         ("ANN", "post!", 2, 3)
     ],
     "select data:user.upper() from e where data:user like 'b%'": [("BOB",)],
+    "select strftime(data:at, '%Y'), hour(data:at) from e where id = 4": [("2024", 11)],
     "select coalesce(data:odd, data:n) * 2 from e where id = 3": [(5,)],
     "select data:['odd.name'], data:\"odd.name\", data:tags[0] from e where id = 2": [(1, 1, "b")],
     "select data:from::string, data:at::timestamp, data:at::timestamptz, data:at::date from e where id = 4": [
@@ -126,6 +127,10 @@ def test_only_what_is_needed_is_scanned(events):
     assert "\n  columns  id\n" in plan
     assert "\n  path     data:user::string as" in plan
     assert "\n  filter   data:kind = 'post'\n" in plan
+    exists = varlake.sql("from range(3) where exists (from events where data:n::int = range)")
+    assert "columns  none" in exists.explain()
+    skipping = varlake.sql("from events where data:id::int > 9 and data:kind = 'post'")
+    assert "filter   data:id::int > 9\n" in skipping.explain()
     assert "filter   id = 1" in varlake.sql("from events where id = $it", {"it": 1}).explain()
 
 

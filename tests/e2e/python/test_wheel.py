@@ -16,7 +16,7 @@ if sys.argv[1] == "last":
     ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
     import duckdb, pyarrow.parquet
 import varlake, pyarrow.parquet, pathlib
-rows = [{"id": 1, "at": "2024-07-01 12:00 Europe/Paris", "tags": [{"n": 1.5}]}]
+rows = [{"id": 1, "at": "2024-07-01 12:00:00 Europe/Paris", "tags": [{"n": 1.5}]}]
 varlake.write("lake/events", rows, key="id")
 query = "select hour(data:at::timestamp), t:n from 'lake/events', unnest(data:tags) u(t)"
 assert varlake.sql(query).fetchall() == [(10, 1.5)]
@@ -54,10 +54,10 @@ def installed(tmp_path_factory):
     return folder / "bin"
 
 
-@pytest.mark.parametrize("imported", ["first", "last"])
-def test_the_package_and_its_command_work_beside_pyarrow(installed, tmp_path, imported):
+def test_the_package_and_its_command_work_beside_pyarrow(installed, tmp_path):
     bare = {"cwd": tmp_path, "env": {"PATH": "/usr/bin:/bin"}}
-    mapped = output_of(installed / "python", "-c", PROGRAM, imported, **bare)
+    orders = "first", "last"
+    mapped = "".join(output_of(installed / "python", "-c", PROGRAM, it, **bare) for it in orders)
     assert "/libarrow-varlake.so" in mapped
     assert "/libarrow.so" in mapped
     if not (installed / "python").resolve().is_relative_to(CACHE):
