@@ -52,7 +52,10 @@ def live(folder, kind, shredding=None):
     table.delete_where("id between 30 and 33", lambda row: 30 <= row["id"] <= 33)
     keep("delete")
     table.write([{"id": key, "ts": 15} for key in range(40, 50)], op="delete")
-    table.write(rows([7, 14, 41], 1))
+    table.latest = {key: row["ts"] for key, row in table.rows.items()}
+    table.write(rows([7, 14, 41], 1), "--retain-tombstones", 0)
+    # A commit without files, which only leaves a tombstone.
+    assert table.write([{"id": 999, "ts": 15}], op="delete")
     keep("delete-in-order")
     table.rewrite("compact")
     table.write(rows(range(0, 80, 5), 40))
@@ -66,6 +69,11 @@ def live(folder, kind, shredding=None):
     schema = f"{columns}, count int, added string"
     table.write(rows(range(21, 50, 9), 60, added="new"), "--schema", schema)
     keep("add-column")
+
+    retired = shutil.copytree(table.path, folder / "retire")
+    run("write", retired, "-", "--op", "delete", "--active-commits", 2, stdin=b'{"id":998,"ts":1}')
+    assert not any(name.endswith(".replacecommit") for name in timeline(retired))
+    stages["retire"] = Stage(retired, schema, list(table.rows.values()))
 
     before = data_files(table.path)
     run("clean", table.path, "--retain-commits", 2)
@@ -84,4 +92,4 @@ def live(folder, kind, shredding=None):
 
 
 STAGES = ["upsert", "insert", "delete", "delete-in-order", "compact", "cluster", "overwrite"]
-STAGES += ["add-column", "clean", "archive", "widen"]
+STAGES += ["add-column", "retire", "clean", "archive", "widen"]

@@ -90,6 +90,7 @@ def changing_table(path, *flags):
     table.write(rows(range(0, 36, 3), 20) + rows([1], 5) + rows([4], 20, p="x"))
     table.write(rows(range(0, 36, 6), 30))
     table.delete([2, 3, 7])
+    table.write([{"id": 999, "ts": 1}], op="delete")
     table.rewrite("compact")
     table.write(rows([9, 10], 40))
     table.rewrite("cluster", "--by", "id")
