@@ -16,20 +16,6 @@ namespace {
 
 constexpr int64_t kMostCount = 1'000'000'000;
 
-Result<std::chrono::seconds> ParseDuration(std::string_view text) {
-  constexpr std::string_view kUnits = "smhd";
-  constexpr std::array<int64_t, 4> kSeconds = {1, 60, 3600, 86'400};
-  constexpr int64_t kMostSeconds = int64_t{36'500} * 86'400;
-  if (text == "0") return std::chrono::seconds(0);
-  const size_t unit = text.empty() ? std::string_view::npos : kUnits.find(text.back());
-  if (unit != std::string_view::npos) {
-    const auto count =
-        ParseCount(text.substr(0, text.size() - 1), 0, kMostSeconds / kSeconds[unit]);
-    if (count.ok()) return std::chrono::seconds(*count * kSeconds[unit]);
-  }
-  return UsageError(Quoted(text), " is not a duration such as 90s, 30m, 12h or 7d, up to 36500d");
-}
-
 Argument Count(std::string name, std::string help, std::optional<int64_t>& target) {
   return {std::move(name), "N", std::move(help), [&target](const std::string& text) {
             return ParseCount(text, 1, kMostCount).Value(&target);
@@ -197,6 +183,20 @@ class CleanCommand final : public Command {
 };
 
 }  // namespace
+
+Result<std::chrono::seconds> ParseDuration(std::string_view text) {
+  constexpr std::string_view kUnits = "smhd";
+  constexpr std::array<int64_t, 4> kSeconds = {1, 60, 3600, 86'400};
+  constexpr int64_t kMostSeconds = int64_t{36'500} * 86'400;
+  if (text == "0") return std::chrono::seconds(0);
+  const size_t unit = text.empty() ? std::string_view::npos : kUnits.find(text.back());
+  if (unit != std::string_view::npos) {
+    const auto count =
+        ParseCount(text.substr(0, text.size() - 1), 0, kMostSeconds / kSeconds[unit]);
+    if (count.ok()) return std::chrono::seconds(*count * kSeconds[unit]);
+  }
+  return UsageError(Quoted(text), " is not a duration such as 90s, 30m, 12h or 7d, up to 36500d");
+}
 
 std::unique_ptr<Command> MakeCompactCommand() { return std::make_unique<CompactCommand>(); }
 std::unique_ptr<Command> MakeClusterCommand() { return std::make_unique<ClusterCommand>(); }

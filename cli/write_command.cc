@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "arguments.h"
 #include "command.h"
@@ -10,6 +12,37 @@
 
 namespace varlake::cli {
 namespace {
+
+/// Counts of documents and durations, separated by commas.
+Status ParseCommitInterval(std::string_view text, CommitInterval& interval) {
+  constexpr int64_t kMost = 1'000'000'000'000;
+  for (const auto range : std::views::split(text, ',')) {
+    const std::string_view limit(range.begin(), range.end());
+    const bool in_milliseconds = limit.ends_with("ms");
+    const auto count =
+        ParseCount(limit.substr(0, limit.size() - (in_milliseconds ? 2 : 0)), 0, kMost);
+    if (count.ok() && in_milliseconds) {
+      interval.time = std::chrono::milliseconds(*count);
+    } else if (count.ok()) {
+      interval.documents = *count;
+    } else if (!ParseDuration(limit).Value(&interval.time).ok()) {
+      return UsageError(Quoted(limit), " is neither a number of documents nor a time such as 30s");
+    }
+  }
+  return Status::OK();
+}
+
+std::string DescribeCounts(const WriteSummary& summary) {
+  const auto unless_none = [](int64_t count, std::string_view before, std::string_view after) {
+    return count != 0 ? fmt::format("{}{}{}", before, WithCommas(count), after) : "";
+  };
+  return fmt::format("{} read: {} inserted, {} updated, {} stale{}, {} deleted{}{}",
+                     WithCommas(summary.read), WithCommas(summary.inserted),
+                     WithCommas(summary.updated), WithCommas(summary.stale),
+                     unless_none(summary.skipped, " (", " with nothing to do)"),
+                     WithCommas(summary.deleted), unless_none(summary.rejected, ", ", " rejected"),
+                     unless_none(summary.replaced, "; ", " old rows replaced"));
+}
 
 class WriteCommand final : public Command {
  public:
@@ -47,6 +80,15 @@ class WriteCommand final : public Command {
          [this](const std::string& text) {
            return ParseSize(text).Value(&options_.file_bytes.emplace());
          }},
+        {"--commit-every", "N|DURATION", "Commit after so many documents, or so long, such as 30s",
+         [this](const std::string& text) {
+           return ParseCommitInterval(text, options_.commit_every);
+         }},
+        {"--resume", "",
+         "Take only what earlier writes with --resume have not taken from the files",
+         &options_.resume},
+        {"--retake-changed", "", "With --resume, take a replaced or truncated file as new",
+         &options_.retake_changed},
         RemoveMetadataTableArgument(options_),
     };
     AddDocumentArguments(options_.documents, arguments);
@@ -64,39 +106,50 @@ class WriteCommand final : public Command {
     ARROW_ASSIGN_OR_RAISE(const WriteSummary summary, WriteShowingProgress());
     const double seconds = stopwatch.seconds();
 
-    TellWarnings(summary.warnings);
+    TellNewWarnings(summary);
     if (summary.created_table && Shreds()) {
       Tell(
           "note: released Java Hudi (1.2) and hudi-rs (0.5) support only unshredded Variants, and "
           "can drop shredded fields without an error; "
           "--shredding off makes a table for them, and --shredding unmarked for Spark before 4.1");
     }
-    Tell(fmt::format("{} inserted, {} updated, {} stale, {} deleted{}{} in {:.2f} s, {:.1f} MB/s",
-                     WithCommas(summary.inserted), WithCommas(summary.updated),
-                     WithCommas(summary.stale), WithCommas(summary.deleted),
-                     summary.skipped != 0 ? ", " + WithCommas(summary.skipped) + " skipped" : "",
-                     summary.rejected != 0 ? ", " + WithCommas(summary.rejected) + " rejected" : "",
-                     seconds, static_cast<double>(summary.input_bytes) / 1e6 / seconds));
+    Tell(fmt::format("{} in {:.2f} s, {:.1f} MB/s", DescribeCounts(summary), seconds,
+                     static_cast<double>(summary.input_bytes) / 1e6 / seconds));
     if (!common.output) return Status::OK();
-    return WriteRecord(*common.output, {{"inserted", arrow::MakeScalar(summary.inserted)},
+    return WriteRecord(*common.output, {{"read", arrow::MakeScalar(summary.read)},
+                                        {"inserted", arrow::MakeScalar(summary.inserted)},
                                         {"updated", arrow::MakeScalar(summary.updated)},
                                         {"deleted", arrow::MakeScalar(summary.deleted)},
                                         {"stale", arrow::MakeScalar(summary.stale)},
                                         {"skipped", arrow::MakeScalar(summary.skipped)},
                                         {"rejected", arrow::MakeScalar(summary.rejected)},
+                                        {"replaced", arrow::MakeScalar(summary.replaced)},
                                         {"input_bytes", arrow::MakeScalar(summary.input_bytes)},
                                         {"instant", arrow::MakeScalar(summary.instant)}});
   }
 
  private:
-  Result<WriteSummary> WriteShowingProgress() const {
-    ProgressLine line;
+  Result<WriteSummary> WriteShowingProgress() {
+    std::optional<ProgressLine> line(std::in_place);
     WriteOptions options = options_;
     options.on_progress = [&line](const Progress& progress) {
-      line.Show(progress.stage == Progress::Stage::kReading ? "reading" : "writing", progress.rows,
-                progress.fraction);
+      line->Show(progress.stage == Progress::Stage::kReading ? "reading" : "writing", progress.rows,
+                 progress.fraction);
     };
+    if (options.commit_every.documents || options.commit_every.time) {
+      options.on_commit = [&](const WriteSummary& commit) {
+        line.emplace();
+        TellNewWarnings(commit);
+        Tell("commit " + commit.instant + ": " + DescribeCounts(commit));
+      };
+    }
     return Write(table_, inputs_, options);
+  }
+
+  void TellNewWarnings(const WriteSummary& summary) {
+    for (const std::string& warning : summary.warnings) {
+      if (told_.insert(warning).second) TellWarnings({warning});
+    }
   }
 
   bool Shreds() const {
@@ -113,6 +166,7 @@ class WriteCommand final : public Command {
   std::string table_;
   std::vector<std::string> inputs_;
   WriteOptions options_;
+  std::set<std::string> told_;
 };
 
 }  // namespace

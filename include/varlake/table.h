@@ -4,6 +4,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/result.h>
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -80,6 +81,15 @@ enum class WriteOperation : uint8_t {
   kOverwrite,  ///< Replaces all rows, in every partition.
 };
 
+/// Cuts a write into several commits, at whichever limit comes first.
+struct CommitInterval {
+  std::optional<int64_t> documents;
+  /// From the end of one commit. It holds while a pipe is silent too.
+  std::optional<std::chrono::milliseconds> time;
+};
+
+struct WriteSummary;
+
 /// A table remembers the options that it was created with. Later writes can leave them out, and
 /// must not contradict them, except that `shredding`, `key_order`, `log_format` and `file_bytes`
 /// hold for the one write, and that `schema` may add columns and widen types.
@@ -103,28 +113,40 @@ struct WriteOptions {
   /// Paths to keep shredded however rare they are, such as `error.code`, `data:tags[].id`, or with
   /// the column's type, `retries::bigint`. They are added to those that the table remembers.
   std::vector<std::string> pin;
+  CommitInterval commit_every;
+  /// Takes of each input file only what no write with `resume` has taken, and records in each
+  /// commit how far it got.
+  bool resume = false;
+  /// With `resume`, a file that was replaced or truncated is taken as new, instead of refused.
+  bool retake_changed = false;
   UpkeepOptions upkeep;
   Resources resources;
   /// Called now and then, from any thread but never from two at once.
   std::function<void(const Progress&)> on_progress;
+  /// Called after each commit with what it did, on the caller's thread and without the table's
+  /// lock.
+  std::function<void(const WriteSummary&)> on_commit;
 };
 
-/// Every document read is counted once, as if they had been applied one by one. An overwrite also
-/// counts the rows that it replaces, as deleted.
+/// Documents are counted as if they had been applied one by one.
 struct WriteSummary {
+  /// The sum of inserted, updated, deleted, stale and rejected. For Delete(), 0.
+  int64_t read = 0;
   int64_t inserted = 0;
   int64_t updated = 0;
   int64_t deleted = 0;
-  /// Dropped because their key already had a greater ordering value.
+  /// Changed no row: their key already had a greater ordering value, or they were skipped.
   int64_t stale = 0;
-  /// Inserts of keys that the table has, deletes of keys that it has not, and messages of a change
-  /// stream that change no row.
+  /// Among the stale: inserts of keys that the table has, deletes of keys that it has not, and
+  /// messages of a change stream that change no row.
   int64_t skipped = 0;
   /// Saved in DocumentOptions::rejects.
   int64_t rejected = 0;
+  /// The rows that an overwrite removed.
+  int64_t replaced = 0;
   /// Of JSON text, after decompression.
   int64_t input_bytes = 0;
-  /// The commit. Empty if there was nothing to change.
+  /// The last commit. Empty if there was nothing to change.
   std::string instant;
   bool created_table = false;
   /// Whatever could not be stored exactly as it was given.

@@ -1,6 +1,7 @@
 #include "varlake/table/row_keys.h"
 
 #include <arrow/array.h>
+#include <arrow/builder.h>
 #include <arrow/record_batch.h>
 
 #include "varlake/expr/json_rows.h"
@@ -15,6 +16,13 @@ namespace varlake {
 namespace {
 
 using ArrayPtr = std::shared_ptr<arrow::Array>;
+
+Result<ArrayPtr> NullsAsZero(const arrow::DoubleArray& values) {
+  arrow::DoubleBuilder filled;
+  for (const std::optional<double> value : values)
+    ARROW_RETURN_NOT_OK(filled.Append(value.value_or(0)));
+  return filled.Finish();
+}
 
 /// A column, or a member of a struct as Hudi names it: `a.b.c`.
 struct NamedField {
@@ -48,7 +56,9 @@ struct NamedField {
       ARROW_ASSIGN_OR_RAISE(values,
                             static_cast<const arrow::StructArray&>(*values).GetFlattenedField(0));
     }
-    return values;
+    const bool is_remainder =
+        leaf->name() == kRemainderColumn && values->type_id() == arrow::Type::DOUBLE;
+    return is_remainder ? NullsAsZero(static_cast<const arrow::DoubleArray&>(*values)) : values;
   }
 
   ColumnUse use;
@@ -66,9 +76,14 @@ Result<std::vector<NamedField>> FindFields(const Snapshot& table,
   return fields;
 }
 
-Result<std::vector<NamedField>> FindOrderingFields(const Snapshot& table) {
+Result<std::vector<NamedField>> FindOrderingFields(const Snapshot& table, OrderedAs order) {
   if (table.config().merge_mode == hudi::MergeMode::kCommitTime) return std::vector<NamedField>();
-  return FindFields(table, table.config().ordering_fields);
+  std::vector<std::string> paths = table.config().ordering_fields;
+  const auto remainder = table.schema->GetFieldByName(kRemainderColumn);
+  if (order == OrderedAs::kWriter && !paths.empty() && remainder != nullptr) {
+    paths.emplace_back(kRemainderColumn);
+  }
+  return FindFields(table, paths);
 }
 
 Result<arrow::ArrayVector> ReadFields(const std::vector<NamedField>& fields,
@@ -128,13 +143,14 @@ Result<ArrayPtr> ReadKeys(const hudi::TableConfig& config, const std::vector<Nam
   return columns[0];
 }
 
-Status VisitBatches(const Snapshot& table, const RowGroup& rows, const RowKeysVisitor& visit) {
+Status VisitBatches(const Snapshot& table, const RowGroup& rows, const RowKeysVisitor& visit,
+                    OrderedAs order) {
   const hudi::TableConfig& config = table.config();
   const std::vector<std::string> stored_key = {std::string(hudi::kRecordKeyColumn)};
   ARROW_ASSIGN_OR_RAISE(
       const auto key_fields,
       FindFields(table, config.populates_meta_fields ? stored_key : config.key_fields));
-  ARROW_ASSIGN_OR_RAISE(const auto ordering_fields, FindOrderingFields(table));
+  ARROW_ASSIGN_OR_RAISE(const auto ordering_fields, FindOrderingFields(table, order));
   std::vector<ColumnUse> uses;
   uses.reserve(key_fields.size() + ordering_fields.size());
   for (const NamedField& field : key_fields) uses.push_back(field.use);
@@ -156,15 +172,16 @@ Status VisitBatches(const Snapshot& table, const RowGroup& rows, const RowKeysVi
 
 }  // namespace
 
-Result<arrow::FieldVector> OrderingFields(const Snapshot& table) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<NamedField> found, FindOrderingFields(table));
+Result<arrow::FieldVector> OrderingFields(const Snapshot& table, OrderedAs order) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<NamedField> found, FindOrderingFields(table, order));
   arrow::FieldVector fields;
   for (const NamedField& field : found) fields.push_back(field.leaf);
   return fields;
 }
 
-Status VisitRowKeys(const Snapshot& table, const RowGroup& rows, const RowKeysVisitor& visit) {
-  return WithContext(VisitBatches(table, rows, visit), rows.file_name());
+Status VisitRowKeys(const Snapshot& table, const RowGroup& rows, const RowKeysVisitor& visit,
+                    OrderedAs order) {
+  return WithContext(VisitBatches(table, rows, visit, order), rows.file_name());
 }
 
 }  // namespace varlake

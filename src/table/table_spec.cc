@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <set>
 
 #include "varlake/hudi/avro_arrow.h"
@@ -12,6 +13,7 @@
 #include "varlake/ingest/row_builder.h"
 #include "varlake/table/evolution.h"
 #include "varlake/table/foreign_spec.h"
+#include "varlake/table/ordering.h"
 #include "varlake/table/stored_options.h"
 #include "varlake/variant/arrow_type.h"
 #include "varlake/variant/ddl.h"
@@ -81,7 +83,7 @@ std::string AvroName(const PathColumn& column) {
 void NameColumns(const arrow::Schema& document_schema, std::vector<PathColumn>& columns) {
   // Spark does not tell names apart by case.
   std::set<std::string> taken(hudi::kMetaColumns.begin(), hudi::kMetaColumns.end());
-  taken.insert({kDeleteMarker, "_hoodie_operation"});
+  taken.insert({kDeleteMarker, "_hoodie_operation", kRemainderColumn});
   for (const auto& field : document_schema.fields()) {
     taken.insert(arrow::internal::AsciiToLower(field->name()));
   }
@@ -134,6 +136,11 @@ Result<TableSpec> Parse(const WriteOptions& options) {
   for (const size_t index : spec.ordering) spec.columns[index].in_ordering = true;
   for (const size_t index : spec.partition) spec.columns[index].in_partition = true;
   NameColumns(*spec.document_schema, spec.columns);
+  for (const size_t index : std::views::reverse(spec.ordering)) {
+    if (spec.columns[index].in_key) continue;
+    spec.columns[index].keeps_remainder = !spec.columns[index].declared;
+    break;
+  }
   return spec;
 }
 
@@ -174,6 +181,9 @@ Status CheckDeclarable(const arrow::Schema& schema) {
     if (field->name().starts_with("_hoodie_") && !is_marker) {
       return UsageError("the column name ", Quoted(field->name()), " is reserved by Hudi");
     }
+    if (field->name() == kRemainderColumn) {
+      return UsageError("the column name ", Quoted(field->name()), " is reserved by Varlake");
+    }
   }
   return AsUsageError(hudi::ArrowToAvroSchema(schema, "table").status());
 }
@@ -188,9 +198,10 @@ Result<std::shared_ptr<arrow::Schema>> FilledColumns(const TableSpec& spec,
   }
   arrow::FieldVector fields = hudi::WithoutMetaColumns(stored)->fields();
   std::erase_if(fields, [&](const auto& field) {
-    return std::ranges::any_of(spec.columns, [&](const PathColumn& column) {
-      return !column.declared && column.name == field->name();
-    });
+    return field->name() == kRemainderColumn ||
+           std::ranges::any_of(spec.columns, [&](const PathColumn& column) {
+             return !column.declared && column.name == field->name();
+           });
   });
   return arrow::schema(std::move(fields));
 }

@@ -26,6 +26,8 @@ struct PathColumn {
   bool in_key = false;
   bool in_ordering = false;
   bool in_partition = false;
+  /// It is the last that decides an order, and kRemainderColumn has what it cannot hold.
+  bool keeps_remainder = false;
   /// It is `_hoodie_is_deleted`, and a row in which that is true deletes its key.
   bool marks_deletes = false;
 

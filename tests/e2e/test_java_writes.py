@@ -69,7 +69,10 @@ def completed(table):
 def note_java_write(table, earlier, documents, op="upsert"):
     """Records the write, and any table service that followed it."""
     write, *services = sorted(completed(table.path) - earlier)
+    # Java neither heeds tombstones nor leaves any.
+    tombstones = {key: table.latest.pop(key) for key in table.latest.keys() - table.rows}
     table.apply(documents, op)
+    table.latest = tombstones | {key: row["ts"] for key, row in table.rows.items()}
     table.record(op, write.split("_")[0])
     for service in services:
         table.record("cluster" if "replace" in service else "compact", service.split("_")[0])

@@ -19,9 +19,12 @@ using ::testing::IsEmpty;
 using ::testing::SizeIs;
 using Op = WriteOperation;
 
+/// The stale documents are given without the skipped, and the deleted rows with the replaced.
 std::string Counts(const WriteSummary& summary) {
+  EXPECT_EQ(summary.read, summary.inserted + summary.updated + summary.deleted + summary.stale);
   return fmt::format("i{} u{} d{} stale{} skip{}", summary.inserted, summary.updated,
-                     summary.deleted, summary.stale, summary.skipped);
+                     summary.deleted + summary.replaced, summary.stale - summary.skipped,
+                     summary.skipped);
 }
 
 /// Each row's value of one expression, as sorted JSON.

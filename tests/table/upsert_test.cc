@@ -110,20 +110,6 @@ TEST_F(Upsert, RefusesOrderingValuesThatCannotBeCompared) {
   }
 }
 
-TEST_F(Upsert, WarnsOfOrderingDigitsThatItCannotKeep) {
-  const std::pair<std::string, size_t> cases[] = {{R"("2024-01-01T00:00:00.000000900Z")", 1},
-                                                  {R"("2024-01-01T00:00:00.000009000+01:00")", 0},
-                                                  {"1700000000.123456789", 1},
-                                                  {"1700000000.123456000000", 0}};
-  for (const auto& [value, warnings] : cases) {
-    std::filesystem::remove_all(table_);
-    EXPECT_EQ(
-        Unwrap(Put(R"({"k":1,"o":)" + value + "}", {.key = "k", .order_by = "o"})).warnings.size(),
-        warnings)
-        << value;
-  }
-}
-
 TEST_F(Upsert, NoticesAMistakenPartitioning) {
   EXPECT_ERROR(Put(R"({"t":1})", {.partition_by = "month(t)"}), "the only function is day(PATH)");
   EXPECT_ERROR(Put(R"({"t":1})", {.key = "day(t)"}), "the only function is day(PATH)");

@@ -30,7 +30,8 @@ Result<KeyIndexCache> KeyIndexCache::Open(const Snapshot& table) {
   // The version also stands for HashBytes() and EncodeOrdering().
   cache.reading_.Add("key index, version 1");
   for (const std::string& name : table.config().key_fields) cache.reading_.Add(name);
-  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector ordering, OrderingFields(table));
+  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector ordering,
+                        OrderingFields(table, OrderedAs::kWriter));
   for (const auto& field : ordering)
     cache.reading_.Add(field->name()).Add(field->type()->ToString());
 
@@ -72,14 +73,17 @@ Result<KeyIndex> KeyIndexCache::Build(const hudi::FileSlice& slice, const hudi::
   const int threads = ThreadCount(resources.threads);
   KeyBuckets buckets(starts.back(), threads, resources.memory_limit / 32);
   ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(row_groups), threads, [&](int64_t i, int worker) {
-    return VisitRowKeys(*table_, *row_groups[i], [&](const RowKeys& batch, int64_t first) {
-      for (int64_t row = 0; row < batch.keys->length(); ++row) {
-        const KeyVersion version{starts[i] + first + row, batch.keys->GetView(row),
-                                 batch.ordering->GetView(row)};
-        ARROW_RETURN_NOT_OK(buckets.Add(worker, HashBytes(version.key), version));
-      }
-      return Status::OK();
-    });
+    return VisitRowKeys(
+        *table_, *row_groups[i],
+        [&](const RowKeys& batch, int64_t first) {
+          for (int64_t row = 0; row < batch.keys->length(); ++row) {
+            const KeyVersion version{starts[i] + first + row, batch.keys->GetView(row),
+                                     batch.ordering->GetView(row)};
+            ARROW_RETURN_NOT_OK(buckets.Add(worker, HashBytes(version.key), version));
+          }
+          return Status::OK();
+        },
+        OrderedAs::kWriter);
   }));
   const Status written = KeyIndex::Write(target, buckets, starts.back(), threads);
   // If the disk is full, the write itself needs the room.

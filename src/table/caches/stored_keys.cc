@@ -204,18 +204,21 @@ class KeySearch {
     const RowGroup& rows = *slice.reader->row_groups()[row_group];
     if (!input_.MayOverlap(rows)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const std::vector<int32_t>* live, slice.reader->LiveRows(row_group));
-    return VisitRowKeys(*table_, rows, [&](const RowKeys& batch, int64_t first) {
-      for (int64_t row = 0; row < batch.keys->length(); ++row) {
-        const std::string_view key = batch.keys->GetView(row);
-        const uint64_t hash = HashBytes(key);
-        if (!input_.MayHave(hash)) continue;
-        if (live != nullptr && !std::ranges::binary_search(*live, first + row)) continue;
-        const StoredRow stored{slice.number, slice.starts[row_group] + first + row};
-        ARROW_RETURN_NOT_OK(
-            found_.Add(worker, hash, {stored.origin(), key, batch.ordering->GetView(row)}));
-      }
-      return Status::OK();
-    });
+    return VisitRowKeys(
+        *table_, rows,
+        [&](const RowKeys& batch, int64_t first) {
+          for (int64_t row = 0; row < batch.keys->length(); ++row) {
+            const std::string_view key = batch.keys->GetView(row);
+            const uint64_t hash = HashBytes(key);
+            if (!input_.MayHave(hash)) continue;
+            if (live != nullptr && !std::ranges::binary_search(*live, first + row)) continue;
+            const StoredRow stored{slice.number, slice.starts[row_group] + first + row};
+            ARROW_RETURN_NOT_OK(
+                found_.Add(worker, hash, {stored.origin(), key, batch.ordering->GetView(row)}));
+          }
+          return Status::OK();
+        },
+        OrderedAs::kWriter);
   }
 
   const std::shared_ptr<const Snapshot> table_;

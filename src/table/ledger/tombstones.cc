@@ -101,7 +101,8 @@ Result<Tombstones> Tombstones::Open(const Snapshot& table, std::string_view file
   tombstones.table_ = table.timeline.table();
   tombstones.retention_ = retention;
   tombstones.now_ = hudi::SystemTime().time_since_epoch().count();
-  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector ordering, OrderingFields(table));
+  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector ordering,
+                        OrderingFields(table, OrderedAs::kWriter));
   // Without ordering values the later event always wins, and none is older than a delete.
   if (ordering.empty()) tombstones.retention_ = {};
   tombstones.layout_ = OrderingLayout::Of(ordering);

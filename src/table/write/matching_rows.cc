@@ -44,13 +44,17 @@ using KeyVisitor = std::function<void(std::string_view key, std::string_view ord
 
 Status VisitKeysOf(const Snapshot& table, const RowGroup& rows, std::span<const int32_t> matches,
                    const KeyVisitor& visit) {
-  return VisitRowKeys(table, rows, [&](const RowKeys& batch, int64_t first) {
-    for (; !matches.empty() && matches[0] < first + batch.keys->length();
-         matches = matches.subspan(1)) {
-      visit(batch.keys->GetView(matches[0] - first), batch.ordering->GetView(matches[0] - first));
-    }
-    return Status::OK();
-  });
+  return VisitRowKeys(
+      table, rows,
+      [&](const RowKeys& batch, int64_t first) {
+        for (; !matches.empty() && matches[0] < first + batch.keys->length();
+             matches = matches.subspan(1)) {
+          visit(batch.keys->GetView(matches[0] - first),
+                batch.ordering->GetView(matches[0] - first));
+        }
+        return Status::OK();
+      },
+      OrderedAs::kWriter);
 }
 
 /// A log deletes by key, which also takes any twin that another engine has inserted.

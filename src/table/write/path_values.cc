@@ -1,11 +1,11 @@
 #include "varlake/table/write/path_values.h"
 
 #include <arrow/array.h>
+#include <arrow/builder.h>
 #include <arrow/type.h>
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "varlake/hudi/partition.h"
 #include "varlake/variant/cast.h"
@@ -27,6 +27,10 @@ constexpr size_t kLongestFolderName = 255;
 bool DecidesOrder(const PathColumn& column) { return column.in_ordering && !column.in_key; }
 
 bool Accepts(const PathColumn& column, const arrow::DataType& type, Kind kind) {
+  if (type.id() == arrow::Type::STRING) return kind > Kind::kTimestamp || !DecidesOrder(column);
+  if (kind == Kind::kIntegerText) kind = Kind::kInteger;
+  if (kind == Kind::kLongIntegerText) kind = Kind::kLongInteger;
+  if (kind == Kind::kFractionText) kind = Kind::kFraction;
   switch (type.id()) {
     case arrow::Type::INT64:
       return kind <= Kind::kLongInteger;
@@ -38,8 +42,6 @@ bool Accepts(const PathColumn& column, const arrow::DataType& type, Kind kind) {
       return kind == Kind::kBoolean;
     case arrow::Type::TIMESTAMP:
       return kind == Kind::kTimestamp;
-    case arrow::Type::STRING:
-      return kind == Kind::kText || !DecidesOrder(column);
     default:
       return false;
   }
@@ -52,34 +54,29 @@ std::string_view Describe(Kind kind) {
                                  "a number with a fraction",
                                  "a boolean",
                                  "a timestamp in text",
+                                 "an integer in text",
+                                 "an integer above 2^53 in text",
+                                 "a number with a fraction in text",
+                                 "text",
                                  "text"};
   return kNames[static_cast<size_t>(kind)];
 }
 
+bool IsExactDouble(int64_t value) {
+  return value >= -kLargestExactDouble && value <= kLargestExactDouble;
+}
+
 Kind KindOfNumber(VariantValue number) {
   if (IsInteger(number.type())) {
-    const int64_t value = number.AsInt();
-    const bool is_exact = value >= -kLargestExactDouble && value <= kLargestExactDouble;
-    return is_exact ? Kind::kInteger : Kind::kLongInteger;
+    return IsExactDouble(number.AsInt()) ? Kind::kInteger : Kind::kLongInteger;
   }
   return IsDecimal(number.type()) && number.AsDecimal().scale == 0 ? Kind::kHugeInteger
                                                                    : Kind::kFraction;
 }
 
-bool HasMoreDigitsThanADouble(VariantValue number) {
-  if (!IsDecimal(number.type()) || number.AsDecimal().scale == 0) return false;
-  Int128 digits = number.AsDecimal().unscaled;
-  while (digits != 0 && digits % 10 == 0) digits /= 10;
-  return !FitsDigits(digits, std::numeric_limits<double>::max_digits10);
-}
-
-bool IsFinerThanMicroseconds(std::string_view timestamp) {
-  constexpr size_t kMicrosDigits = 6;
-  const size_t point = timestamp.find_first_of(".,");
-  if (point == std::string_view::npos) return false;
-  std::string_view fraction = timestamp.substr(point + 1);
-  fraction = fraction.substr(0, fraction.find_first_of("Zz+- "));
-  return fraction.find_first_not_of('0', kMicrosDigits) != std::string_view::npos;
+bool IsNaN(VariantValue value) {
+  return (value.type() == VariantType::kDouble && std::isnan(value.AsDouble())) ||
+         (value.type() == VariantType::kFloat && std::isnan(value.AsFloat()));
 }
 
 /// The unit follows from the size: up to 10^11 is seconds, which reach the year 5138, and each
@@ -119,12 +116,25 @@ std::optional<std::string> SeenKinds::Warning(const PathColumn& column) const {
     return "no document has " + column.Describe() + ", so all are in the default partition";
   }
   if (rounded_ == 0) return std::nullopt;
-  return column.Describe() + " is finer than microseconds or than a double in " +
+  return column.Describe() + " has more digits than the table keeps in " +
          std::to_string(rounded_) +
          " documents; of two that differ only beyond that, the later wins";
 }
 
+std::optional<std::string> SeenKinds::Warning(const PathColumn& column,
+                                              const arrow::DataType& type) const {
+  const std::vector<Kind> kinds = Kinds();
+  const auto misleads = [](Kind kind) { return kind > Kind::kTimestamp && kind != Kind::kText; };
+  if (type.id() != arrow::Type::STRING || kinds.empty() || !std::ranges::all_of(kinds, misleads)) {
+    return std::nullopt;
+  }
+  return column.Describe() +
+         " looks like a number or a time, but its column is a string and is compared byte by "
+         "byte; a new table orders numbers and ISO 8601 timestamps by their meaning";
+}
+
 void SeenKinds::Merge(const SeenKinds& other) {
+  has_remainders_ |= other.has_remainders_;
   rounded_ += other.rounded_;
   for (const Kind kind : other.Kinds()) Note(kind, *other.first_[static_cast<size_t>(kind)]);
 }
@@ -141,8 +151,9 @@ std::vector<Kind> SeenKinds::Kinds() const {
 std::shared_ptr<arrow::DataType> SeenKinds::ChooseType(const PathColumn& column) const {
   arrow::DataTypeVector candidates = {arrow::int64(), arrow::boolean(), arrow::utf8()};
   if (DecidesOrder(column)) {
-    candidates.insert(candidates.end(), {arrow::float64(), arrow::decimal128(kMaxDecimalDigits, 0),
-                                         arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")});
+    candidates.insert(candidates.end() - 1,
+                      {arrow::float64(), arrow::decimal128(kMaxDecimalDigits, 0),
+                       arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")});
   }
   const std::vector<Kind> kinds = Kinds();
   if (kinds.empty()) return arrow::utf8();
@@ -210,12 +221,14 @@ Status PathValueCollector::Append(const Variant& document, InputPosition positio
              !(std::abs(value.AsDouble()) < kLargestExactDouble)) {
     return Status::Invalid(column_->Describe(),
                            " is a floating-point number too large to be exact");
+  } else if (DecidesOrder(*column_) && IsNaN(value)) {
+    return Status::Invalid(column_->Describe(), " is NaN, which has no place in an order");
   } else {
     seen_.Note(IsBoolean(type) ? Kind::kBoolean : KindOfNumber(value), position);
-    if (DecidesOrder(*column_) && !column_->declared && HasMoreDigitsThanADouble(value))
-      seen_.NoteRounded();
   }
-  values_.Append(value.bytes());
+  values_.bytes().Append(value.bytes());
+  const bool may_round = IsDecimal(type) && DecidesOrder(*column_) && value.AsDecimal().scale != 0;
+  EndRow(may_round ? RemainderOf(value.AsDecimal()) : Remainder());
   return Status::OK();
 }
 
@@ -229,26 +242,57 @@ Status PathValueCollector::AppendText(VariantValue text, InputPosition position)
     return Status::Invalid("the partition value ", Quoted(bytes),
                            " is too long for a folder's name");
   }
-  const std::optional<int64_t> micros =
-      orders_by_instant_ ? ParseIsoTimestamp(bytes) : std::nullopt;
-  seen_.Note(micros ? Kind::kTimestamp : Kind::kText, position);
-  if (micros) {
-    if (IsFinerThanMicroseconds(bytes)) seen_.NoteRounded();
-    WriteFixed(values_.bytes(), VariantType::kTimestamp, *micros);
-    values_.EndRow();
-  } else {
-    values_.Append(text.bytes());
+  // A partition is named by its value's text, so a date or a number in text stays text there.
+  if (const auto time =
+          orders_by_instant_ ? ParseOrderingTime(bytes, !column_->in_partition) : std::nullopt) {
+    AppendTime(*time, position);
+    return Status::OK();
   }
+  Remainder remainder;
+  seen_.Note(DecidesOrder(*column_) ? KindOfOrderingText(bytes, remainder) : Kind::kText, position);
+  values_.bytes().Append(text.bytes());
+  EndRow(remainder);
   return Status::OK();
+}
+
+Kind PathValueCollector::KindOfOrderingText(std::string_view text, Remainder& remainder) const {
+  const std::optional<Decimal> number = column_->in_partition ? std::nullopt : ParseNumeral(text);
+  if (number && number->scale != 0) {
+    if (orders_by_instant_) remainder = RemainderOf(*number);
+    return Kind::kFractionText;
+  }
+  if (number && number->unscaled == static_cast<int64_t>(number->unscaled)) {
+    return IsExactDouble(static_cast<int64_t>(number->unscaled)) ? Kind::kIntegerText
+                                                                 : Kind::kLongIntegerText;
+  }
+  return MayMisorder(text) ? Kind::kMisleadingText : Kind::kText;
+}
+
+void PathValueCollector::AppendTime(const OrderingTime& time, InputPosition position) {
+  seen_.Note(Kind::kTimestamp, position);
+  WriteFixed(values_.bytes(), VariantType::kTimestamp, time.micros);
+  EndRow(time.remainder);
+}
+
+void PathValueCollector::EndRow(Remainder remainder) {
+  if ((remainder.value != 0 || remainder.is_rounded) && !column_->declared) {
+    if (remainder.is_rounded || !column_->keeps_remainder) seen_.NoteRounded();
+    if (column_->keeps_remainder) seen_.NoteRemainder();
+    values_.bytes().AppendValue(remainder.value);
+  }
+  values_.EndRow();
 }
 
 void PathValueCollector::AppendTyped(VariantValue value, InputPosition position) {
   const Conversion<int64_t> micros = orders_by_instant_ ? CastToTimestamp(value) : std::nullopt;
-  seen_.Note(micros ? Kind::kTimestamp : Kind::kText, position);
+  if (micros && micros->exact) return AppendTime({micros->value}, position);
   if (micros) {
-    if (!micros->exact) seen_.NoteRounded();
-    WriteFixed(values_.bytes(), VariantType::kTimestamp, micros->value);
-  } else if (value.type() == VariantType::kBinary && !column_->declared) {
+    const auto nanos = static_cast<double>(FloorMod(value.AsInt(), kNanosPerMicro));
+    return AppendTime({FloorDiv(value.AsInt(), kNanosPerMicro), {nanos / kNanosPerMicro}},
+                      position);
+  }
+  seen_.Note(Kind::kText, position);
+  if (value.type() == VariantType::kBinary && !column_->declared) {
     // Cast to a string, two runs of bytes could become one.
     ByteBuffer base64;
     FormatBase64(base64, value.AsBytes());
@@ -290,6 +334,17 @@ Result<std::shared_ptr<arrow::Array>> TypePathValues(const arrow::Array& values,
     ARROW_RETURN_NOT_OK(caster->Append(no_keys, value));
   }
   return caster->Finish();
+}
+
+Result<std::shared_ptr<arrow::Array>> RemaindersOf(const arrow::Array& values) {
+  arrow::DoubleBuilder remainders;
+  for (int64_t row = 0; row < values.length(); ++row) {
+    std::string_view bytes = static_cast<const arrow::BinaryArray&>(values).GetView(row);
+    ARROW_ASSIGN_OR_RAISE(const VariantValue value, VariantValue::Make(bytes));
+    bytes.remove_prefix(value.bytes().size());
+    ARROW_RETURN_NOT_OK(remainders.Append(bytes.empty() ? 0 : Load<double>(bytes.data())));
+  }
+  return remainders.Finish();
 }
 
 }  // namespace varlake

@@ -11,11 +11,13 @@
 
 #include "varlake/ingest/inputs.h"
 #include "varlake/table/table_spec.h"
+#include "varlake/table/write/ordering_values.h"
 #include "varlake/util/binary_column.h"
 #include "varlake/variant/value.h"
 
 // The key, ordering and partition values of documents. A new table's column types follow from all
-// of its first input, so values are gathered as Variant scalars and typed afterwards.
+// of its first input, so values are gathered as Variant scalars and typed afterwards. A scalar is
+// followed by its Remainder, unless that is 0.
 
 namespace varlake {
 
@@ -29,6 +31,12 @@ class SeenKinds {
     kFraction,
     kBoolean,
     kTimestamp,  ///< Text that is ordered as an instant.
+    /// Numbers in text, where they decide an order.
+    kIntegerText,
+    kLongIntegerText,
+    kFractionText,
+    /// Text that decides an order, and looks like a time or a number that is not read as one.
+    kMisleadingText,
     kText,
   };
 
@@ -36,12 +44,18 @@ class SeenKinds {
     auto& first = first_[static_cast<size_t>(kind)];
     if (!first || position < *first) first = position;
   }
-  /// For an ordering value with more digits than its column keeps.
+  /// For an ordering value with more digits than the table keeps.
   void NoteRounded() { ++rounded_; }
+  /// For one that needs kRemainderColumn.
+  void NoteRemainder() { has_remainders_ = true; }
+  bool has_remainders() const { return has_remainders_; }
   void Merge(const SeenKinds& other);
 
   /// What a user should know about the values of a write that had some rows.
   std::optional<std::string> Warning(const PathColumn& column) const;
+
+  /// Likewise, once the column's type is known.
+  std::optional<std::string> Warning(const PathColumn& column, const arrow::DataType& type) const;
 
   /// The narrowest type for the first kind seen and as many of the others as go with it.
   std::shared_ptr<arrow::DataType> ChooseType(const PathColumn& column) const;
@@ -62,6 +76,7 @@ class SeenKinds {
 
   std::array<std::optional<InputPosition>, kKinds> first_;
   int64_t rounded_ = 0;
+  bool has_remainders_ = false;
 };
 
 /// Gathers one column's values on one thread.
@@ -92,6 +107,10 @@ class PathValueCollector {
   Status AppendText(VariantValue text, InputPosition position);
   /// For a type that JSON does not have.
   void AppendTyped(VariantValue value, InputPosition position);
+  void AppendTime(const OrderingTime& time, InputPosition position);
+  SeenKinds::Kind KindOfOrderingText(std::string_view text, Remainder& remainder) const;
+  /// Ends a row whose value has been written.
+  void EndRow(Remainder remainder);
   Status AppendDay(VariantValue time, InputPosition position);
 
   const PathColumn* column_;
@@ -107,5 +126,8 @@ class PathValueCollector {
 
 Result<std::shared_ptr<arrow::Array>> TypePathValues(const arrow::Array& values,
                                                      const std::shared_ptr<arrow::Field>& field);
+
+/// What TypePathValues() drops of the same values, for kRemainderColumn.
+Result<std::shared_ptr<arrow::Array>> RemaindersOf(const arrow::Array& values);
 
 }  // namespace varlake

@@ -88,6 +88,12 @@ Result<std::shared_ptr<arrow::Schema>> TableSchemaFor(const TableSpec& spec,
     Put(known->WithType(type), fields);
   }
   for (const auto& field : spec.document_schema->fields()) Put(field, fields);
+  for (size_t i = 0; i < spec.columns.size(); ++i) {
+    if (!staged.seen[i].has_remainders()) continue;
+    const auto type = spec.columns[i].FieldIn(arrow::Schema(fields))->type();
+    if (type->id() != arrow::Type::STRING)
+      Put(arrow::field(kRemainderColumn, arrow::float64()), fields);
+  }
   return AsTableTypes(arrow::Schema(fields));
 }
 
@@ -109,6 +115,13 @@ Result<std::shared_ptr<arrow::RecordBatch>> RowSource::PathColumns(const StagedC
     fields.push_back(spec_.columns[i].FieldIn(*schema_)->WithName(spec_.columns[i].name));
     ARROW_ASSIGN_OR_RAISE(columns.emplace_back(),
                           TypePathValues(*values->column(i), fields.back()));
+  }
+  const auto last = std::ranges::find_if(spec_.columns, &PathColumn::keeps_remainder);
+  if (const auto remainder = schema_->GetFieldByName(kRemainderColumn);
+      remainder != nullptr && last != spec_.columns.end()) {
+    fields.push_back(remainder);
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(),
+                          RemaindersOf(*values->columns()[last - spec_.columns.begin()]));
   }
   return arrow::RecordBatch::Make(arrow::schema(fields), chunk.num_rows, std::move(columns));
 }
@@ -161,10 +174,10 @@ bool RowSource::may_delete() const {
 std::vector<RowSource::Intent> RowSource::FindIntents(
     const StagedChunk& chunk, const arrow::RecordBatch& path_columns) const {
   std::vector<Intent> intents(chunk.num_rows, Intent::kDelete);
-  const auto* marks =
-      spec_.columns.back().marks_deletes
-          ? static_cast<const arrow::BooleanArray*>(path_columns.columns().back().get())
-          : nullptr;
+  const auto* marks = spec_.columns.back().marks_deletes
+                          ? static_cast<const arrow::BooleanArray*>(
+                                path_columns.columns()[spec_.columns.size() - 1].get())
+                          : nullptr;
   for (int64_t row = 0; row < chunk.num_rows && operation_ != WriteOperation::kDelete; ++row) {
     const bool is_marked = marks != nullptr && marks->IsValid(row) && marks->Value(row);
     if (!is_marked && (chunk.deletes.empty() || !chunk.deletes[row])) intents[row] = Intent::kPut;
@@ -188,6 +201,9 @@ Result<RowSource::Identities> RowSource::Identify(const StagedChunk& chunk) cons
   ARROW_RETURN_NOT_OK(FormatKeys(*path_columns, identities));
   arrow::ArrayVector ordering;
   for (const size_t index : spec_.ordering) ordering.push_back(path_columns->columns()[index]);
+  if (auto remainder = path_columns->GetColumnByName(kRemainderColumn)) {
+    ordering.push_back(std::move(remainder));
+  }
   ARROW_ASSIGN_OR_RAISE(identities.keys.ordering, EncodeOrdering(ordering, chunk.num_rows));
   return identities;
 }

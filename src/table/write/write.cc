@@ -11,6 +11,7 @@
 #include "varlake/table/write/unchanged_values.h"
 #include "varlake/table/write/write_commit.h"
 #include "varlake/table/write/write_input.h"
+#include "varlake/table/write/write_parts.h"
 #include "varlake/table/writer_turn.h"
 
 namespace varlake {
@@ -39,26 +40,46 @@ Status CheckOrderingStaysExact(const WriteTarget& target, const arrow::Schema& s
   return Status::OK();
 }
 
-void AddWarnings(const Routing& routing, WriteOperation operation, WriteSummary& summary) {
+int64_t CountRead(const StagedInput& staged) {
+  return staged.num_rows + staged.rejected + staged.skipped;
+}
+
+WriteSummary Summarise(const WriteTarget& target, const StagedInput& staged,
+                       const arrow::Schema& schema, const Routing& routing) {
+  WriteSummary summary = routing.counts;
+  summary.warnings = staged.warnings;
+  for (const size_t index : target.spec.ordering) {
+    const PathColumn& column = target.spec.columns[index];
+    auto warning = staged.seen[index].Warning(column, *column.FieldIn(schema)->type());
+    if (warning) summary.warnings.push_back(*std::move(warning));
+  }
   if (routing.escaped_keys != 0) {
     summary.warnings.push_back(fmt::format(
         "keys that Hudi's spelling would confuse with others were escaped, as a Java writer "
         "would not do: {}",
         routing.escaped_keys));
   }
-  if (operation == WriteOperation::kInsert && summary.skipped != 0) {
+  if (target.options.operation == WriteOperation::kInsert && summary.skipped != 0) {
     summary.warnings.push_back(fmt::format(
         "rows whose keys the table has were not inserted; an upsert would apply them: {}",
         summary.skipped));
   }
+  summary.read = CountRead(staged);
+  summary.rejected = staged.rejected;
+  summary.skipped += staged.skipped;
+  summary.stale += summary.skipped;
+  summary.input_bytes = staged.text_bytes;
+  return summary;
 }
 
 /// A delete changes no column, unless its tombstones are in types that the table has yet to get.
 Result<std::shared_ptr<arrow::Schema>> SchemaAfterDelete(const WriteTarget& target,
                                                          const Snapshot& widened,
                                                          const Routing& routing) {
-  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector before, OrderingFields(*target.table));
-  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector after, OrderingFields(widened));
+  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector before,
+                        OrderingFields(*target.table, OrderedAs::kWriter));
+  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector after,
+                        OrderingFields(widened, OrderedAs::kWriter));
   const bool needs_types =
       target.stored_schema() == nullptr || OrderingLayout::Of(before) != OrderingLayout::Of(after);
   const bool widens = needs_types && !routing.tombstones.empty();
@@ -67,7 +88,8 @@ Result<std::shared_ptr<arrow::Schema>> SchemaAfterDelete(const WriteTarget& targ
 
 /// With the lock held. `schema` is the table's once it has taken the input.
 Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
-                           const std::shared_ptr<arrow::Schema>& schema) {
+                           const std::shared_ptr<arrow::Schema>& schema,
+                           const DocumentReader& reader, Resumption* resumption) {
   const WriteOptions& options = target.options;
   const RowSource source(staged, target.spec, target.table->config(), schema, options.operation);
   // Stored keys and ordering values are compared in the types that the input has given them.
@@ -78,15 +100,13 @@ Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
   ARROW_ASSIGN_OR_RAISE(change.routing,
                         RouteRows(source, widened, change.tombstones, options.resources));
 
-  WriteSummary summary = change.routing.counts;
-  summary.input_bytes = staged.text_bytes;
-  summary.rejected = staged.rejected;
-  summary.warnings = staged.warnings;
-  AddWarnings(change.routing, options.operation, summary);
-  summary.skipped += staged.skipped;
+  WriteSummary summary = Summarise(target, staged, *schema, change.routing);
+  if (resumption != nullptr && summary.read != 0) {
+    ARROW_RETURN_NOT_OK(resumption->Advance(change.ledger.positions, reader.cursors()));
+    change.resumption = resumption;
+  }
   if (options.operation == WriteOperation::kOverwrite) {
-    ARROW_ASSIGN_OR_RAISE(const int64_t replaced, CountRows(target.table, options.resources));
-    summary.deleted += replaced;
+    ARROW_ASSIGN_OR_RAISE(summary.replaced, CountRows(target.table, options.resources));
   }
   if (options.operation == WriteOperation::kDelete) {
     ARROW_ASSIGN_OR_RAISE(change.schema, SchemaAfterDelete(target, *widened, change.routing));
@@ -98,9 +118,10 @@ Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
   return summary;
 }
 
-Result<WriteSummary> WriteInputs(const hudi::TableLocation& table, std::vector<Input> sources,
-                                 const WriteOptions& given) {
-  ARROW_ASSIGN_OR_RAISE(const WriteInput input, OpenWriteInput(table, std::move(sources), given));
+}  // namespace
+
+Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInput& input,
+                               const InputPart& part) {
   const WriteOptions& options = input.options;
   const std::vector<std::string>& inputs = input.reader->names();
   // All that the input can do wrong happens before the table is touched, and without the lock.
@@ -108,8 +129,11 @@ Result<WriteSummary> WriteInputs(const hudi::TableLocation& table, std::vector<I
   if (seen.spec.is_foreign) {
     ARROW_RETURN_NOT_OK(WithContext(CheckKeysAreJavas(*seen.table, seen.spec), table.base_path));
   }
-  ARROW_ASSIGN_OR_RAISE(auto staged,
-                        StageInput(*input.reader, seen.spec, seen.stored_schema(), options));
+  ARROW_ASSIGN_OR_RAISE(
+      auto staged, StageInput(*input.reader, seen.spec, seen.stored_schema(), options, part.limit));
+  if (CountRead(*staged) == 0 && !(part.is_first && input.reader->at_end())) {
+    return WriteSummary{.input_bytes = staged->text_bytes, .warnings = staged->warnings};
+  }
   ARROW_RETURN_NOT_OK(TableSchemaFor(seen.spec, *staged, seen.stored_schema(), inputs));
 
   ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
@@ -123,20 +147,19 @@ Result<WriteSummary> WriteInputs(const hudi::TableLocation& table, std::vector<I
   ARROW_RETURN_NOT_OK(CheckOrderingStaysExact(target, *schema));
   const bool creates = target.table == nullptr;
   ARROW_RETURN_NOT_OK(target.Prepare(schema));
-  ARROW_ASSIGN_OR_RAISE(WriteSummary summary, Apply(target, *staged, schema));
+  ARROW_ASSIGN_OR_RAISE(WriteSummary summary,
+                        Apply(target, *staged, schema, *input.reader, part.resumption));
   summary.created_table = creates;
   staged.reset();
   RunUpkeepAfterWrite(target, summary);
   return summary;
 }
 
-}  // namespace
-
 Result<WriteSummary> WriteTable(const hudi::TableLocation& table,
                                 const std::vector<std::string>& inputs,
                                 const WriteOptions& options) {
   ARROW_ASSIGN_OR_RAISE(const auto files, ExpandInputs(inputs, options.documents.rejects));
-  return WriteInputs(table, FileInputs(files), options);
+  return WriteInParts(table, FileInputs(files), options);
 }
 
 Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std::string& where,
@@ -177,7 +200,7 @@ Result<WriteSummary> WriteBatches(const std::string& table,
                                   const WriteOptions& options) {
   if (rows == nullptr) return UsageError("the rows are null");
   ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
-  return WriteInputs(location, {{.name = "the rows", .batches = std::move(rows)}}, options);
+  return WriteInParts(location, {{.name = "the rows", .batches = std::move(rows)}}, options);
 }
 
 Result<WriteSummary> WriteStream(const std::string& table,
@@ -185,7 +208,7 @@ Result<WriteSummary> WriteStream(const std::string& table,
                                  const WriteOptions& options) {
   if (bytes == nullptr) return UsageError("the stream is null");
   ARROW_ASSIGN_OR_RAISE(const hudi::TableLocation location, hudi::TableLocation::Of(table));
-  return WriteInputs(location, {{.name = "the stream", .stream = std::move(bytes)}}, options);
+  return WriteInParts(location, {{.name = "the stream", .stream = std::move(bytes)}}, options);
 }
 
 Result<WriteSummary> Delete(const std::string& table, const std::string& where,

@@ -84,8 +84,10 @@ Status CommitChange(const WriteTarget& target, TableChange change, WriteSummary&
   ARROW_ASSIGN_OR_RAISE(const bool changes_columns, ChangesColumns(table, *change.schema));
   const bool evolves = changes_columns && target.stored_schema() != nullptr;
   Ledger& ledger = change.ledger;
-  const bool changes_ledger =
-      !change.routing.tombstones.empty() || (overwrites && !ledger.tombstones.empty());
+  // Positions alone must not make the first commit, whose rows decide the columns' types.
+  const bool records_positions = change.resumption != nullptr && target.stored_schema() != nullptr;
+  const bool changes_ledger = records_positions || !change.routing.tombstones.empty() ||
+                              (overwrites && !ledger.tombstones.empty());
   if (!evolves && !changes_ledger && metadata.replaced_file_ids.empty() &&
       !ChangesRows(change.routing)) {
     return Status::OK();
@@ -97,6 +99,9 @@ Status CommitChange(const WriteTarget& target, TableChange change, WriteSummary&
     ARROW_ASSIGN_OR_RAISE(ledger.tombstones, change.tombstones.With(change.routing.tombstones,
                                                                     transaction.instant_time(),
                                                                     target.options.resources));
+    if (change.resumption != nullptr) {
+      ARROW_ASSIGN_OR_RAISE(ledger.positions, change.resumption->Store(transaction.instant_time()));
+    }
     return WriteCommitFiles(target, avro_schema, change, transaction);
   };
   ARROW_ASSIGN_OR_RAISE(summary.instant, RunTransaction(table.timeline, TransactionFor(target),

@@ -8,6 +8,7 @@
 
 #include "varlake/table/files/row_chunk.h"
 #include "varlake/table/ledger/ledger.h"
+#include "varlake/table/write/resumption.h"
 #include "varlake/table/write/routing.h"
 #include "varlake/table/write/write_target.h"
 
@@ -28,6 +29,8 @@ struct TableChange {
   Ledger ledger;
   /// Those that stand before the change. An overwrite has none.
   Tombstones tombstones;
+  /// Null unless the commit records positions in its input.
+  Resumption* resumption = nullptr;
 };
 
 /// Writes the files and publishes them. Gives `summary` the instant, unless there is nothing to

@@ -1,0 +1,104 @@
+#include "varlake/table/write/ordering_values.h"
+
+#include <array>
+#include <charconv>
+#include <limits>
+#include <string>
+
+#include "varlake/hudi/text.h"
+#include "varlake/variant/datetime.h"
+#include "varlake/variant/number_format.h"
+#include "varlake/variant/number_parse.h"
+
+namespace varlake {
+namespace {
+
+/// No two decimals of so many digits give the same double.
+constexpr int kExactDigits = std::numeric_limits<double>::digits10;
+constexpr std::string_view kDigits = "0123456789";
+constexpr size_t kDateSize = 10;
+
+double ToDouble(std::string_view text) {
+  double value = 0;
+  std::from_chars(text.begin(), text.end(), value);
+  return value;
+}
+
+double ToDouble(Decimal number) {
+  ByteBuffer text;
+  FormatDecimal(text, number);
+  return ToDouble(text.view());
+}
+
+/// In microseconds.
+Remainder RemainderOfTime(std::string_view timestamp) {
+  constexpr size_t kMicrosDigits = 6;
+  constexpr size_t kSecondsAt = 16;
+  const size_t point = timestamp.find_first_of(".,", kDateSize);
+  std::string_view digits = point != std::string_view::npos ? timestamp.substr(point + 1) : "";
+  digits = digits.substr(0, digits.find_first_not_of(kDigits));
+  // All of a leap second is stored as the microsecond before it.
+  const bool is_leap = timestamp.size() > kSecondsAt && timestamp.substr(kSecondsAt, 3) == ":60";
+  if (!is_leap) digits.remove_prefix(std::min(digits.size(), kMicrosDigits));
+  digits = digits.substr(0, digits.find_last_not_of('0') + 1);
+  if (digits.empty() && !is_leap) return {};
+  return {ToDouble((is_leap ? "1." : "0.") + std::string(digits)), digits.size() > kExactDigits};
+}
+
+}  // namespace
+
+std::optional<OrderingTime> ParseOrderingTime(std::string_view text, bool takes_dates) {
+  if (text.size() < kDateSize || text[4] != '-') return std::nullopt;
+  if (text.size() == kDateSize) {
+    const auto midnight =
+        takes_dates ? ParseIsoTimestamp(std::string(text) + "T00:00") : std::nullopt;
+    return midnight ? std::optional(OrderingTime{*midnight}) : std::nullopt;
+  }
+  // Java names the zone after the offset.
+  std::optional<int64_t> micros = ParseIsoTimestamp(text.substr(0, text.find('[')));
+  if (!micros && text.find(':') != std::string_view::npos) {
+    if (const Conversion<int64_t> lenient = ParseTimestamp(text)) micros = lenient->value;
+  }
+  if (!micros) return std::nullopt;
+  return OrderingTime{*micros, RemainderOfTime(text)};
+}
+
+std::optional<Decimal> ParseNumeral(std::string_view text) {
+  const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
+  const std::string_view whole = magnitude.substr(0, magnitude.find('.'));
+  if (!hudi::IsDigits(whole) || (whole.size() > 1 && whole[0] == '0')) return std::nullopt;
+  const bool has_point = whole.size() != magnitude.size();
+  const std::string_view fraction = has_point ? magnitude.substr(whole.size() + 1) : "";
+  if ((has_point && !hudi::IsDigits(fraction)) || fraction.size() > kMaxDecimalDigits) {
+    return std::nullopt;
+  }
+  const auto scale = static_cast<int>(fraction.size());
+  const Conversion<Int128> unscaled = ParseDecimal(text, kMaxDecimalDigits, scale);
+  return unscaled ? std::optional(Decimal{unscaled->value, scale}) : std::nullopt;
+}
+
+Remainder RemainderOf(Decimal number) {
+  if (FitsDigits(number.unscaled, kExactDigits)) return {};
+  number = WithoutTrailingZeros(number);
+  std::array<char, 32> text{};
+  const char* end =
+      std::to_chars(text.begin(), text.end(), ToDouble(number), std::chars_format::scientific).ptr;
+  const Conversion<Int128> shortest =
+      ParseDecimal({text.cbegin(), end}, kMaxDecimalDigits, number.scale);
+  if (!shortest) return {.is_rounded = true};
+  return {ToDouble(Decimal{number.unscaled - shortest->value, number.scale}),
+          !FitsDigits(number.unscaled, 2 * kExactDigits)};
+}
+
+bool MayMisorder(std::string_view text) {
+  if (hudi::IsDigits(text)) return text[0] != '0';
+  // As in 20:19, 12/31 or 2024/01. Longer runs of digits are counters, usually of one width.
+  constexpr size_t kYearDigits = 4;
+  const size_t mark = text.find_first_of(":/");
+  if (mark == std::string_view::npos || !hudi::IsDigits(text.substr(mark + 1, 1))) return false;
+  const std::string_view before = text.substr(0, mark);
+  const std::string_view field = before.substr(before.find_last_of(" T") + 1);
+  return hudi::IsDigits(field) && field.size() <= kYearDigits;
+}
+
+}  // namespace varlake
