@@ -13,13 +13,14 @@ class ConvertCommand final : public Command {
  public:
   Usage usage() override {
     std::vector<Argument> arguments = {
-        {"IN", "", "A JSON Lines or Parquet file", &input_},
-        {"OUT", "", "The file to write: .parquet, .jsonl, .ndjson or .json", &output_},
+        {"IN", "", "A JSON Lines, Parquet or Vortex file", &input_},
+        {"OUT", "", "The file to write: .parquet, .vortex, .jsonl, .ndjson or .json", &output_},
     };
     AddDocumentArguments(options_.documents, arguments);
     return {"convert",
-            "Convert JSON Lines to Parquet with shredded Variants, or back",
+            "Convert between JSON Lines, Parquet and Vortex, with shredded Variants",
             {"varlake convert events.jsonl.gz events.parquet",
+             "varlake convert events.parquet events.vortex",
              "varlake convert events.parquet events.jsonl"},
             std::move(arguments)};
   }

@@ -22,8 +22,8 @@ struct ConvertSummary {
   std::vector<std::string> warnings;
 };
 
-/// \brief Convert JSON Lines to Parquet or back, by the extensions `.parquet`, `.jsonl`, `.ndjson`
-/// and `.json`.
+/// \brief Convert between JSON Lines, Parquet and Vortex, by the extensions `.parquet`, `.vortex`,
+/// `.jsonl`, `.ndjson` and `.json`.
 ///
 /// The output is replaced in one step, and only on success. A file whose one column is a Variant
 /// becomes bare documents; any other becomes an object a row.

@@ -8,6 +8,13 @@
 #include "varlake/hudi/text.h"
 
 namespace varlake::hudi {
+namespace {
+
+std::string_view ExtensionOf(BaseFormat format) {
+  return format == BaseFormat::kVortex ? ".vortex" : ".parquet";
+}
+
+}  // namespace
 
 std::string NewFileId() {
   std::random_device random;
@@ -18,17 +25,20 @@ std::string NewFileId() {
 }
 
 std::optional<BaseFileName> BaseFileName::Parse(std::string_view name) {
-  constexpr std::string_view kExtension = ".parquet";
-  if (name.starts_with('.') || !name.ends_with(kExtension)) return std::nullopt;
-  const auto parts = Split(name.substr(0, name.size() - kExtension.size()), '_');
+  const auto format =
+      name.ends_with(ExtensionOf(BaseFormat::kVortex)) ? BaseFormat::kVortex : BaseFormat::kParquet;
+  const std::string_view extension = ExtensionOf(format);
+  if (name.starts_with('.') || !name.ends_with(extension)) return std::nullopt;
+  const auto parts = Split(name.substr(0, name.size() - extension.size()), '_');
   if (parts.size() != 3 || parts[0].empty() || !IsDigits(parts[2])) return std::nullopt;
   return BaseFileName{.file_id = std::string(parts[0]),
                       .instant_time = std::string(parts[2]),
-                      .write_token = std::string(parts[1])};
+                      .write_token = std::string(parts[1]),
+                      .format = format};
 }
 
 std::string BaseFileName::ToString() const {
-  return fmt::format("{}_{}_{}.parquet", file_id, write_token, instant_time);
+  return fmt::format("{}_{}_{}{}", file_id, write_token, instant_time, ExtensionOf(format));
 }
 
 std::optional<LogFileName> LogFileName::Parse(std::string_view name) {

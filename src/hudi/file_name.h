@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,14 +10,18 @@ namespace varlake::hudi {
 /// A random id for a new file group: `<uuid>-0`.
 std::string NewFileId();
 
-/// `<file id>_<token>_<instant time>.parquet`
+/// In the order of varlake::FileFormat.
+enum class BaseFormat : uint8_t { kParquet, kVortex };
+
+/// `<file id>_<token>_<instant time>.parquet`, or `.vortex`
 struct BaseFileName {
   std::string file_id;
   std::string instant_time;
   /// Tells apart the attempts of a retried task.
   std::string write_token = "0-0-0";
+  BaseFormat format = BaseFormat::kParquet;
 
-  /// Nothing if the name is not that of a Parquet base file.
+  /// Nothing if the name is not that of a base file in one of these formats.
   static std::optional<BaseFileName> Parse(std::string_view name);
   std::string ToString() const;
 };

@@ -53,6 +53,7 @@ constexpr std::array kKeyGeneratorNames = {"SIMPLE", "COMPLEX", "NON_PARTITION",
 constexpr std::array kKeyGeneratorClasses = {"Simple", "Complex", "Nonpartitioned",
                                              "TimestampBased"};
 constexpr std::array kCdcModeNames = {"", "OP_KEY_ONLY", "DATA_BEFORE", "DATA_BEFORE_AFTER"};
+constexpr std::array kBaseFormatNames = {"PARQUET", "VORTEX"};
 constexpr std::array kTimeZoneNames = {"LOCAL", "UTC"};
 
 /// An empty value counts as absent.
@@ -105,7 +106,6 @@ Status CheckFeatures(const Properties& properties) {
     const char* supported;
     const char* what;
   } rules[] = {
-      {kBaseFormat, "PARQUET", "a base file format other than Parquet"},
       {"hoodie.table.multiple.base.file.formats.enable", "false", "a mix of base file formats"},
       {kTableFormat, "native", "a table format other than Hudi's own"},
       {"hoodie.bootstrap.base.path", "", "a bootstrapped table"},
@@ -206,6 +206,10 @@ Result<TableConfig> Interpret(const Properties& properties) {
   config.key_generator = GetKeyGenerator(config);
   ARROW_ASSIGN_OR_RAISE(config.version, GetVersion(properties));
   ARROW_RETURN_NOT_OK(CheckFeatures(properties));
+  ARROW_ASSIGN_OR_RAISE(
+      config.base_format,
+      GetEnum(properties, kBaseFormat, "a base file format other than Parquet and Vortex",
+              kBaseFormatNames, BaseFormat::kParquet));
   ARROW_RETURN_NOT_OK(ReadTimelineSettings(config));
   ARROW_ASSIGN_OR_RAISE(config.type, GetEnum(properties, kType, "this table type", kTypeNames,
                                              TableType::kCopyOnWrite));
@@ -278,7 +282,7 @@ Result<Properties> PropertiesOf(const NewTable& spec) {
       {"hoodie.table.initial.version", "9"},
       {"varlake.created", "true"},
       {kTableFormat, "native"},
-      {kBaseFormat, "PARQUET"},
+      {kBaseFormat, kBaseFormatNames[static_cast<size_t>(spec.base_format)]},
       {kCreateSchema, schema},
       {kKeyFields, join(spec.key_fields)},
       {kOrderingFields, join(spec.ordering_fields)},

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "varlake/hudi/file_name.h"
 #include "varlake/hudi/instant.h"
 #include "varlake/hudi/properties.h"
 #include "varlake/hudi/table_location.h"
@@ -45,6 +46,7 @@ struct TableConfig {
   /// A writer that does not maintain it hides its commits from Java readers.
   bool has_metadata_table = false;
   CdcMode cdc = CdcMode::kOff;
+  BaseFormat base_format = BaseFormat::kParquet;
   TimeZone time_zone = TimeZone::kLocal;
   /// Avro JSON without meta columns. May be empty.
   std::string create_schema;
@@ -73,6 +75,7 @@ struct NewTable {
   std::vector<std::string> ordering_fields;
   std::vector<std::string> partition_fields;
   CdcMode cdc = CdcMode::kOff;
+  BaseFormat base_format = BaseFormat::kParquet;
 };
 
 /// Creates a version 9 table in UTC with hive-style, URL-encoded partitions. The table appears

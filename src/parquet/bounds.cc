@@ -6,62 +6,11 @@
 #include <cmath>
 #include <type_traits>
 
+#include "varlake/util/byte_bounds.h"
 #include "varlake/util/bytes.h"
 
 namespace varlake {
 namespace {
-
-constexpr size_t kLongestBound = 64;
-
-bool ContinuesCharacter(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
-
-/// Cut between characters, so that a bound on text is text.
-std::string LowerBound(std::string_view value) {
-  size_t size = std::min(value.size(), kLongestBound);
-  while (size > 0 && size < value.size() && ContinuesCharacter(value[size])) --size;
-  return std::string(value.substr(0, size));
-}
-
-std::string UpperBound(std::string_view value) {
-  if (value.size() <= kLongestBound) return std::string(value);
-  for (size_t size = kLongestBound; size > 0; --size) {
-    // The last byte of a character can be raised by one, unless it is the last of its range.
-    const auto last = static_cast<uint8_t>(value[size - 1]);
-    if (ContinuesCharacter(value[size]) || last == 0x7F || last >= 0xBF) continue;
-    std::string bound(value.substr(0, size));
-    ++bound.back();
-    return bound;
-  }
-  return std::string(value);
-}
-
-/// A word at a time, without a call.
-[[gnu::always_inline]] inline bool BytesLess(std::string_view left, std::string_view right) {
-  const size_t shared = std::min(left.size(), right.size());
-  size_t i = 0;
-  for (; i + sizeof(uint64_t) <= shared; i += sizeof(uint64_t)) {
-    const auto left_word = Load<uint64_t>(&left[i]);
-    const auto right_word = Load<uint64_t>(&right[i]);
-    if (left_word != right_word)
-      return __builtin_bswap64(left_word) < __builtin_bswap64(right_word);
-  }
-  for (; i < shared; ++i) {
-    if (left[i] != right[i]) return Load<uint8_t>(&left[i]) < Load<uint8_t>(&right[i]);
-  }
-  return left.size() < right.size();
-}
-
-/// The first 16 bytes, padded with zeros, as a number that orders as they do.
-[[gnu::always_inline]] inline UInt128 HeadOf(std::string_view value) {
-  const auto word_at = [&](size_t start) {
-    return __builtin_bswap64(Load<uint64_t>(&value[start]));
-  };
-  const size_t size = std::min<size_t>(value.size(), 16);
-  if (size > 8) return UInt128{word_at(0)} << 64 | word_at(size - 8) << (16 - size) * 8;
-  uint64_t word = 0;
-  for (size_t i = 0; i < size; ++i) word |= uint64_t{Load<uint8_t>(&value[i])} << (56 - 8 * i);
-  return UInt128{word} << 64;
-}
 
 /// The format asks for -0 as a least zero and +0 as a greatest.
 template <typename T>
@@ -77,10 +26,10 @@ Bounds::Bounds(const parquet::ColumnDescriptor& column)
       variable_length_(column.physical_type() == parquet::Type::BYTE_ARRAY) {
   switch (column.physical_type()) {
     case parquet::Type::INT32:
-      order_ = Order::kInt32;
+      order_ = signed_order_ ? Order::kInt32 : Order::kUInt32;
       break;
     case parquet::Type::INT64:
-      order_ = Order::kInt64;
+      order_ = signed_order_ ? Order::kInt64 : Order::kUInt64;
       break;
     case parquet::Type::FLOAT:
       order_ = Order::kFloat;
@@ -104,6 +53,10 @@ bool Bounds::Less(std::string_view left, std::string_view right) const {
       return Load<int32_t>(left.data()) < Load<int32_t>(right.data());
     case Order::kInt64:
       return Load<int64_t>(left.data()) < Load<int64_t>(right.data());
+    case Order::kUInt32:
+      return Load<uint32_t>(left.data()) < Load<uint32_t>(right.data());
+    case Order::kUInt64:
+      return Load<uint64_t>(left.data()) < Load<uint64_t>(right.data());
     case Order::kFloat:
       return Load<float>(left.data()) < Load<float>(right.data());
     default:
@@ -117,20 +70,7 @@ void Bounds::Add(std::span<const std::string_view> values) {
     return;
   }
   if (values.empty()) return;
-  std::string_view least = values[0];
-  std::string_view greatest = least;
-  UInt128 least_head = HeadOf(least);
-  UInt128 greatest_head = least_head;
-  for (const std::string_view value : values) {
-    const UInt128 head = HeadOf(value);
-    if (head > greatest_head || (head == greatest_head && BytesLess(greatest, value))) {
-      greatest = value;
-      greatest_head = head;
-    } else if (head < least_head || (head == least_head && BytesLess(value, least))) {
-      least = value;
-      least_head = head;
-    }
-  }
+  const auto [least, greatest] = LeastAndGreatest(values);
   AddOne(least);
   AddOne(greatest);
 }
@@ -190,8 +130,8 @@ parquet::EncodedStatistics Bounds::Encode(int64_t null_count) const {
   statistics.all_null_value = empty_;
   if (empty_ || has_nan_) return statistics;
 
-  std::string min = variable_length_ ? LowerBound(min_) : min_;
-  std::string max = variable_length_ ? UpperBound(max_) : max_;
+  std::string min = variable_length_ ? ShortLowerBound(min_) : min_;
+  std::string max = variable_length_ ? ShortUpperBound(max_) : max_;
   statistics.is_min_value_exact = min.size() == min_.size();
   statistics.is_max_value_exact = max.size() == max_.size();
   if (order_ == Order::kFloat) WidenZeros<float>(min, max);

@@ -35,7 +35,16 @@ class Bounds {
   parquet::EncodedStatistics Encode(int64_t null_count) const;
 
  private:
-  enum class Order : uint8_t { kBytes, kSignedBytes, kInt32, kInt64, kFloat, kDouble };
+  enum class Order : uint8_t {
+    kBytes,
+    kSignedBytes,
+    kInt32,
+    kInt64,
+    kUInt32,
+    kUInt64,
+    kFloat,
+    kDouble
+  };
 
   void AddOne(std::string_view value);
   bool Less(std::string_view left, std::string_view right) const;

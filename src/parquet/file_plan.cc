@@ -1,5 +1,6 @@
 #include "varlake/parquet/file_plan.h"
 
+#include <arrow/extension/uuid.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
@@ -47,6 +48,12 @@ Result<LeafType> LeafFor(const arrow::DataType& type, bool in_variant) {
     case arrow::Type::INT8:
     case arrow::Type::INT16:
       return LeafType{parquet::Type::INT32, LogicalType::Int(type.bit_width(), true)};
+    case arrow::Type::UINT8:
+    case arrow::Type::UINT16:
+    case arrow::Type::UINT32:
+      return LeafType{parquet::Type::INT32, LogicalType::Int(type.bit_width(), false)};
+    case arrow::Type::UINT64:
+      return LeafType{parquet::Type::INT64, LogicalType::Int(64, false)};
     case arrow::Type::INT32:
       return LeafType{parquet::Type::INT32};
     case arrow::Type::INT64:
@@ -56,6 +63,7 @@ Result<LeafType> LeafFor(const arrow::DataType& type, bool in_variant) {
     case arrow::Type::DOUBLE:
       return LeafType{parquet::Type::DOUBLE};
     case arrow::Type::DECIMAL128:
+    case arrow::Type::DECIMAL256:
       return DecimalLeaf(static_cast<const arrow::DecimalType&>(type), in_variant);
     case arrow::Type::DATE32:
       return LeafType{parquet::Type::INT32, LogicalType::Date()};
@@ -67,6 +75,12 @@ Result<LeafType> LeafFor(const arrow::DataType& type, bool in_variant) {
     case arrow::Type::LARGE_BINARY:
     case arrow::Type::BINARY_VIEW:
       return LeafType{parquet::Type::BYTE_ARRAY};
+    case arrow::Type::FIXED_SIZE_BINARY:
+      if (type.byte_width() == 0) break;
+      return LeafType{parquet::Type::FIXED_LEN_BYTE_ARRAY, LogicalType::None(), type.byte_width()};
+    case arrow::Type::EXTENSION:
+      if (!type.Equals(arrow::extension::uuid())) break;
+      return LeafType{parquet::Type::FIXED_LEN_BYTE_ARRAY, LogicalType::UUID(), 16};
     case arrow::Type::DICTIONARY: {
       const auto& values = *static_cast<const arrow::DictionaryType&>(type).value_type();
       if (!arrow::is_base_binary_like(values.id())) break;

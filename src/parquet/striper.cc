@@ -1,7 +1,9 @@
 #include "varlake/parquet/striper.h"
 
 #include <arrow/array.h>
+#include <arrow/extension_type.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 #include <parquet/schema.h>
 
@@ -58,6 +60,7 @@ void GatherDecimals(const arrow::Array& array, std::span<const int32_t> slots,
 
 void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots,
                       const parquet::ColumnDescriptor& column, ByteBuffer& out) {
+  const bool is_unsigned = arrow::is_unsigned_integer(array.type_id());
   switch (array.type()->bit_width()) {
     case 1:
       for (const int32_t slot : slots) {
@@ -65,10 +68,10 @@ void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots,
       }
       break;
     case 8:
-      GatherAs<int8_t, int32_t>(array, slots, out);
+      (is_unsigned ? GatherAs<uint8_t, int32_t> : GatherAs<int8_t, int32_t>)(array, slots, out);
       break;
     case 16:
-      GatherAs<int16_t, int32_t>(array, slots, out);
+      (is_unsigned ? GatherAs<uint16_t, int32_t> : GatherAs<int16_t, int32_t>)(array, slots, out);
       break;
     case 32:
       GatherAs<uint32_t, uint32_t>(array, slots, out);
@@ -136,6 +139,10 @@ void Striper::StepIntoOptional(const arrow::Array& array, Entries& entries, Byte
 }
 
 Status Striper::AddNode(const arrow::Field& field, const arrow::Array& array, Entries entries) {
+  if (array.type_id() == arrow::Type::EXTENSION) {
+    const auto& storage = static_cast<const arrow::ExtensionArray&>(array).storage();
+    return AddNode(*field.WithType(storage->type()), *storage, entries);
+  }
   ByteBuffer levels;
   if (field.nullable()) StepIntoOptional(array, entries, levels);
 

@@ -2,7 +2,6 @@
 
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/byte_size.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
@@ -34,15 +33,6 @@ std::vector<ColumnEncoder> MakeEncoders(const parquet::SchemaDescriptor& schema,
   for (int i = 0; i < schema.num_columns(); ++i)
     encoders.emplace_back(*schema.Column(i), compressor);
   return encoders;
-}
-
-/// As many rows as fit the processor's cache while they are shredded.
-int64_t RowsPerSlice(const arrow::RecordBatch& batch) {
-  constexpr int64_t kSliceBytes = int64_t{384} << 10;
-  constexpr int64_t kMostRows = 4096;
-  const int64_t bytes = arrow::util::ReferencedBufferSize(batch).ValueOr(0);
-  const int64_t row_bytes = 1 + bytes / std::max<int64_t>(1, batch.num_rows());
-  return std::clamp<int64_t>(kSliceBytes / row_bytes, 1, kMostRows);
 }
 
 std::shared_ptr<parquet::WriterProperties> FileProperties() {

@@ -3,6 +3,9 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/util/byte_size.h>
+
+#include <algorithm>
 
 #include "varlake/shredding/shred_column.h"
 #include "varlake/shredding/unmarked_layout.h"
@@ -67,6 +70,14 @@ std::shared_ptr<arrow::Schema> ShreddedSchema(const arrow::Schema& schema, const
     fields.push_back(ShreddedField(field, field->name(), layouts));
   }
   return arrow::schema(fields);
+}
+
+int64_t RowsPerSlice(const arrow::RecordBatch& batch) {
+  constexpr int64_t kSliceBytes = int64_t{384} << 10;
+  constexpr int64_t kMostRows = 4096;
+  const int64_t bytes = arrow::util::ReferencedBufferSize(batch).ValueOr(0);
+  const int64_t row_bytes = 1 + bytes / std::max<int64_t>(1, batch.num_rows());
+  return std::clamp<int64_t>(kSliceBytes / row_bytes, 1, kMostRows);
 }
 
 BatchShredder::BatchShredder(std::shared_ptr<arrow::Schema> schema, const Layouts& layouts)

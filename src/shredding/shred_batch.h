@@ -15,6 +15,9 @@ namespace varlake {
 /// The schema with each Variant, at any depth, in the storage type of its layout.
 std::shared_ptr<arrow::Schema> ShreddedSchema(const arrow::Schema& schema, const Layouts& layouts);
 
+/// As many rows as fit the processor's cache while they are shredded.
+int64_t RowsPerSlice(const arrow::RecordBatch& batch);
+
 /// Shreds the Variants of batches, at any depth of structs, lists and maps. Not thread-safe.
 class BatchShredder {
  public:

@@ -18,7 +18,17 @@ namespace {
 
 using OutputPtr = std::shared_ptr<arrow::io::OutputStream>;
 
-bool IsParquet(std::string_view path) { return path.ends_with(".parquet"); }
+/// Nothing for a file that is not columnar.
+std::optional<FileFormat> FormatOf(std::string_view path) {
+  if (path.ends_with(".parquet")) return FileFormat::kParquet;
+  if (path.ends_with(".vortex")) return FileFormat::kVortex;
+  return std::nullopt;
+}
+
+struct ColumnarOutput {
+  FileFormat format;
+  OutputPtr file;
+};
 
 bool IsJson(std::string_view path) {
   return path.ends_with(".jsonl") || path.ends_with(".ndjson") || path.ends_with(".json");
@@ -26,46 +36,47 @@ bool IsJson(std::string_view path) {
 
 class PlainFileSink : public FileSink {
  public:
-  explicit PlainFileSink(OutputPtr file) : file_(std::move(file)) {}
+  explicit PlainFileSink(ColumnarOutput output) : output_(std::move(output)) {}
 
-  Status Append(const std::shared_ptr<const FilePlan>& plan, const EncodedRowGroup& row_group,
-                int64_t /*rows*/) override {
-    if (!writer_) writer_.emplace(plan, file_);
+  FileFormat format() const override { return output_.format; }
+
+  Status Append(const PlannedFile& plan, const EncodedRows& row_group, int64_t /*rows*/) override {
+    if (!writer_) writer_ = plan.NewWriter(output_.file);
     return writer_->Append(row_group);
   }
   Status Finish() override { return writer_->Finish(); }
 
  private:
-  OutputPtr file_;
-  std::optional<ParquetWriter> writer_;
+  ColumnarOutput output_;
+  std::unique_ptr<FileWriter> writer_;
 };
 
-Result<ConvertSummary> WriteParquet(const StagedInput& staged,
+Result<ConvertSummary> WriteColumns(const StagedInput& staged,
                                     const std::shared_ptr<arrow::Schema>& schema,
-                                    const OutputPtr& file, const ConvertOptions& options) {
+                                    const ColumnarOutput& output, const ConvertOptions& options) {
   ARROW_ASSIGN_OR_RAISE(Layouts forced, ForcedLayouts(options.documents.shredding, *schema));
   ARROW_RETURN_NOT_OK(Distribute(
       {.chunks = staged.ToWrite(),
        .destination_of_row = std::vector<int32_t>(staged.num_rows, 0),
        .destinations = {{.even_if_empty = true}},
-       .open = [&](size_t /*destination*/) { return std::make_unique<PlainFileSink>(file); },
+       .open = [&](size_t /*destination*/) { return std::make_unique<PlainFileSink>(output); },
        .schema = schema,
        .forced_layouts = std::move(forced),
        .resources = options.resources}));
   return ConvertSummary{.rows = staged.num_rows, .warnings = staged.warnings};
 }
 
-Result<ConvertSummary> JsonToParquet(const std::string& input, const OutputPtr& file,
+Result<ConvertSummary> JsonToColumns(const std::string& input, const ColumnarOutput& output,
                                      const ConvertOptions& options) {
   const WriteOptions write{.documents = options.documents, .resources = options.resources};
   TableSpec spec{.options = write};
   ARROW_ASSIGN_OR_RAISE(spec.document_schema, DocumentSchema(options.documents.schema));
   ARROW_RETURN_NOT_OK(ForcedLayouts(options.documents.shredding, *spec.document_schema));
   ARROW_ASSIGN_OR_RAISE(const auto staged, StageJson({input}, spec, nullptr, write));
-  return WriteParquet(*staged, spec.document_schema, file, options);
+  return WriteColumns(*staged, spec.document_schema, output, options);
 }
 
-Result<ConvertSummary> RowsToParquet(ScanReader& rows, const OutputPtr& file,
+Result<ConvertSummary> RowsToColumns(ScanReader& rows, const ColumnarOutput& output,
                                      const ConvertOptions& options) {
   StagedInput staged(options.resources);
   for (const auto& next : rows) {
@@ -75,7 +86,7 @@ Result<ConvertSummary> RowsToParquet(ScanReader& rows, const OutputPtr& file,
     chunk.num_rows = batch->num_rows();
     ARROW_ASSIGN_OR_RAISE(chunk.rows, staged.row_store.Put(*batch));
   }
-  return WriteParquet(staged, rows.schema(), file, options);
+  return WriteColumns(staged, rows.schema(), output, options);
 }
 
 Status WriteDocuments(ByteBuffer& out, const arrow::RecordBatch& batch) {
@@ -101,26 +112,28 @@ Result<ConvertSummary> RowsToJson(ScanReader& rows, const OutputPtr& file) {
   return summary;
 }
 
-Result<ConvertSummary> ConvertInto(const std::string& input, const OutputPtr& file, bool to_parquet,
+Result<ConvertSummary> ConvertInto(const std::string& input, const OutputPtr& file,
+                                   std::optional<FileFormat> format,
                                    const ConvertOptions& options) {
-  if (!IsParquet(input)) return JsonToParquet(input, file, options);
+  if (!FormatOf(input)) return JsonToColumns(input, {*format, file}, options);
   ARROW_ASSIGN_OR_RAISE(const auto rows, Scan({input}, {.resources = options.resources}));
-  return to_parquet ? RowsToParquet(*rows, file, options) : RowsToJson(*rows, file);
+  return format ? RowsToColumns(*rows, {*format, file}, options) : RowsToJson(*rows, file);
 }
 
 Status CheckRequest(const std::string& input, const std::string& output,
                     const DocumentOptions& documents) {
-  if (!IsParquet(output) && !IsJson(output)) {
-    return UsageError(output, ": the output must end in .parquet, .jsonl, .ndjson or .json");
+  if (!FormatOf(output) && !IsJson(output)) {
+    return UsageError(output,
+                      ": the output must end in .parquet, .vortex, .jsonl, .ndjson or .json");
   }
-  if (!IsParquet(input) && !IsParquet(output)) {
-    return UsageError("one of the two files must end in .parquet");
+  if (!FormatOf(input) && !FormatOf(output)) {
+    return UsageError("one of the two files must end in .parquet or .vortex");
   }
-  if (IsParquet(input) && (!documents.schema.empty() || documents.key_order)) {
+  if (FormatOf(input) && (!documents.schema.empty() || documents.key_order)) {
     return UsageError("a schema and a key order apply only to JSON input");
   }
   if (IsJson(output) && !documents.shredding.empty()) {
-    return UsageError("shredding applies only to Parquet output");
+    return UsageError("shredding applies only to Parquet and Vortex output");
   }
   return Status::OK();
 }
@@ -136,7 +149,7 @@ Result<ConvertSummary> Convert(const std::string& input, const std::string& outp
 
   ConvertSummary summary;
   const Status status = CatchExceptions([&] {
-    ARROW_ASSIGN_OR_RAISE(summary, ConvertInto(input, file, IsParquet(output), options));
+    ARROW_ASSIGN_OR_RAISE(summary, ConvertInto(input, file, FormatOf(output), options));
     ARROW_RETURN_NOT_OK(file->Close());
     return storage->Replace(draft, output);
   });

@@ -24,11 +24,11 @@ constexpr size_t kSampledPieces = 16;
 /// A file, from its first row group's start to its last one's end.
 struct OpenFile {
   struct Started {
-    std::shared_ptr<const FilePlan> plan;
+    std::unique_ptr<PlannedFile> plan;
     std::unique_ptr<FileSink> sink;
   };
   struct Encoded {
-    std::shared_ptr<const EncodedRowGroup> row_group;
+    std::shared_ptr<const EncodedRows> row_group;
     int64_t rows;
   };
 
@@ -107,8 +107,9 @@ class Distributor {
     ARROW_ASSIGN_OR_RAISE(Layouts layouts,
                           ChooseLayouts(*job_.schema, job_.forced_layouts, pieces));
     OpenFile::Started started;
-    ARROW_ASSIGN_OR_RAISE(started.plan, PlanParquetFile(job_.schema, std::move(layouts)));
     ARROW_ASSIGN_OR_RAISE(started.sink, job_.open(file.destination));
+    ARROW_ASSIGN_OR_RAISE(started.plan,
+                          PlanFile(started.sink->format(), job_.schema, std::move(layouts)));
     return started;
   }
 
@@ -119,16 +120,16 @@ class Distributor {
     }));
     OpenFile::Encoded encoded{};
     {
-      RowGroupEncoder encoder(started->plan);
+      const auto encoder = started->plan->NewEncoder();
       for (const Piece& piece : pieces) {
         ARROW_ASSIGN_OR_RAISE(auto rows, piece());
         ARROW_ASSIGN_OR_RAISE(rows, rows->RemoveColumn(rows->num_columns() - 1));
         ARROW_ASSIGN_OR_RAISE(rows, started->sink->Complete(rows, row_group, encoded.rows));
-        ARROW_RETURN_NOT_OK(encoder.Append(*rows));
+        ARROW_RETURN_NOT_OK(encoder->Append(*rows));
         encoded.rows += rows->num_rows();
         Report(rows->num_rows());
       }
-      ARROW_ASSIGN_OR_RAISE(encoded.row_group, encoder.Finish());
+      ARROW_ASSIGN_OR_RAISE(encoded.row_group, encoder->Finish());
     }
     return AppendInTurn(file, *started, row_group, std::move(encoded));
   }
@@ -144,7 +145,7 @@ class Distributor {
     while (const auto next = file.waiting.extract(run.first + file.appended)) {
       lock.unlock();
       ARROW_RETURN_NOT_OK(
-          started.sink->Append(started.plan, *next.mapped().row_group, next.mapped().rows));
+          started.sink->Append(*started.plan, *next.mapped().row_group, next.mapped().rows));
       lock.lock();
       ++file.appended;
     }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "varlake/parquet/writer.h"
+#include "varlake/table/files/file_format.h"
 #include "varlake/util/error.h"
 
 namespace varlake {
@@ -14,6 +14,8 @@ namespace varlake {
 class FileSink {
  public:
   virtual ~FileSink() = default;
+
+  virtual FileFormat format() const = 0;
 
   /// Gives rows the columns that only their file can fill. They start at `first_row` of the
   /// write's row group `row_group`. Called from several threads at once.
@@ -24,8 +26,7 @@ class FileSink {
   }
 
   /// These two are called in order, and one at a time. `plan` is always the same.
-  virtual Status Append(const std::shared_ptr<const FilePlan>& plan,
-                        const EncodedRowGroup& row_group, int64_t rows) = 0;
+  virtual Status Append(const PlannedFile& plan, const EncodedRows& row_group, int64_t rows) = 0;
   virtual Status Finish() = 0;
 };
 

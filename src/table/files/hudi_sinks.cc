@@ -5,8 +5,6 @@
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
-#include <optional>
-
 #include "varlake/hudi/file_name.h"
 #include "varlake/hudi/log_writer.h"
 #include "varlake/hudi/meta_columns.h"
@@ -80,9 +78,10 @@ class BaseFileSink : public HudiSink {
  public:
   using HudiSink::HudiSink;
 
-  Status Append(const std::shared_ptr<const FilePlan>& plan, const EncodedRowGroup& row_group,
-                int64_t rows) override {
-    if (!writer_) writer_.emplace(plan, file_);
+  FileFormat format() const override { return static_cast<FileFormat>(target_.base_format); }
+
+  Status Append(const PlannedFile& plan, const EncodedRows& row_group, int64_t rows) override {
+    if (!writer_) writer_ = plan.NewWriter(file_);
     stat_.num_inserts += rows;
     return writer_->Append(row_group);
   }
@@ -93,7 +92,7 @@ class BaseFileSink : public HudiSink {
   }
 
  private:
-  std::optional<ParquetWriter> writer_;
+  std::unique_ptr<FileWriter> writer_;
 };
 
 std::string LogName(const CommitTarget& target, const hudi::FileSlice& slice) {
@@ -125,6 +124,8 @@ class LogFileSink : public HudiSink {
     stat_.num_deletes = std::ssize(deletes);
   }
 
+  FileFormat format() const override { return FileFormat::kParquet; }
+
   Status AppendAvro(AvroSpool& rows, size_t destination) {
     hudi::AvroBlockWriter blocks(*file_, hudi::BlockType::kAvroData, Header());
     ARROW_RETURN_NOT_OK(rows.Visit(destination, [&](const AvroSpool::Record& record) {
@@ -134,14 +135,13 @@ class LogFileSink : public HudiSink {
     return blocks.Flush();
   }
 
-  Status Append(const std::shared_ptr<const FilePlan>& plan, const EncodedRowGroup& row_group,
-                int64_t rows) override {
+  Status Append(const PlannedFile& plan, const EncodedRows& row_group, int64_t rows) override {
     if (rows == 0) return Status::OK();
     stat_.num_updates += rows;
     ARROW_ASSIGN_OR_RAISE(const auto block, arrow::io::BufferOutputStream::Create());
-    ParquetWriter writer(plan, block);
-    ARROW_RETURN_NOT_OK(writer.Append(row_group));
-    ARROW_RETURN_NOT_OK(writer.Finish());
+    const auto writer = plan.NewWriter(block);
+    ARROW_RETURN_NOT_OK(writer->Append(row_group));
+    ARROW_RETURN_NOT_OK(writer->Finish());
     ARROW_ASSIGN_OR_RAISE(const auto content, block->Finish());
     return hudi::AppendParquetBlock(*file_, Header(), {&content, 1});
   }
@@ -195,7 +195,8 @@ Result<std::shared_ptr<arrow::RecordBatch>> AddMetaColumns(const arrow::RecordBa
 Result<std::unique_ptr<FileSink>> OpenBaseFile(const CommitTarget& target,
                                                const std::string& partition) {
   const hudi::BaseFileName name{.file_id = hudi::NewFileId(),
-                                .instant_time = target.transaction->instant_time()};
+                                .instant_time = target.transaction->instant_time(),
+                                .format = target.base_format};
   auto sink = std::make_unique<BaseFileSink>(
       target, hudi::WriteStat{.partition = partition, .file_id = name.file_id}, name.ToString());
   ARROW_RETURN_NOT_OK(sink->Create(name.ToString()));

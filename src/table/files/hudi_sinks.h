@@ -7,6 +7,7 @@
 #include <string>
 
 #include "varlake/hudi/delete_block.h"
+#include "varlake/hudi/file_name.h"
 #include "varlake/hudi/file_slice.h"
 #include "varlake/hudi/transaction.h"
 #include "varlake/table/files/avro_spool.h"
@@ -25,6 +26,7 @@ struct CommitTarget {
   std::string avro_schema;
   /// Whether the table has change data capture.
   bool logs_changes = false;
+  hudi::BaseFormat base_format = hudi::BaseFormat::kParquet;
 };
 
 /// What the meta columns say of new rows.

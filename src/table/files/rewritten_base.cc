@@ -1,7 +1,5 @@
 #include <arrow/io/interfaces.h>
 
-#include <optional>
-
 #include "varlake/hudi/file_name.h"
 #include "varlake/table/files/stored_rows.h"
 
@@ -15,7 +13,12 @@ class RewrittenBaseSink : public FileSink {
       : target_(target),
         stat_(std::move(stat)),
         on_finish_(std::move(on_finish)),
-        name_(hudi::BaseFileName{stat_.file_id, target.transaction->instant_time()}.ToString()) {}
+        name_(hudi::BaseFileName{.file_id = stat_.file_id,
+                                 .instant_time = target.transaction->instant_time(),
+                                 .format = target.base_format}
+                  .ToString()) {}
+
+  FileFormat format() const override { return static_cast<FileFormat>(target_.base_format); }
 
   Status Create() {
     stat_.path = JoinPath(stat_.partition, name_);
@@ -34,10 +37,10 @@ class RewrittenBaseSink : public FileSink {
                            .file_name = name_});
   }
 
-  Status Append(const std::shared_ptr<const FilePlan>& plan, const EncodedRowGroup& row_group,
-                int64_t rows) override {
+  Status Append(const PlannedFile& plan, const EncodedRows& row_group, int64_t rows) override {
     stat_.num_writes += rows;
-    return (writer_ ? *writer_ : writer_.emplace(plan, file_)).Append(row_group);
+    if (!writer_) writer_ = plan.NewWriter(file_);
+    return writer_->Append(row_group);
   }
 
   Status Finish() override {
@@ -56,7 +59,7 @@ class RewrittenBaseSink : public FileSink {
   std::function<Status(hudi::WriteStat&)> on_finish_;
   const std::string name_;
   std::shared_ptr<arrow::io::OutputStream> file_;
-  std::optional<ParquetWriter> writer_;
+  std::unique_ptr<FileWriter> writer_;
 };
 
 }  // namespace

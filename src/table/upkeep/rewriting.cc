@@ -44,7 +44,9 @@ Status Rewrite::Commit(const Slices& inputs, hudi::TransactionOptions transactio
   }
   ARROW_ASSIGN_OR_RAISE(metadata.schema, table_->timeline.ReadAvroSchema());
   const auto write_in = [&](hudi::Transaction& begun) {
-    target_ = {.transaction = &begun, .schema = table_->schema};
+    target_ = {.transaction = &begun,
+               .schema = table_->schema,
+               .base_format = table_->config().base_format};
     return write();
   };
   return RunTransaction(table_->timeline, std::move(transaction), std::move(metadata), write_in)

@@ -41,7 +41,8 @@ class CommitFiles {
         routing_(change.routing),
         commit_{.transaction = &transaction,
                 .schema = hudi::WithMetaColumns(*change.schema),
-                .logs_changes = table_.config().cdc != hudi::CdcMode::kOff},
+                .logs_changes = table_.config().cdc != hudi::CdcMode::kOff,
+                .base_format = table_.config().base_format},
         limits_(routing_.DestinationOfSlice(table_.slices.size())) {}
 
   Status Write() && {
@@ -70,8 +71,9 @@ class CommitFiles {
 
  private:
   Status SizeFiles() {
-    FileSizer sizer(chunks_, commit_.schema, target_.forced_layouts,
-                    target_.options.file_bytes.value_or(kDefaultFileBytes), routing_);
+    FileSizer sizer(chunks_, static_cast<FileFormat>(commit_.base_format), commit_.schema,
+                    target_.forced_layouts, target_.options.file_bytes.value_or(kDefaultFileBytes),
+                    routing_);
     if (target_.options.operation != WriteOperation::kOverwrite) {
       ARROW_RETURN_NOT_OK(sizer.FillSmallFiles(table_, routing_));
     }

@@ -8,7 +8,6 @@
 #include <numeric>
 
 #include "varlake/hudi/file_name.h"
-#include "varlake/parquet/writer.h"
 #include "varlake/shredding/infer.h"
 #include "varlake/table/files/hudi_sinks.h"
 
@@ -74,33 +73,35 @@ std::vector<size_t> Candidates(const Snapshot& table, std::vector<size_t> slices
   return slices;
 }
 
-Result<int64_t> EncodedSize(const std::shared_ptr<arrow::Schema>& schema, const Layouts& forced,
-                            const arrow::RecordBatchVector& batches) {
+Result<int64_t> EncodedSize(FileFormat format, const std::shared_ptr<arrow::Schema>& schema,
+                            const Layouts& forced, const arrow::RecordBatchVector& batches) {
   SchemaSampler sampler(*schema, forced);
   for (const auto& batch : batches) ARROW_RETURN_NOT_OK(sampler.Add(*batch, kLayoutRows));
-  ARROW_ASSIGN_OR_RAISE(const auto plan, PlanParquetFile(schema, sampler.Choose()));
-  RowGroupEncoder encoder(plan);
+  ARROW_ASSIGN_OR_RAISE(const auto plan, PlanFile(format, schema, sampler.Choose()));
+  const auto encoder = plan->NewEncoder();
   const std::string instant = hudi::FormatInstantTime(hudi::SystemTime(), hudi::TimeZone::kUtc);
   const std::string file_id = hudi::NewFileId();
   RowOrigin origin{.instant = instant, .file_name = file_id};
   for (const auto& batch : batches) {
     ARROW_ASSIGN_OR_RAISE(const auto rows, AddMetaColumns(*batch, *schema, origin));
-    ARROW_RETURN_NOT_OK(encoder.Append(*rows));
+    ARROW_RETURN_NOT_OK(encoder->Append(*rows));
     origin.first_row += rows->num_rows();
   }
-  ARROW_ASSIGN_OR_RAISE(const auto row_group, encoder.Finish());
+  ARROW_ASSIGN_OR_RAISE(const auto row_group, encoder->Finish());
   const auto counter = std::make_shared<arrow::io::MockOutputStream>();
-  ParquetWriter writer(plan, counter);
-  ARROW_RETURN_NOT_OK(writer.Append(*row_group));
-  ARROW_RETURN_NOT_OK(writer.Finish());
+  const auto writer = plan->NewWriter(counter);
+  ARROW_RETURN_NOT_OK(writer->Append(*row_group));
+  ARROW_RETURN_NOT_OK(writer->Finish());
   return counter->GetExtentBytesWritten();
 }
 
 }  // namespace
 
-FileSizer::FileSizer(std::span<const RowChunk> chunks, std::shared_ptr<arrow::Schema> schema,
-                     const Layouts& forced_layouts, int64_t file_bytes, const Routing& routing)
+FileSizer::FileSizer(std::span<const RowChunk> chunks, FileFormat format,
+                     std::shared_ptr<arrow::Schema> schema, const Layouts& forced_layouts,
+                     int64_t file_bytes, const Routing& routing)
     : chunks_(chunks),
+      format_(format),
       schema_(std::move(schema)),
       forced_layouts_(forced_layouts),
       file_bytes_(file_bytes),
@@ -180,7 +181,8 @@ Result<double> FileSizer::DiskBytesPerStagedByte() {
     batches.push_back(rows->Slice(0, 1 + wanted / count / row_bytes));
     staged_bytes += batches.back()->num_rows() * row_bytes;
   }
-  ARROW_ASSIGN_OR_RAISE(const int64_t size, EncodedSize(schema_, forced_layouts_, batches));
+  ARROW_ASSIGN_OR_RAISE(const int64_t size,
+                        EncodedSize(format_, schema_, forced_layouts_, batches));
   return ratio_.emplace(static_cast<double>(size) / static_cast<double>(staged_bytes));
 }
 

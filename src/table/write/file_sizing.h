@@ -18,8 +18,9 @@ inline constexpr int64_t kDefaultFileBytes = int64_t{128} << 20;
 class FileSizer {
  public:
   /// `chunks` are as RowSource::Load() gives them, and `schema` has meta columns.
-  FileSizer(std::span<const RowChunk> chunks, std::shared_ptr<arrow::Schema> schema,
-            const Layouts& forced_layouts, int64_t file_bytes, const Routing& routing);
+  FileSizer(std::span<const RowChunk> chunks, FileFormat format,
+            std::shared_ptr<arrow::Schema> schema, const Layouts& forced_layouts,
+            int64_t file_bytes, const Routing& routing);
 
   /// Sends each partition's new keys into one of its small file groups, if there is one that is
   /// cheap to rewrite and has room for them all.
@@ -38,6 +39,7 @@ class FileSizer {
   Result<double> DiskBytesPerStagedByte();
 
   std::span<const RowChunk> chunks_;
+  FileFormat format_;
   std::shared_ptr<arrow::Schema> schema_;
   const Layouts& forced_layouts_;
   int64_t file_bytes_;

@@ -83,7 +83,9 @@ Made DecodeMap(Decoder& in) {
   auto lists = std::make_shared<DType>(DType::Of(DType::Kind::kList, in.dtype().nullable));
   lists->children = {std::move(entry)};
   ARROW_ASSIGN_OR_RAISE(const ArrayNode child, in.NextNode(lists, in.length()));
-  ARROW_ASSIGN_OR_RAISE(const LazyArrayPtr entries, Decode(child, {.name = in.request().name}));
+  ARROW_ASSIGN_OR_RAISE(
+      const LazyArrayPtr entries,
+      Decode(child, {.name = in.request().name, .shows_layout = in.request().shows_layout}));
   const auto type = std::make_shared<arrow::MapType>(entries->type()->field(0)->WithName("entries"),
                                                      in.dtype().keys_sorted);
   return entries->Map(type, [type](const LazyArray::ArrayPtr& rows) -> Result<LazyArray::ArrayPtr> {

@@ -1,0 +1,142 @@
+#include "varlake/vortex/write/row_group.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "varlake/shredding/shred_batch.h"
+#include "varlake/vortex/write/compressor.h"
+#include "varlake/vortex/write/numbers.h"
+#include "varlake/vortex/write/text.h"
+#include "varlake/vortex/write/writer.h"
+#include "varlake/vortex/write/zone_map.h"
+
+namespace varlake::vortex {
+namespace {
+
+constexpr int64_t kStripeRows = 32 * kZoneRows;
+constexpr size_t kStripeBytes = size_t{64} << 20;
+
+/// Before compression. A chunk is the least that a reader fetches to get one row.
+constexpr size_t kNumberChunkBytes = size_t{1} << 20;
+/// Larger, since each has its own table of symbols.
+constexpr size_t kStringChunkBytes = size_t{2} << 20;
+
+/// A power of two, so that the chunks of different columns end together.
+size_t RowsPerChunk(const Leaf& all) {
+  const size_t rows = all.present.size();
+  size_t chunks = (all.numbers.size_bytes() + kNumberChunkBytes - 1) / kNumberChunkBytes;
+  // Strings that repeat stay together, to share one dictionary.
+  if (all.strings.bytes().size() > kStringChunkBytes && !MostlyRepeats(all.strings)) {
+    chunks = (all.strings.bytes().size() + kStringChunkBytes / 2) / kStringChunkBytes;
+  }
+  if (chunks <= 1) return rows;
+  return std::max(kZoneRows, std::bit_floor(rows / chunks * 3 / 2));
+}
+
+Status AddChunk(const Node& array, size_t rows, Stripe& stripe) {
+  return Segment::Make(array, static_cast<int64_t>(rows)).Value(&stripe.chunks.emplace_back());
+}
+
+Status AddZones(const Column& column, Stripe& stripe) {
+  const size_t rows = column.present().size();
+  std::vector<Statistics> zones;
+  for (size_t first = 0; first < rows; first += kZoneRows) {
+    zones.emplace_back(column.Slice(first, std::min(kZoneRows, rows - first)));
+    stripe.statistics.Merge(zones.back());
+  }
+  return Segment::Make(ZoneTable(column.shape(), zones), std::ssize(zones))
+      .Value(&stripe.zone_table.emplace());
+}
+
+Result<Stripe> EncodeStripe(const Column& column) {
+  const Shape& shape = column.shape();
+  const Bitmap& present = column.present();
+  const size_t rows = present.size();
+  Stripe stripe{.rows = static_cast<int64_t>(rows), .statistics = Statistics(shape)};
+  if (shape.type.kind == DType::Kind::kStruct) {
+    if (shape.type.nullable) ARROW_RETURN_NOT_OK(AddChunk(CompressBits(present), rows, stripe));
+    for (const Column& member : column.children()) {
+      ARROW_ASSIGN_OR_RAISE(Stripe encoded, EncodeStripe(member));
+      stripe.members.push_back(std::move(encoded));
+    }
+  } else if (shape.holds_numbers() || shape.holds_strings()) {
+    const size_t step = RowsPerChunk(column.Slice(0, rows));
+    for (size_t first = 0; first < rows; first += step) {
+      const size_t count = std::min(step, rows - first);
+      ARROW_RETURN_NOT_OK(AddChunk(CompressLeaf(column.Slice(first, count)), count, stripe));
+    }
+  } else {
+    ARROW_RETURN_NOT_OK(AddChunk(CompressColumn(column), rows, stripe));
+  }
+  // The rows of a required column that lie under a NULL are neither values nor NULLs of its own.
+  if (Statistics::IsOrdered(shape) && (shape.type.nullable || present.all())) {
+    ARROW_RETURN_NOT_OK(AddZones(column, stripe));
+  } else {
+    stripe.statistics.null_count = rows - present.count();
+  }
+  return stripe;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const FilePlan>> PlanFile(std::shared_ptr<arrow::Schema> schema,
+                                                 Layouts layouts) {
+  const arrow::Field root("", arrow::struct_(ShreddedSchema(*schema, layouts)->fields()), false);
+  ARROW_ASSIGN_OR_RAISE(Shape shape, Shape::Make(root));
+  return std::make_shared<const FilePlan>(
+      FilePlan{std::move(schema), std::move(layouts), std::move(shape)});
+}
+
+struct RowGroupEncoder::State {
+  explicit State(std::shared_ptr<const FilePlan> plan)
+      : shredder(plan->schema, plan->layouts), waiting(plan->root), encoded{std::move(plan)} {}
+
+  int64_t waiting_rows() const { return static_cast<int64_t>(waiting.present().size()); }
+
+  Status Add(const arrow::RecordBatch& batch) {
+    ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector columns, shredder.Shred(batch));
+    // Only its children are looked at.
+    arrow::ArrayData root(arrow::null(), batch.num_rows(), {nullptr}, /*null_count=*/0);
+    for (const auto& column : columns) root.child_data.push_back(column->data());
+    return waiting.Append(root, 0, Bitmap(batch.num_rows(), true));
+  }
+
+  Status Flush() {
+    if (waiting_rows() == 0) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(Stripe stripe, EncodeStripe(waiting));
+    encoded.stripes.push_back(std::move(stripe));
+    waiting = Column(encoded.plan->root);
+    return Status::OK();
+  }
+
+  BatchShredder shredder;
+  Column waiting;
+  EncodedRowGroup encoded;
+};
+
+RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
+    : state_(std::make_unique<State>(std::move(plan))) {}
+
+RowGroupEncoder::~RowGroupEncoder() = default;
+
+Status RowGroupEncoder::Append(const arrow::RecordBatch& batch) {
+  const int64_t step = RowsPerSlice(batch);
+  for (int64_t start = 0; start < batch.num_rows();) {
+    const auto slice = batch.Slice(start, std::min(step, kStripeRows - state_->waiting_rows()));
+    ARROW_RETURN_NOT_OK(state_->Add(*slice));
+    start += slice->num_rows();
+    if (state_->waiting_rows() == kStripeRows || state_->waiting.memory() >= kStripeBytes) {
+      ARROW_RETURN_NOT_OK(state_->Flush());
+    }
+  }
+  return Status::OK();
+}
+
+Result<std::shared_ptr<const EncodedRowGroup>> RowGroupEncoder::Finish() {
+  ARROW_RETURN_NOT_OK(state_->Flush());
+  return std::make_shared<const EncodedRowGroup>(std::move(state_->encoded));
+}
+
+}  // namespace varlake::vortex

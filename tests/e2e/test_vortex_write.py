@@ -1,0 +1,268 @@
+"""The Rust reference reads the Vortex files that Varlake writes."""
+
+import random
+import re
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+import vortex
+import vortex.expr as ve
+
+import nested
+import shaped_columns
+import stored
+import vortex_tables
+import vortex_tree
+from modelled import assert_rows
+from support import assert_same, decode_variant, read_jsonl, run, write_jsonl
+from tools import datasets
+from tools.locations import ROOT
+
+ROWS = 3000
+
+
+def converted(folder, table):
+    pq.write_table(table, folder / "in.parquet")
+    run("convert", folder / "in.parquet", folder / "out.vortex")
+    return vortex.open(str(folder / "out.vortex"))
+
+
+def comparable(column):
+    """Floats by their bits, and times as numbers, since Python's have no nanoseconds."""
+    array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if pa.types.is_floating(array.type) or pa.types.is_temporal(array.type):
+        array = array.view(getattr(pa, f"int{array.type.bit_width}")())
+    return array.to_pylist(maps_as_pydicts="strict")
+
+
+def assert_equal(got, wanted, what=""):
+    assert got.column_names == wanted.column_names
+    for name in wanted.column_names:
+        assert comparable(got[name]) == comparable(wanted[name]), (name, what)
+
+
+@pytest.fixture(scope="module")
+def shaped_file(tmp_path_factory):
+    @cache
+    def make(data_type):
+        table = shaped_columns.columns(data_type, ROWS, seed=1)
+        return table, converted(tmp_path_factory.mktemp("shaped"), table)
+
+    return make
+
+
+@pytest.fixture(params=shaped_columns.KINDS, ids=str)
+def shaped(request, shaped_file):
+    return shaped_file(request.param)
+
+
+def test_the_reference_reads_every_type_in_every_shape(shaped):
+    table, file = shaped
+    read = file.to_arrow().read_all()
+    assert_equal(read, table)
+    views = {pa.string(): pa.string_view(), pa.binary(): pa.binary_view()}
+    assert read.schema.types == [views.get(kind, kind) for kind in table.schema.types]
+
+
+def test_the_reference_picks_rows_out_of_the_encoded_arrays(shaped):
+    table, file = shaped
+    rows = sorted(random.Random(2).sample(range(ROWS), 40))
+    picked = file.scan(indices=vortex.array(pa.array(rows, pa.uint64()))).read_all()
+    assert_equal(picked.to_arrow_table(), table.take(rows))
+
+
+def test_the_reference_reads_its_own_file_of_every_type_after_a_conversion(tmp_path):
+    theirs, ours = str(tmp_path / "theirs.vortex"), str(tmp_path / "ours.vortex")
+    vortex.io.write(vortex_tables.seeded_table(6, 1100), theirs)
+    run("convert", theirs, ours)
+    got, wanted = (vortex.open(file).to_arrow().read_all() for file in (ours, theirs))
+    assert got.schema.types == wanted.schema.types
+    assert [name for name in got.column_names if not got[name].equals(wanted[name])] == []
+
+
+def assert_filters_agree(file, table, name, probes):
+    """The reference skips zones by their statistics, and compares codes with a coded constant."""
+    values, column = table[name], ve.column(name)
+    conditions = [(ve.is_null(column), pc.is_null(values))]
+    for probe in probes:
+        literal = ve.literal(file.dtype.fields()[table.column_names.index(name)], probe.as_py())
+        conditions.append((column == literal, pc.equal(values, probe)))
+        conditions.append((column < literal, pc.less(values, probe)))
+        conditions.append((column >= literal, pc.greater_equal(values, probe)))
+    for condition, mask in conditions:
+        found = file.scan(["row"], expr=condition).read_all().to_arrow_table()["row"]
+        assert found.to_pylist() == table["row"].filter(mask).to_pylist(), str(condition)
+
+
+def numbered(table):
+    return table.append_column("row", pa.array(range(len(table))))
+
+
+@pytest.mark.parametrize(
+    "data_type", [pa.int8(), pa.uint32(), pa.float64(), pa.string(), pa.binary()], ids=str
+)
+def test_the_reference_filters_on_the_encoded_arrays(tmp_path, data_type):
+    table = shaped_columns.columns(data_type, ROWS, seed=3)
+    # The reference orders NaNs and zeros by their bits, and pyarrow does not.
+    names = [name for name in table.column_names if re.match(r"(?!odd|bits).*_[017]0?$", name)]
+    table = numbered(table.select(names))
+    file = converted(tmp_path, table)
+    for name in names:
+        present = table[name].drop_null()
+        assert_filters_agree(file, table, name, [present[0], present[157]])
+
+
+def test_zone_maps_and_file_statistics_lose_no_row(tmp_path):
+    rows = range(300_000)  # More than a stripe.
+
+    def with_gaps(value):
+        return [None if row // 20_000 == 3 or row % 1001 == 0 else value(row) for row in rows]
+
+    table = pa.table(
+        {
+            "signed": with_gaps(lambda row: row // 3 - 50_000),
+            "unsigned": pa.array(
+                with_gaps(lambda row: row + 2**63 * (row % 9000 == 5)), pa.uint64()
+            ),
+            "real": with_gaps(lambda row: (row - 100_000) / 7),
+            "flag": with_gaps(lambda row: row > 100_000),
+            "text": with_gaps(lambda row: f"{row // 5000:03}" + "é" * 31 + str(row // 50)),
+            "unbounded": with_gaps(
+                lambda row: b"\xff" * 70 + bytes([row // 2000]) if row > 200_000 else b""
+            ),
+        }
+    )
+    names, table = table.column_names, numbered(table)
+    file = converted(tmp_path, table)
+    for name in names:
+        assert_filters_agree(file, table, name, [table[name][row] for row in (1, 8192, 299_999)])
+
+
+def test_a_sparse_string_has_its_fill_in_the_rows_without_a_patch(tmp_path):
+    texts = ["b" if row == 1 else f"patch {row}" if row % 400 == 9 else "x" for row in range(ROWS)]
+    table = pa.table({"text": texts, "bytes": [text.encode() for text in texts]})
+    read = converted(tmp_path, table).scan().read_all()
+    assert re.search(r"text: vortex\.sparse\(utf8", read.display_tree())
+    assert re.search(r"bytes: vortex\.sparse\(binary", read.display_tree())
+    assert read.to_arrow_table()["text"].to_pylist()[:3] == ["x", "b", "x"]
+    assert_equal(read.to_arrow_table(), table)
+
+
+POINT = pa.struct([pa.field("x", pa.int32(), nullable=False), ("name", pa.string())])
+NESTED = {
+    "list": pa.list_(pa.string()),
+    "lists": pa.list_(pa.list_(pa.float64())),
+    "struct": pa.struct([pa.field("point", POINT, nullable=False), ("other", POINT)]),
+    "structs": pa.list_(pa.struct([("point", POINT), ("tags", pa.list_(pa.bool_()))])),
+    "map": pa.map_(pa.string(), POINT),
+    "maps": pa.list_(pa.map_(pa.int32(), pa.timestamp("us"))),
+}
+
+
+def nested_value(rng, field, nulls):
+    kind = field.type
+    if field.nullable and rng.random() < nulls:
+        return None
+    if pa.types.is_struct(kind):
+        return {member.name: nested_value(rng, member, nulls) for member in kind}
+    if pa.types.is_map(kind):
+        keys = {nested_value(rng, kind.key_field, nulls) for _ in range(rng.randrange(4))}
+        return [(key, nested_value(rng, kind.item_field, nulls)) for key in sorted(keys)]
+    if pa.types.is_list(kind):
+        return [nested_value(rng, kind.value_field, nulls) for _ in range(rng.randrange(4))]
+    return pa.scalar(rng.randrange(300)).cast(kind).as_py()
+
+
+def nested_table(rows, nulls):
+    rng, schema = random.Random(4), pa.schema(NESTED)
+    values = {f.name: [nested_value(rng, f, nulls) for _ in range(rows)] for f in schema}
+    return pa.table(values, schema=schema)
+
+
+def test_the_page_lists_the_encodings_that_each_type_is_written_as(tmp_path, shaped_file):
+    def root_of(file):
+        return vortex_tree.read(Path(file.path).read_bytes())
+
+    found = {}
+    for data_type in shaped_columns.KINDS:
+        columns = root_of(shaped_file(data_type)[1]).children.values()
+        for column in columns:
+            own = {
+                n.encoding for n in column.walk() if n.dtype.rstrip("?") == column.dtype.rstrip("?")
+            }
+            found.setdefault(shaped_columns.family(data_type), set()).update(own)
+    for node in root_of(converted(tmp_path, nested_table(9000, 0.95))).walk():
+        if name := {"l": "list", "{": "struct"}.get(node.dtype[0]):
+            found.setdefault(name, set()).update({node.encoding} - {"vortex.listview"})
+
+    page = (ROOT / "docs/vortex.md").read_text()
+    listed = page.split("| Type | Written as |\n|---|---|\n")[1].split("\n\n")[0].splitlines()
+    cells = {name: ", ".join(f"`{each}`" for each in sorted(ids)) for name, ids in found.items()}
+    rows = [f"| {name} | {ids} |" for name, ids in cells.items()]
+    assert listed == rows, "\n".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("rows", "nulls"), [(0, 0), (1, 0), (700, 0), (700, 0.3), (9000, 0.95), (700, 1)]
+)
+def test_the_reference_reads_nested_types(tmp_path, rows, nulls):
+    table = nested_table(rows, nulls)
+    assert_equal(converted(tmp_path, table).to_arrow().read_all(), table)
+
+
+@pytest.mark.parametrize(
+    "layout", ["auto", "off", "k string", "k bigint, more struct<tags: array<string>>"]
+)
+def test_the_reference_rebuilds_variants_at_any_nesting(tmp_path, layout):
+    rows = [nested.row(key, 1) for key in range(400)]
+    source = write_jsonl(tmp_path / "in.jsonl", rows)
+    run(
+        "convert", source, tmp_path / "out.vortex", "--schema", nested.SCHEMA, "--shredding", layout
+    )
+    assert_rows(
+        stored.arrow_rows(vortex.open(str(tmp_path / "out.vortex")).to_arrow().read_all()), rows
+    )
+
+
+@pytest.mark.parametrize("data", datasets.REAL_SETS, ids=lambda data: data.name)
+def test_the_reference_rebuilds_real_documents(tmp_path, shared_json, data):
+    documents = read_jsonl(data.file)[: min(data.rows // 3, 1000)]
+    run("convert", write_jsonl(tmp_path / "in.jsonl", documents), tmp_path / "out.vortex")
+    read = vortex.open(str(tmp_path / "out.vortex")).to_arrow().read_all()
+    assert_same(map(decode_variant, read["data"].to_pylist()), documents)
+
+
+def test_the_reference_finds_paths_in_shredded_variants(tmp_path):
+    documents = [{"n": row, "o": {"k": f"v{row % 7}"} if row % 3 else row} for row in range(ROWS)]
+    run("convert", write_jsonl(tmp_path / "in.jsonl", documents), tmp_path / "out.vortex")
+    file = vortex.open(str(tmp_path / "out.vortex"))
+
+    def at(path, dtype):
+        found = file.scan(ve.variant_get(ve.column("data"), path, dtype)).read_all()
+        return found.to_arrow_array().to_pylist()
+
+    assert at(["n"], vortex.int_(64, nullable=True)) == list(range(ROWS))
+    wanted = [f"v{row % 7}" if row % 3 else None for row in range(ROWS)]
+    assert at(["o", "k"], vortex.utf8(nullable=True)) == wanted
+
+
+@pytest.mark.parametrize(
+    "data_type",
+    [pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64(), pa.uuid(), pa.decimal256(60, 2)],
+    ids=str,
+)
+def test_parquet_takes_the_types_that_vortex_has(tmp_path, data_type):
+    table = shaped_columns.columns(data_type, 500, seed=5)
+    converted(tmp_path, table)
+    run("convert", tmp_path / "out.vortex", tmp_path / "back.parquet")
+    back = pq.ParquetFile(tmp_path / "back.parquet", arrow_extensions_enabled=True)
+    assert back.schema_arrow.types == table.schema.types
+    assert_equal(back.read(), table)
+    theirs = pq.read_metadata(tmp_path / "in.parquet").row_group(0)
+    for index in range(table.num_columns):
+        got, wanted = (g.column(index).statistics for g in (back.metadata.row_group(0), theirs))
+        assert (got.min, got.max) == (wanted.min, wanted.max)
