@@ -68,6 +68,11 @@ class WriteCommand final : public Command {
         Choice<TableType>("--type", "Merge-on-read (default) or copy-on-write",
                           {{"mor", TableType::kMergeOnRead}, {"cow", TableType::kCopyOnWrite}},
                           options_.type),
+        Choice<FileFormat>(
+            "--base-format",
+            "Base files: Parquet (default), or Vortex, which released Hudi cannot read",
+            {{"parquet", FileFormat::kParquet}, {"vortex", FileFormat::kVortex}},
+            options_.base_format),
         Choice<LogFormat>("--log-format", "Log blocks: Parquet (default), or Avro, never shredded",
                           {{"parquet", LogFormat::kParquet}, {"avro", LogFormat::kAvro}},
                           options_.log_format),

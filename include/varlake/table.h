@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "varlake/export.h"
+#include "varlake/file_format.h"
 #include "varlake/upkeep_options.h"
 #include "varlake/variant_options.h"
 
@@ -107,6 +108,8 @@ struct WriteOptions {
   std::optional<ChangeLogging> cdc;
   /// The size on disk that base files aim for.
   std::optional<int64_t> file_bytes;
+  /// Unset means the table's, and for a new one Parquet. Logs are never Vortex.
+  std::optional<FileFormat> base_format;
   /// Varlake does not maintain Hudi's metadata table, and without this refuses a table with one.
   bool remove_metadata_table = false;
   DocumentOptions documents;

@@ -154,6 +154,7 @@ bool SamePaths(const TableSpec& left, const TableSpec& right,
 
 // Each in the order of its enum.
 constexpr std::array kTypeNames = {"cow", "mor"};
+constexpr std::array kFormatNames = {"parquet", "vortex"};
 constexpr std::array kLoggingNames = {"off", "op_key_only", "data_before", "data_before_after"};
 
 template <typename Enum, size_t N>
@@ -298,6 +299,7 @@ Result<TableSpec> TableSpec::Load(const Snapshot& table) {
   spec.options.type = config.type == hudi::TableType::kCopyOnWrite ? TableType::kCopyOnWrite
                                                                    : TableType::kMergeOnRead;
   spec.options.cdc = static_cast<ChangeLogging>(config.cdc);
+  spec.options.base_format = static_cast<FileFormat>(config.base_format);
   spec.stored_schema = table.schema;
   ARROW_ASSIGN_OR_RAISE(auto filled,
                         WithContext(FilledColumns(spec, *table.schema), location.base_path));
@@ -328,6 +330,9 @@ Status TableSpec::Adopt(const WriteOptions& given) {
                             options.partition_by, given.partition_by));
   ARROW_RETURN_NOT_OK(check(given.type == options.type, "type", NameOf(options.type, kTypeNames),
                             NameOf(given.type, kTypeNames)));
+  ARROW_RETURN_NOT_OK(check(given.base_format == options.base_format, "base format",
+                            NameOf(options.base_format, kFormatNames),
+                            NameOf(given.base_format, kFormatNames)));
   ARROW_RETURN_NOT_OK(check(given.cdc == options.cdc, "change logging",
                             NameOf(options.cdc, kLoggingNames), NameOf(given.cdc, kLoggingNames)));
   ARROW_RETURN_NOT_OK(check(declares_columns(), "schema", "", given.documents.schema));

@@ -57,7 +57,7 @@ def written_by(table, instant, kind):
     """The "base", "log" or "cdc" files of one commit."""
 
     def kind_of(file):
-        return {".parquet": "base", ".cdc": "cdc"}.get(file.suffix, "log")
+        return {".parquet": "base", ".vortex": "base", ".cdc": "cdc"}.get(file.suffix, "log")
 
     return [file for file in data_files(table) if instant in file.name and kind_of(file) == kind]
 

@@ -10,19 +10,22 @@ from modelled import BY_P, CDC_MODES, KINDS, Modelled, assert_json_rows, assert_
 from support import run
 
 SEEDS = range(int(os.environ.get("VARLAKE_SEEDS", "6")))
+LIVES = [(seed, "parquet") for seed in SEEDS] + [
+    (seed, "vortex") for seed in SEEDS[: len(SEEDS) // 3]
+]
 LAYOUTS = ["auto", "off", "k string", "k bigint, more struct<tags: array<string>>", "s.inner=n int"]
 LOGGING = [*(["--cdc", mode] for mode in CDC_MODES), []]
 KEYS = range(80)
 
 
 class Life:
-    def __init__(self, path, seed):
+    def __init__(self, path, seed, base_format):
         self.random = random.Random(seed)
         # Six seeds try each kind of table with and without partitions; twelve, with each logging.
         flags = [*list(KINDS.values())[seed % 3], *LOGGING[(seed + 2) % 4]]
         flags += [*(BY_P if seed % 2 else []), *self.layout()]
         flags += ["--active-commits", "4"] if seed % 4 < 2 else []
-        self.table = Modelled(path, *flags)
+        self.table = Modelled(path, *flags, "--base-format", base_format)
         self.clock = 10
         self.extra_columns = 0
 
@@ -101,9 +104,9 @@ def assert_past(table, commits):
         assert_rows(table.read("--as-of", commit.instant), commit.rows.values(), commit.name)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_snapshots_past_instants_and_changes_equal_the_model(tmp_path, seed):
-    life = Life(tmp_path / "table", seed)
+@pytest.mark.parametrize(("seed", "base_format"), LIVES)
+def test_snapshots_past_instants_and_changes_equal_the_model(tmp_path, seed, base_format):
+    life = Life(tmp_path / "table", seed, base_format)
     table, cursor, followed = life.table, tmp_path / "cursor", {}
     table.write([nested.row(key, 10) for key in KEYS[::2]])
 

@@ -2,15 +2,20 @@
 
 import pytest
 
+import modelled
 import stored
-from modelled import CDC_MODES, KINDS, Modelled, assert_json_rows, assert_rows
+import vortex_tree
+from modelled import CDC_MODES, Modelled, assert_json_rows, assert_rows
 from nested import PLACES, inner_k, row
 from support import scan
 
 FORCED, OTHER = "k string", "n bigint"
 KEYS = range(120)
+KINDS = modelled.KINDS | {
+    f"{kind}-vortex": ["--type", kind, "--base-format", "vortex"] for kind in ("cow", "mor")
+}
 
-each_log_format = pytest.mark.parametrize("kind", ["mor-parquet", "mor-avro"])
+each_log_format = pytest.mark.parametrize("kind", ["mor-parquet", "mor-avro", "mor-vortex"])
 
 
 def shredding(layout):
@@ -30,9 +35,33 @@ def variants_at(place, row):
     return values
 
 
+def assert_vortex_layout(file, layout, expected_rows, places):
+    """The reference does not hand out a typed column, but says how many values it has."""
+    columns = vortex_tree.typed_columns(file)
+    field, kind = ("n", int) if layout == OTHER else ("k", str)
+    for place in places:
+        found = {name: column.dtype for name, column in columns[place].items()}
+        if layout == "auto":
+            assert found.keys() >= {"k", "n", "more"}, place
+        else:
+            assert found == {"off": {}, FORCED: {"k": "utf8?"}, OTHER: {"n": "i64?"}}[layout], place
+        if layout != "off":
+            typed = columns[place][field]
+            assert typed.length - typed.nulls == len(fitting(place, field, kind, expected_rows))
+
+
+def fitting(place, field, kind, rows):
+    variants = [variant for row in rows for variant in variants_at(place, row)]
+    values = [variant.get(field) for variant in variants if isinstance(variant, dict)]
+    return sorted(value for value in values if type(value) is kind)
+
+
 def assert_layout(parquets, layout, expected_rows, places=PLACES):
     """The footers have the layout, and the typed columns hold every value that fits them."""
     assert parquets
+    if parquets[0].startswith(b"VTXF"):
+        assert_vortex_layout(*parquets, layout, expected_rows, places)
+        return
     field, kind = ("n", int) if layout == OTHER else ("k", str)
     for place in places:
         for found in (stored.layouts(parquet)[place] for parquet in parquets):
@@ -42,11 +71,9 @@ def assert_layout(parquets, layout, expected_rows, places=PLACES):
                 wanted = {"off": {}, FORCED: {"k": "string"}, OTHER: {"n": "int64"}}[layout]
                 assert found == wanted, place
         if layout != "off":
-            variants = [variant for row in expected_rows for variant in variants_at(place, row)]
-            values = [variant.get(field) for variant in variants if isinstance(variant, dict)]
             typed = [v for parquet in parquets for v in stored.typed_values(parquet, place, field)]
             assert typed
-            assert sorted(typed) == sorted(value for value in values if type(value) is kind)
+            assert sorted(typed) == fitting(place, field, kind, expected_rows)
 
 
 def bases(table, instant):
@@ -121,9 +148,10 @@ def test_each_variant_takes_the_layout_named_for_it(table, kind):
     table.check()
 
 
+@pytest.mark.parametrize("kind", ["cow", "cow-vortex"])
 @pytest.mark.parametrize("base", [FORCED, "auto"])
-def test_copy_on_write_through_small_file_merges_and_clustering(table, base):
-    table = Modelled(table, *KINDS["cow"], *shredding(base))
+def test_copy_on_write_through_small_file_merges_and_clustering(table, kind, base):
+    table = Modelled(table, *KINDS[kind], *shredding(base))
     (first,) = stored.written_by(table.path, table.write(rows(KEYS, 1)), "base")
     assert_layout([first.read_bytes()], base, table.rows.values())
 
@@ -166,7 +194,7 @@ def test_change_images_are_whole(table, kind, mode):
     assert_json_rows(inserts, rows(KEYS, 1))
     assert [change["op"] for change in changes if change["instant"] == update] == ["u"] * 60
 
-    if kind == "cow":
+    if kind.startswith("cow"):
         (file,) = stored.written_by(table.path, update, "cdc")
         records = [record for block in stored.blocks(file) for record in block.avro_records()]
         images = {"before": rows(KEYS[::2], 1), "after": rows(KEYS[::2], 2)}

@@ -83,7 +83,9 @@ Status WriteTarget::Prepare(const std::shared_ptr<arrow::Schema>& schema) {
       .key_fields = spec.NamesOf(spec.key),
       .ordering_fields = spec.NamesOf(spec.ordering),
       .partition_fields = spec.NamesOf(spec.partition),
-      .cdc = static_cast<hudi::CdcMode>(options.cdc.value_or(ChangeLogging::kOff))};
+      .cdc = static_cast<hudi::CdcMode>(options.cdc.value_or(ChangeLogging::kOff)),
+      .base_format =
+          static_cast<hudi::BaseFormat>(options.base_format.value_or(FileFormat::kParquet))};
   ARROW_RETURN_NOT_OK(hudi::CreateTable(location, created));
   return Snapshot::Open(location).Value(&table);
 }
