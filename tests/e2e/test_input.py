@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import random
 import uuid
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -191,6 +192,23 @@ def test_rejects_are_saved_whole_and_in_order_while_the_rest_lands(tmp_path, tab
     run("write", table, file, *flags)
     assert len(rejects.read_text().splitlines()) == 24
     assert "both an input" in run("write", table, rejects, *flags, status=2).stderr
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", ",\n"])
+def test_a_line_cut_anywhere_takes_no_other_with_it(tmp_path, table, ending):
+    chance, lines, good, cut = random.Random(3), [], [], []
+    for document in DOCUMENTS * 5:
+        lines.append(json.dumps(document))
+        if chance.random() < 0.7:
+            good.append(document)
+        else:
+            lines[-1] = lines[-1][: chance.randrange(1, len(lines[-1]))]
+            cut.append(lines[-1].rstrip(", "))
+    rejects = tmp_path / "rejects"
+    text = "".join(line + ending for line in lines)
+    run("write", table, "-", "--rejects", rejects, *SMALL_CHUNKS, stdin=text.encode())
+    assert column(table, "data") == good
+    assert [parse(line)["text"].rstrip(", ") for line in rejects.read_text().splitlines()] == cut
 
 
 MOMENT = datetime(2024, 2, 29, 1, 2, 3, 4000)
