@@ -136,7 +136,8 @@ Status ChunkParser::ParseFrame(const InputChunk& chunk, const Frame& frame) {
 
 Status ChunkParser::ParseRows(const InputChunk& chunk) {
   const bool are_rows = !records_ && debezium_ == nullptr && options_.format != InputFormat::kMongo;
-  const auto still_needed = are_rows ? sink_.TakeColumns(*chunk.rows) : nullptr;
+  auto still_needed = ScannedDocuments(*chunk.rows, options_.table_columns);
+  if (still_needed == nullptr && are_rows) still_needed = sink_.TakeColumns(*chunk.rows);
   ARROW_RETURN_NOT_OK(WithContext(
       rows_.Open(still_needed != nullptr ? *still_needed : *chunk.rows, chunk.start.offset),
       DescribeInput(inputs_[chunk.input])));

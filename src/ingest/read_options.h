@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "varlake/table.h"
 #include "varlake/variant_options.h"
@@ -22,6 +23,9 @@ struct ReadOptions {
   bool keeps_envelopes = false;
   /// For staging: each row keeps its InputPosition.
   bool keeps_positions = false;
+  /// The columns of a table of whole documents. Rows that have only these, as a scan of it gives
+  /// them, stand for the documents in their column `data`.
+  std::vector<std::string> table_columns;
   KeyOrder key_order = KeyOrder::kUtf8;
   size_t chunk_bytes = size_t{2} << 20;
   /// Called with the documents so far, never from two threads at once.

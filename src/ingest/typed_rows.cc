@@ -165,6 +165,16 @@ Result<std::string> ColumnsAsDdl(const std::vector<std::shared_ptr<arrow::Schema
   return ddl;
 }
 
+std::shared_ptr<arrow::RecordBatch> ScannedDocuments(
+    const arrow::RecordBatch& rows, const std::vector<std::string>& table_columns) {
+  const auto is_known = [&](const FieldPtr& field) {
+    return IsMetaColumn(field) || std::ranges::count(table_columns, field->name()) != 0;
+  };
+  if (!std::ranges::all_of(rows.schema()->fields(), is_known)) return nullptr;
+  const auto data = rows.SelectColumns({rows.schema()->GetFieldIndex("data")}).ValueOr(nullptr);
+  return data != nullptr && AreBareDocuments(*data->schema()) ? data : nullptr;
+}
+
 std::shared_ptr<arrow::RecordBatch> CopyAsColumns(const arrow::RecordBatch& rows,
                                                   const std::shared_ptr<arrow::Schema>& columns) {
   const auto fits = [&](const FieldPtr& declared) {

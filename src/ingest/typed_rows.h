@@ -20,6 +20,11 @@ bool AreBareDocuments(const arrow::Schema& schema);
 /// The schema, as DDL, that keeps the columns of all these. Empty for bare documents.
 Result<std::string> ColumnsAsDdl(const std::vector<std::shared_ptr<arrow::Schema>>& schemas);
 
+/// Just the Variant `data` if the rows have that and no columns but `table_columns`. Otherwise
+/// null.
+std::shared_ptr<arrow::RecordBatch> ScannedDocuments(const arrow::RecordBatch& rows,
+                                                     const std::vector<std::string>& table_columns);
+
 /// A copy of the rows in the types of `columns`, if that is sure to equal what their documents
 /// would give. Otherwise null.
 std::shared_ptr<arrow::RecordBatch> CopyAsColumns(const arrow::RecordBatch& rows,

@@ -319,6 +319,13 @@ def test_shredded_variants_come_through_parquet_and_arrow(tmp_path, table, schem
     assert (scan(table) if schema else column(table, "data")) == DOCUMENTS + DOCUMENTS
 
 
+def test_the_scan_of_a_table_of_documents_can_be_written_back(tmp_path, table):
+    run("write", table, saved(tmp_path / "in", LINES), "--key", "id")
+    rows = run("scan", table, "--output", "arrow").stdout
+    assert summary_of(table, "-", stdin=rows)["updated"] == len(DOCUMENTS)
+    assert_same(column(table, "data"), DOCUMENTS)
+
+
 def test_a_row_that_would_lose_digits_is_named(tmp_path, table):
     file = saved(
         tmp_path / "in",

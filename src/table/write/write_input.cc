@@ -28,8 +28,10 @@ Result<std::optional<WriteOptions>> RememberedOptions(const hudi::TableLocation&
   ARROW_ASSIGN_OR_RAISE(const auto config, hudi::LoadTableConfig(table));
   if (!config) return std::nullopt;
   ARROW_ASSIGN_OR_RAISE(std::optional<WriteOptions> own, LoadOptions(table));
-  if (own || config->key_fields.empty()) return own.value_or(WriteOptions{});
-  return WriteOptions{.key = config->key_fields.front()};
+  if (own) return own;
+  // Of another engine's table it matters only that it declares columns, and whether it has a key.
+  return WriteOptions{.key = config->key_fields.empty() ? "" : config->key_fields.front(),
+                      .documents = {.schema = "declared variant"}};
 }
 
 /// Spark, DuckDB and pyarrow keep a dataset's partition columns only in the names of its folders.
@@ -83,6 +85,11 @@ ReadOptions ReadOptionsFor(const WriteOptions& options, const WriteOptions& reme
                    .key_order = documents.key_order.value_or(
                        remembered.documents.key_order.value_or(KeyOrder::kUtf8))};
   read.chunk_bytes = std::clamp<int64_t>(options.resources.memory_limit / 256, 4 << 10, 2 << 20);
+  if (const auto spec = TableSpec::FromOptions(remembered);
+      spec.ok() && !spec->declares_columns()) {
+    read.table_columns = spec->document_schema->field_names();
+    for (const PathColumn& column : spec->columns) read.table_columns.push_back(column.name);
+  }
   if (options.on_progress) {
     read.on_progress = [tell = options.on_progress](int64_t rows, std::optional<double> fraction) {
       tell({.stage = Progress::Stage::kReading, .rows = rows, .fraction = fraction});
@@ -95,6 +102,8 @@ Result<WriteInput> OpenWriteInput(const hudi::TableLocation& table, std::vector<
                                   const WriteOptions& options, bool may_grow) {
   ARROW_ASSIGN_OR_RAISE(const std::optional<WriteOptions> remembered, RememberedOptions(table));
   ReadOptions read = ReadOptionsFor(options, remembered.value_or(options));
+  // A new table takes the input's columns as its own.
+  if (!remembered) read.table_columns.clear();
   read.may_grow = may_grow;
   ARROW_ASSIGN_OR_RAISE(WriteInput input, Open(std::move(inputs), options, read));
   if (remembered || options.operation == WriteOperation::kDelete) return input;
