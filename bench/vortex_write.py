@@ -33,7 +33,7 @@ EVENT_COLUMNS = {
 def plain_columns(bench: Bench, file: Path, columns: dict[str, str] | None = None) -> pa.Table:
     declared = f", columns={columns!r}".replace("\\n", "") if columns else ""
     with peers.start_duckdb(bench.threads) as connection:
-        table = connection.execute(f"from read_json('{file}'{declared})").to_arrow_table()
+        table = connection.sql(f"from read_json('{file}'{declared})").to_arrow_table()
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
     return table.combine_chunks()
@@ -64,6 +64,7 @@ def compare_writers(bench: Bench, name: str, table: pa.Table) -> Iterator[Row]:
 
 
 def vortex_write(bench: Bench) -> Iterator[Row]:
+    vortex.set_worker_threads(bench.threads)
     events = plain_columns(bench, bench.events, EVENT_COLUMNS)
     yield from compare_writers(bench, "events as plain columns", events)
     for data in datasets.REAL_SETS:
