@@ -23,7 +23,9 @@ template <typename T>
 [[gnu::always_inline]] inline void UnpackBlock(const uint8_t* packed, int bit_width, T reference,
                                                T* out) {
   const T mask = LowBits<T>(bit_width);
-  for (int field = 0; field < kBitsOf<T>; ++field) {
+  // In the order of the output, which unlike the input is rarely in the cache.
+  for (int position = 0; position < kFastLanesBlock; position += kLanesOf<T>) {
+    const auto field = static_cast<int>(FieldOfPosition(position));
     const uint8_t* words = packed + field * bit_width / kBitsOf<T> * kLaneRowBytes;
     const int shift = field * bit_width % kBitsOf<T>;
     LaneRow<T> row;
@@ -35,7 +37,7 @@ template <typename T>
       row |= next << static_cast<T>(kBitsOf<T> - shift);
     }
     row = (row & mask) + reference;
-    std::memcpy(out + PositionOfField(field), &row, kLaneRowBytes);
+    std::memcpy(out + position, &row, kLaneRowBytes);
   }
 }
 
@@ -86,12 +88,18 @@ void UnpackBits(const uint8_t* packed, int bit_width, T reference, int64_t first
   alignas(64) std::array<T, kFastLanesBlock> partial;
   packed += first / kFastLanesBlock * bit_width * kLaneRowBytes;
   for (int64_t skip = first % kFastLanesBlock; !out.empty(); skip = 0) {
-    const int64_t count = std::min(kFastLanesBlock - skip, std::ssize(out));
-    T* block = count == kFastLanesBlock ? out.data() : partial.data();
-    Vectorized([=] { UnpackBlock(packed, bit_width, reference, block); });
-    if (count != kFastLanesBlock) std::copy_n(block + skip, count, out.begin());
+    const int64_t whole = skip == 0 ? std::ssize(out) / kFastLanesBlock : 0;
+    const int64_t blocks = std::max<int64_t>(whole, 1);
+    Vectorized([=, values = whole != 0 ? out.data() : partial.data()] {
+      for (int64_t i = 0; i < blocks; ++i) {
+        UnpackBlock(packed + i * bit_width * kLaneRowBytes, bit_width, reference,
+                    values + i * kFastLanesBlock);
+      }
+    });
+    const int64_t count = std::min(blocks * kFastLanesBlock - skip, std::ssize(out));
+    if (whole == 0) std::copy_n(partial.begin() + skip, count, out.begin());
     out = out.subspan(count);
-    packed += bit_width * kLaneRowBytes;
+    packed += blocks * bit_width * kLaneRowBytes;
   }
 }
 

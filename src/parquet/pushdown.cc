@@ -124,7 +124,7 @@ class LeafSelector {
     const SchemaNode* metadata = variant.Member("metadata");
     if (metadata == nullptr) return;
     AddAll(*metadata);
-    if (metadata->leaf >= 0) selection.metadata.insert(metadata->leaf);
+    if (metadata->leaf >= 0) selection.coded.insert(metadata->leaf);
   }
 
   /// False if the path needs the general route, which also reports what is invalid.

@@ -37,8 +37,8 @@ struct LeafSelection {
   std::vector<PathToFollow> paths;
   /// To be read as nested columns.
   std::set<int> leaves;
-  /// Those among them that are a Variant's metadata.
-  std::set<int> metadata;
+  /// Those among them that stay a dictionary if all their pages use it, such as Variant metadata.
+  std::set<int> coded;
 };
 
 /// The leaves that the uses need. A residual that is NULL throughout is left out.

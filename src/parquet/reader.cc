@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "varlake/lazy_encodings.h"
 #include "varlake/parquet/guard.h"
 #include "varlake/parquet/pushdown.h"
 #include "varlake/parquet/row_group_reader.h"
@@ -34,6 +35,30 @@ struct Footer {
   std::shared_ptr<ReadMeter> meter;
   std::shared_ptr<parquet::FileMetaData> metadata;
   SchemaNode columns;
+};
+
+/// Hands over the named columns encoded, where they came as dictionaries. A column whose declared
+/// type is a dictionary is not among them, since it has to stay one.
+class CodedBatches : public StoredBatchReader {
+ public:
+  CodedBatches(std::shared_ptr<arrow::RecordBatchReader> batches, std::vector<std::string> names)
+      : batches_(std::move(batches)), names_(std::move(names)) {}
+
+  Result<StoredBatch> Next() override {
+    StoredBatch batch;
+    ARROW_ASSIGN_OR_RAISE(batch.flat, batches_->Next());
+    for (const std::string& name : names_) {
+      const auto column = batch.flat->GetColumnByName(name);
+      if (column == nullptr || column->type_id() != arrow::Type::DICTIONARY) continue;
+      ARROW_ASSIGN_OR_RAISE(auto values, lazy::FromArrow(column));
+      batch.encoded.push_back({{.column = {name}}, std::move(values)});
+    }
+    return batch;
+  }
+
+ private:
+  std::shared_ptr<arrow::RecordBatchReader> batches_;
+  std::vector<std::string> names_;
 };
 
 class ParquetRowGroup : public RowGroup {
@@ -78,6 +103,24 @@ class ParquetRowGroup : public RowGroup {
                                                          int64_t batch_rows) const override {
     return GuardParquet(
         [&] { return ReadLeaves(SelectLeaves(footer_->columns, *metadata_, uses), batch_rows); });
+  }
+
+  Result<std::unique_ptr<StoredBatchReader>> ReadEncoded(std::span<const ColumnUse> uses,
+                                                         int64_t batch_rows) const override {
+    return GuardParquet([&]() -> Result<std::unique_ptr<StoredBatchReader>> {
+      LeafSelection selection = SelectLeaves(footer_->columns, *metadata_, uses);
+      std::vector<std::string> names;
+      for (const SchemaNode& column : footer_->columns.children) {
+        if (!selection.leaves.contains(column.leaf) ||
+            !arrow::is_binary_like(column.field->type()->id())) {
+          continue;
+        }
+        selection.coded.insert(column.leaf);
+        names.push_back(column.field->name());
+      }
+      ARROW_ASSIGN_OR_RAISE(auto batches, ReadLeaves(selection, batch_rows));
+      return std::make_unique<CodedBatches>(std::move(batches), std::move(names));
+    });
   }
 
  private:

@@ -137,7 +137,7 @@ class Batches : public arrow::RecordBatchReader {
     }
     assembler_.emplace(columns, selection.leaves, [&](const SchemaNode& leaf, bool in_variant) {
       return chunks_.Open(leaf,
-                          selection.metadata.contains(leaf.leaf) ||
+                          selection.coded.contains(leaf.leaf) ||
                               (in_variant && HasSmallDictionary(*chunks_.Describe(leaf.leaf))));
     });
     return Status::OK();
@@ -169,8 +169,7 @@ class Batches : public arrow::RecordBatchReader {
   Status OpenWithArrow(int index, const LeafSelection& selection) {
     parquet::ArrowReaderProperties properties = ArrowProperties();
     properties.set_batch_size(batch_rows_);
-    // Rows of one shape share their metadata, so it stays a dictionary.
-    for (const int leaf : selection.metadata) {
+    for (const int leaf : selection.coded) {
       properties.set_read_dictionary(leaf, IsAllDictionary(*chunks_.Describe(leaf)));
     }
     ARROW_ASSIGN_OR_RAISE(arrow_file_,

@@ -21,8 +21,8 @@ namespace varlake {
 parquet::ArrowReaderProperties ArrowProperties();
 
 /// The selected leaves as nested columns, then a column for each path that is followed. Within a
-/// Variant, bytes and text may be dictionary arrays. Holds the columns to the footer's row count.
-/// May throw.
+/// Variant and in `selection.coded`, bytes and text may be dictionary arrays. Holds the columns to
+/// the footer's row count. May throw.
 Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(
     std::shared_ptr<arrow::io::RandomAccessFile> file, const parquet::ReaderProperties& properties,
     std::shared_ptr<parquet::FileMetaData> footer, const SchemaNode& columns, int row_group,

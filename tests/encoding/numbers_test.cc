@@ -94,6 +94,12 @@ void ExpectPackingAtEveryWidth() {
   }
 }
 
+TEST(BitPacking, ManyBlocksFromTheMiddleOfOne) {
+  const Numbers numbers = RandomBits(4200, 5);
+  EXPECT_TRUE(Unwrap(Packed(arrow::int16(), numbers, 5, 1000)->Flatten(30, 3100))
+                  ->Equals(Integers(arrow::int16(), numbers)->Slice(1030, 3100)));
+}
+
 TEST(BitPacking, EveryWidthOnEveryInstructionSet) {
   ExpectPackingAtEveryWidth<uint8_t>();
   ExpectPackingAtEveryWidth<uint16_t>();

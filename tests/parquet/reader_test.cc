@@ -124,6 +124,29 @@ std::vector<TypePtr> Nestings(const TypePtr& leaf) {
   return {leaf, pair(pair(leaf)), list(leaf, false), list(list(leaf)), list(pair(list(leaf)))};
 }
 
+TEST(ParquetReader, AScanGetsTheDictionaryIfEveryPageUsesIt) {
+  const ArrayPtr column = RandomColumns(1).Make(arrow::utf8());
+  const std::vector<ColumnUse> uses = {{.column = {"c"}}};
+  const TempDir folder;
+  for (const int64_t dictionary_bytes : {300, 1 << 20}) {
+    const std::string bytes = WriteWithArrow(column, {Encoding::RLE_DICTIONARY, dictionary_bytes});
+    WriteWholeFile(folder / "f", bytes);
+    const ParquetFile file = Unwrap(OpenParquet(
+        {LocalStorage(), folder / "f", 0, std::ssize(bytes)}, std::make_shared<ReadMeter>()));
+    const auto reader = Unwrap(file.row_groups.at(0)->ReadEncoded(uses, 100));
+    ASSERT_OK(reader->Skip());
+    const StoredBatch batch = Unwrap(reader->Next());
+    if (dictionary_bytes == 300) {
+      EXPECT_TRUE(batch.encoded.empty());
+      EXPECT_TRUE(batch.flat->column(0)->Equals(column->Slice(100, 100)));
+    } else {
+      const LazyArray& values = *batch.encoded.at(0).values;
+      EXPECT_EQ(values.encoding(), LazyArray::Encoding::kDictionary);
+      EXPECT_TRUE(Unwrap(values.Flatten())->Equals(column->Slice(100, 100)));
+    }
+  }
+}
+
 TEST(ParquetReader, ReadsEveryEncodingAtAnyNestingAndBatchSize) {
   const std::pair<TypePtr, std::vector<Encoding::type>> cases[] = {
       {arrow::boolean(), {Encoding::RLE}},
