@@ -1,7 +1,7 @@
 #include "varlake/shredding/infer.h"
 
 #include <arrow/array.h>
-#include <arrow/record_batch.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -28,7 +28,9 @@ struct PathCounts {
 
 namespace {
 
-constexpr int kMaxInferredDepth = 12;
+constexpr int kLeastPercent = 1;
+constexpr int kLeastPercentInMap = 90;
+constexpr size_t kMaxInferredDepth = 12;
 constexpr int64_t kMaxCountedPaths = 50'000;
 constexpr uint32_t kMaxCountedElements = 256;
 
@@ -97,16 +99,31 @@ std::string Lowered(std::string name) {
   return name;
 }
 
-/// The fields of an object that deserve columns, budget allowing.
-std::vector<const PathCounts*> FrequentFields(const PathCounts& object, int64_t sampled) {
-  int64_t least = std::max<int64_t>((sampled + 99) / 100, sampled >= 20 ? 2 : 1);
-  if (IsUsedAsMap(object)) least = std::max(least, CountOf(object, VariantType::kObject) * 9 / 10);
+/// The outcome of inference, with its reasons.
+struct Choice {
+  std::set<const PathCounts*> chosen;
+  /// The objects among those that are used as maps.
+  std::set<const PathCounts*> maps;
+  /// For members of the chosen that are frequent enough: why not, unless they are chosen too.
+  std::map<const PathCounts*, Verdict> objections;
+};
 
-  // Engines that ignore case confuse columns whose names differ only in it, and some cannot name
-  // a column with no name or a NUL in it.
+/// The fields of an object that deserve columns, budget allowing.
+std::vector<const PathCounts*> FrequentFields(const PathCounts& object, int64_t sampled,
+                                              Choice& choice) {
+  int64_t least = std::max<int64_t>((sampled * kLeastPercent + 99) / 100, sampled >= 20 ? 2 : 1);
+  if (IsUsedAsMap(object)) {
+    least = std::max(least, CountOf(object, VariantType::kObject) * kLeastPercentInMap / 100);
+    choice.maps.insert(&object);
+  }
+
+  // Engines that ignore case confuse columns whose names differ only in it.
   std::map<std::string, const PathCounts*> by_lowered_name;
   for (const auto& [name, field] : object.fields) {
-    if (field->present < least || name.empty() || name.find('\0') != std::string::npos) continue;
+    if (field->present < least) continue;
+    const bool is_usable = IsColumnName(name);
+    choice.objections[field.get()] = is_usable ? Verdict::kCaseTwin : Verdict::kAwkwardName;
+    if (!is_usable) continue;
     const PathCounts*& best = by_lowered_name[Lowered(name)];
     if (best == nullptr || field->present > best->present) best = field.get();
   }
@@ -116,7 +133,7 @@ std::vector<const PathCounts*> FrequentFields(const PathCounts& object, int64_t 
   return fields;
 }
 
-std::set<const PathCounts*> SpendBudget(const PathCounts& root) {
+Choice SpendBudget(const PathCounts& root) {
   struct Candidate {
     int64_t weight;
     int64_t arrival;
@@ -128,23 +145,24 @@ std::set<const PathCounts*> SpendBudget(const PathCounts& root) {
   };
   std::priority_queue<Candidate> candidates;
   int64_t arrivals = 0;
-  candidates.push({root.present, arrivals++, &root});
-
-  std::set<const PathCounts*> chosen;
-  while (!candidates.empty() && std::ssize(chosen) <= LayoutSampler::kNodeBudget) {
+  Choice choice;
+  const auto propose = [&](const PathCounts* counts) {
+    candidates.push({counts->present, arrivals++, counts});
+    choice.objections[counts] = Verdict::kOverBudget;
+  };
+  propose(&root);
+  while (!candidates.empty() && std::ssize(choice.chosen) <= LayoutSampler::kNodeBudget) {
     const PathCounts& counts = *candidates.top().counts;
     candidates.pop();
-    chosen.insert(&counts);
+    choice.chosen.insert(&counts);
     const VariantType type = CommonType(counts);
     if (type == VariantType::kArray && counts.element != nullptr) {
-      candidates.push({counts.element->present, arrivals++, counts.element.get()});
+      propose(counts.element.get());
     } else if (type == VariantType::kObject) {
-      for (const PathCounts* field : FrequentFields(counts, root.present)) {
-        candidates.push({field->present, arrivals++, field});
-      }
+      for (const PathCounts* field : FrequentFields(counts, root.present, choice)) propose(field);
     }
   }
-  return chosen;
+  return choice;
 }
 
 Layout BuildLayout(const std::string& name, const PathCounts& counts,
@@ -161,7 +179,69 @@ Layout BuildLayout(const std::string& name, const PathCounts& counts,
   return type != nullptr ? arrow::field(name, type) : VariantField(name);
 }
 
+Verdict VerdictOnChosen(const PathCounts& counts, const Choice& choice) {
+  if (!IsVariant(*BuildLayout("", counts, choice.chosen))) return Verdict::kTyped;
+  const VariantType type = CommonType(counts);
+  if (type == VariantType::kNull) return Verdict::kOnlyNulls;
+  return IsContainer(type) ? Verdict::kNoMembers : Verdict::kTypeWithoutColumn;
+}
+
+Verdict VerdictOn(std::span<const PathStep> path, const PathCounts& root, const Choice& choice) {
+  const PathCounts* at = &root;
+  for (size_t depth = 0; depth < path.size(); ++depth) {
+    const auto* name = std::get_if<std::string>(&path[depth]);
+    const PathCounts* next = at->element.get();
+    if (name != nullptr) next = at->fields.contains(*name) ? at->fields.at(*name).get() : nullptr;
+    if (choice.chosen.contains(next)) {
+      at = next;
+      continue;
+    }
+    if (depth + 1 != path.size()) return Verdict::kInsideResidual;
+    if (choice.objections.contains(next)) return choice.objections.at(next);
+    if (depth == kMaxInferredDepth) return Verdict::kTooDeep;
+    if (CommonType(*at) != (name != nullptr ? VariantType::kObject : VariantType::kArray)) {
+      return Verdict::kOtherContainer;
+    }
+    return choice.maps.contains(at) ? Verdict::kMapKey : Verdict::kRare;
+  }
+  return VerdictOnChosen(*at, choice);
+}
+
 }  // namespace
+
+std::string Describe(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::kTyped:
+      return "";
+    case Verdict::kOnlyNulls:
+      return "nothing but null";
+    case Verdict::kTypeWithoutColumn:
+      return "other engines cannot read a column of its type";
+    case Verdict::kNoMembers:
+      return "none of its members is shredded";
+    case Verdict::kRare:
+      return fmt::format("rare: in under {}% of rows, or in just one", kLeastPercent);
+    case Verdict::kMapKey:
+      return fmt::format("a key of a map, in under {}% of them", kLeastPercentInMap);
+    case Verdict::kAwkwardName:
+      return "a name that other engines cannot give a column";
+    case Verdict::kCaseTwin:
+      return "another name differs from it only in case";
+    case Verdict::kOverBudget:
+      return fmt::format("not among the {} most frequent paths", LayoutSampler::kNodeBudget);
+    case Verdict::kTooDeep:
+      return fmt::format("more than {} levels deep", kMaxInferredDepth);
+    case Verdict::kOtherContainer:
+      return "its parent mostly has another type";
+    case Verdict::kInsideResidual:
+      break;
+  }
+  return "its parent is not shredded";
+}
+
+bool IsColumnName(std::string_view name) {
+  return !name.empty() && name.find('\0') == std::string_view::npos;
+}
 
 LayoutSampler::LayoutSampler() : root_(std::make_unique<PathCounts>()) {}
 LayoutSampler::~LayoutSampler() = default;
@@ -184,7 +264,13 @@ Status LayoutSampler::Add(const arrow::StructArray& variants, int64_t rows) {
   return Status::OK();
 }
 
-Layout LayoutSampler::Choose() const { return BuildLayout("", *root_, SpendBudget(*root_)); }
+Layout LayoutSampler::Choose() const { return BuildLayout("", *root_, SpendBudget(*root_).chosen); }
+
+std::function<Verdict(std::span<const PathStep>)> LayoutSampler::Explain() const {
+  return [this, choice = SpendBudget(*root_)](std::span<const PathStep> path) {
+    return VerdictOn(path, *root_, choice);
+  };
+}
 
 Status LayoutSampler::Count(PathCounts& counts, const VariantMetadata& metadata, VariantValue value,
                             int depth) {
@@ -197,7 +283,7 @@ Status LayoutSampler::Count(PathCounts& counts, const VariantMetadata& metadata,
     counts.largest_scale = std::max(counts.largest_scale, decimal.scale);
     counts.most_whole_digits = std::max(counts.most_whole_digits, digits - decimal.scale);
   }
-  if (!IsContainer(type) || depth == kMaxInferredDepth) return Status::OK();
+  if (!IsContainer(type) || depth == int{kMaxInferredDepth}) return Status::OK();
 
   MemberReader members(value);
   const bool is_array = type == VariantType::kArray;
@@ -226,53 +312,6 @@ Status LayoutSampler::Count(PathCounts& counts, const VariantMetadata& metadata,
     ARROW_RETURN_NOT_OK(Count(**child, metadata, member, depth + 1));
   }
   return Status::OK();
-}
-
-SchemaSampler::SchemaSampler(const arrow::Schema& schema, Layouts forced)
-    : forced_(std::move(forced)) {
-  for (const std::string& place : VariantPlaces(schema)) {
-    if (!forced_.contains(place)) samplers_.try_emplace(place);
-  }
-}
-
-Status SchemaSampler::Add(const arrow::RecordBatch& batch, int64_t rows) {
-  for (int i = 0; i < batch.num_columns(); ++i) {
-    const arrow::Field& field = *batch.schema()->field(i);
-    ARROW_RETURN_NOT_OK(Add(field, *batch.column(i), field.name(), rows));
-  }
-  return Status::OK();
-}
-
-Status SchemaSampler::Add(const arrow::Field& field, const arrow::Array& column,
-                          const std::string& place, int64_t rows) {
-  if (!ContainsVariant(field)) return Status::OK();
-  if (IsVariant(field)) {
-    const auto sampler = samplers_.find(place);
-    if (sampler == samplers_.end()) return Status::OK();
-    return sampler->second.Add(static_cast<const arrow::StructArray&>(column), rows);
-  }
-  if (column.type_id() == arrow::Type::STRUCT) {
-    for (int i = 0; i < column.num_fields(); ++i) {
-      const arrow::Field& member = *field.type()->field(i);
-      ARROW_ASSIGN_OR_RAISE(const auto values,
-                            static_cast<const arrow::StructArray&>(column).GetFlattenedField(i));
-      ARROW_RETURN_NOT_OK(Add(member, *values, MemberPlace(place, member.name()), rows));
-    }
-    return Status::OK();
-  }
-  ARROW_ASSIGN_OR_RAISE(auto elements, static_cast<const arrow::ListArray&>(column).Flatten());
-  std::shared_ptr<arrow::Field> element = field.type()->field(0);
-  if (column.type_id() == arrow::Type::MAP) {
-    elements = std::shared_ptr(static_cast<const arrow::StructArray&>(*elements).field(1));
-    element = element->type()->field(1);
-  }
-  return Add(*element, *elements, ElementPlace(place), rows);
-}
-
-Layouts SchemaSampler::Choose() const {
-  Layouts layouts = forced_;
-  for (const auto& [place, sampler] : samplers_) layouts[place] = sampler.Choose();
-  return layouts;
 }
 
 }  // namespace varlake
