@@ -8,6 +8,7 @@
 
 #include "varlake/hudi/avro_container.h"
 #include "varlake/hudi/conflicts.h"
+#include "varlake/hudi/file_checksum.h"
 #include "varlake/hudi/markers.h"
 #include "varlake/hudi/partition.h"
 #include "varlake/util/parallel.h"
@@ -54,6 +55,18 @@ Result<std::string> RequestedContent(const TransactionOptions& options) {
   if (options.plan) return options.plan(mark);
   if (options.action == Action::kReplaceCommit) return SerializeReplaceRequest(mark);
   return SerializeCommitMetadata({.operation = options.operation, .extra = mark}, options.action);
+}
+
+/// Of the files that have a stat.
+void AddChecksums(const std::map<std::string, std::shared_ptr<std::string>>& created,
+                  CommitMetadata& metadata) {
+  const auto add = [&](const std::string& path) {
+    if (created.contains(path)) metadata.extra[ChecksumKey(path)] = *created.at(path);
+  };
+  for (const WriteStat& stat : metadata.stats) {
+    add(stat.path);
+    for (const auto& [path, size] : stat.cdc_files) add(path);
+  }
 }
 
 /// A crash just after a commit leaves its markers behind.
@@ -132,11 +145,13 @@ Result<std::shared_ptr<arrow::io::OutputStream>> Transaction::CreateFile(
     has_marker = announced_files_.contains(path);
   }
   if (!has_marker) ARROW_RETURN_NOT_OK(Markers(table, instant_.time).Add(path));
+  const auto checksum = std::make_shared<std::string>();
   {
     const std::lock_guard lock(mutex_);
-    created_files_.insert(path);
+    created_files_.emplace(path, checksum);
   }
-  return table.storage->Create(table.Path(path));
+  ARROW_ASSIGN_OR_RAISE(auto file, table.storage->Create(table.Path(path)));
+  return WithChecksum(std::move(file), checksum);
 }
 
 Status Transaction::CloseLater(std::shared_ptr<arrow::io::OutputStream> file) {
@@ -160,6 +175,7 @@ Result<Instant> Transaction::Commit(CommitMetadata metadata) {
   metadata.operation = options_.operation;
   metadata.stats.insert(metadata.stats.end(), stats_.begin(), stats_.end());
   std::ranges::sort(metadata.stats, {}, &WriteStat::path);
+  AddChecksums(created_files_, metadata);
   ARROW_ASSIGN_OR_RAISE(const std::string content,
                         SerializeCommitMetadata(metadata, instant_.action));
 
@@ -187,7 +203,7 @@ Result<Instant> Transaction::Commit(CommitMetadata metadata) {
 
 // Readers find files by listing, so the commit would make these visible too.
 Status Transaction::RemoveFilesWithoutStat(const std::vector<WriteStat>& stats) {
-  std::set<std::string> unused = created_files_;
+  auto unused = created_files_;
   for (const WriteStat& stat : stats) {
     if (unused.erase(stat.path) == 0) {
       return Status::Invalid("the write stat for ", Quoted(stat.path),
@@ -195,7 +211,7 @@ Status Transaction::RemoveFilesWithoutStat(const std::vector<WriteStat>& stats) 
     }
     for (const auto& [path, size] : stat.cdc_files) unused.erase(path);
   }
-  for (const std::string& path : unused) {
+  for (const auto& [path, checksum] : unused) {
     ARROW_RETURN_NOT_OK(timeline_.table().storage->Remove(timeline_.table().Path(path)));
     created_files_.erase(path);
   }

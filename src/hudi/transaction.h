@@ -51,7 +51,8 @@ class Transaction {
   /// Makes a finished file part of the commit. Thread-safe.
   void AddStat(WriteStat stat);
 
-  /// Publishes the write in one step, with `metadata` plus the operation and the added stats.
+  /// Publishes the write in one step, with `metadata` plus the operation, the added stats and the
+  /// checksums of the files.
   /// Fails if another engine has got in its way (see CheckNoConflict).
   /// Created files that have no stat are removed first. After an error the write has not happened
   /// and can be aborted, unless IsCommitOutcomeUnknown().
@@ -75,7 +76,8 @@ class Transaction {
   std::mutex mutex_;
   std::set<std::string> prepared_partitions_;
   std::set<std::string> announced_files_;
-  std::set<std::string> created_files_;
+  /// With their checksums, once they are closed.
+  std::map<std::string, std::shared_ptr<std::string>> created_files_;
   std::vector<std::shared_ptr<arrow::io::OutputStream>> unclosed_files_;
   std::vector<WriteStat> stats_;
 };

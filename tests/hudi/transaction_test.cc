@@ -2,6 +2,7 @@
 
 #include <arrow/api.h>
 #include <arrow/io/interfaces.h>
+#include <fmt/format.h>
 
 #include <thread>
 
@@ -9,6 +10,7 @@
 #include "support/failing_storage.h"
 #include "varlake/hudi/file_name.h"
 #include "varlake/hudi/log_writer.h"
+#include "varlake/util/hash.h"
 
 namespace varlake::hudi {
 namespace {
@@ -102,8 +104,11 @@ TEST_F(Transactions, PublishInOneStepWhileTheClockRunsBackwards) {
                   ".hoodie/timeline/20300101000001000_20300101000001001.commit",
                   "p=1/.f_20300101000001000.log.1_0-0-0", "p=1/.hoodie_partition_metadata"));
   const Timeline timeline = Load();
+  const std::string checksum =
+      fmt::format("{:016x}", HashBytes(test::ReadWholeFile(table_.Path(stat.path))));
   EXPECT_EQ(Unwrap(timeline.ReadCommit(done)),
-            (CommitMetadata{"UPSERT", {stat}, "s", {{"a", "b"}}}));
+            (CommitMetadata{
+                "UPSERT", {stat}, "s", {{"a", "b"}, {"varlake.xxh3." + stat.path, checksum}}}));
   const auto blocks = Unwrap(ListLogBlocks(timeline, Unwrap(ListFileSlices(timeline)).at(0)));
   EXPECT_EQ(Unwrap(ReadDeleteBlock(*table_.storage, blocks.at(0))).at(0).key, "k");
   EXPECT_ERROR(write->Commit({}), "no longer inflight");
