@@ -12,6 +12,8 @@
 #include <cstring>
 #include <memory>
 
+#include "display_text.h"
+
 namespace varlake::cli {
 namespace {
 
@@ -67,7 +69,7 @@ std::optional<int> OutputColumns() {
   return size.ws_col;
 }
 
-void Tell(std::string_view line) { WriteError(std::string(line) + "\n"); }
+void Tell(std::string_view line) { WriteError(WithoutControls(line) + "\n"); }
 
 void TellWarnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) Tell("warning: " + warning);

@@ -26,7 +26,7 @@ bool OutputIsTerminal();
 bool OutputIsFile();
 std::optional<int> OutputColumns();
 
-/// One line on standard error.
+/// One line on standard error. It may quote input, so control characters are escaped.
 void Tell(std::string_view line);
 void TellWarnings(const std::vector<std::string>& warnings);
 

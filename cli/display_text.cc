@@ -68,4 +68,19 @@ DisplayText ForDisplay(std::string_view text, int most) {
   return shown;
 }
 
+std::string WithoutControls(std::string_view lines) {
+  std::string safe;
+  while (!lines.empty()) {
+    const auto lead = static_cast<uint8_t>(lines[0]);
+    if (lead >= 0x80) {
+      safe += TakeCharacter(lines).text;
+      continue;
+    }
+    const bool is_plain = lead == '\n' || (lead >= ' ' && lead < 0x7F);
+    safe += is_plain ? std::string(1, lines[0]) : fmt::format("\\u{:04X}", lead);
+    lines.remove_prefix(1);
+  }
+  return safe;
+}
+
 }  // namespace varlake::cli

@@ -15,4 +15,7 @@ struct DisplayText {
 /// is at least 1, is cut short and ends in an ellipsis. Applying it again only shortens.
 DisplayText ForDisplay(std::string_view text, int most);
 
+/// The same lines, with other control characters as `\u001B`, which leaves JSON as it was.
+std::string WithoutControls(std::string_view lines);
+
 }  // namespace varlake::cli

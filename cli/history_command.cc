@@ -15,10 +15,7 @@ class HistoryCommand final : public Command {
 
   Status Run(const CommonOptions& common) override {
     ARROW_ASSIGN_OR_RAISE(const auto instants, History(table_));
-    ARROW_ASSIGN_OR_RAISE(const auto output,
-                          RowOutput::Open(RowFormat(common.output), instants->schema()));
-    ARROW_RETURN_NOT_OK(output->Write(*instants));
-    return output->Finish();
+    return WriteRows(RowFormat(common.output), *instants);
   }
 
  private:

@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "console.h"
+#include "display_text.h"
 
 namespace {
 
@@ -26,7 +27,8 @@ int main(int argc, char** argv) {
   try {
     const arrow::Status status = varlake::cli::RunCommandLine(argc, argv);
     if (status.ok() || varlake::cli::IsClosedPipe(status)) return 0;
-    return Fail(status.message().c_str(), varlake::IsUsageError(status) ? kWrongUsage : kFailed);
+    return Fail(varlake::cli::WithoutControls(status.message()).c_str(),
+                varlake::IsUsageError(status) ? kWrongUsage : kFailed);
   } catch (const std::bad_alloc&) {
     return Fail("out of memory; try a lower --memory-limit or fewer --threads", kFailed);
   } catch (const std::exception& error) {

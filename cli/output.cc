@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "console.h"
+#include "display_text.h"
 #include "varlake/expr/json_rows.h"
 
 namespace varlake::cli {
@@ -29,7 +30,8 @@ class TextOutput : public RowOutput {
   }
 
   Status Finish() final {
-    const Status status = WriteOutput(text_.view());
+    const Status status =
+        on_terminal_ ? WriteOutput(WithoutControls(text_.view())) : WriteOutput(text_.view());
     text_.Clear();
     return status;
   }
@@ -41,6 +43,7 @@ class TextOutput : public RowOutput {
   /// Appends whole rows to text().
   virtual Status Format(const arrow::RecordBatch& rows) = 0;
 
+  const bool on_terminal_ = OutputIsTerminal();
   ByteBuffer text_;
 };
 
@@ -48,13 +51,23 @@ class JsonLinesOutput final : public TextOutput {
   Status Format(const arrow::RecordBatch& rows) override { return WriteJsonLines(text(), rows); }
 };
 
+/// Whether a spreadsheet would compute the text. Apostrophes in front are looked past, so that the
+/// one that defuses it can be told from them.
+bool LooksLikeFormula(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of("' \t\r\n"), text.size()));
+  if (text.starts_with('=') || text.starts_with('@')) return true;
+  if (!text.starts_with('+') && !text.starts_with('-')) return false;
+  // A sign alone, or before a plain number, is harmless and common.
+  return text.find_first_not_of("0123456789.", 1) != std::string_view::npos;
+}
+
 /// NULL is an empty field and the empty string a quoted one.
 class CsvOutput final : public TextOutput {
  public:
   explicit CsvOutput(const arrow::Schema& schema) {
     for (const auto& field : schema.fields()) {
       if (!text().empty()) text().AppendByte(',');
-      AppendField(field->name());
+      AppendField(field->name(), /*is_text=*/true);
     }
     text().AppendByte('\n');
   }
@@ -79,16 +92,22 @@ class CsvOutput final : public TextOutput {
       cell_.Clear();
       const Status status = WriteCellText(cell_, column, row);
       if (!status.ok()) return WithContext(status, "column ", Quoted(column.name()));
-      AppendField(cell_.view());
+      AppendField(cell_.view(),
+                  column.type() == CellType::kText || column.type() == CellType::kBinary);
     }
     text().AppendByte('\n');
     return Status::OK();
   }
 
-  void AppendField(std::string_view field) {
-    const auto is_special = [](char c) { return c == '"' || c == ',' || c == '\n' || c == '\r'; };
-    if (!field.empty() && std::ranges::none_of(field, is_special)) return text().Append(field);
-    text().AppendByte('"');
+  void AppendField(std::string_view field, bool is_text) {
+    // Spreadsheets may also split at semicolons and tabs.
+    const auto is_special = [](char c) {
+      return c == '"' || c == ',' || c == '\n' || c == '\r' || c == ';' || c == '\t';
+    };
+    const bool defuses = is_text && LooksLikeFormula(field);
+    if (!field.empty() && !defuses && std::ranges::none_of(field, is_special))
+      return text().Append(field);
+    text().Append(defuses ? "\"'" : "\"");
     for (const char c : field) {
       if (c == '"') text().AppendByte('"');
       text().AppendByte(c);
@@ -145,6 +164,8 @@ Result<std::unique_ptr<RowOutput>> RowOutput::Open(OutputFormat format,
     case OutputFormat::kArrow:
       break;
   }
+  if (OutputIsTerminal())
+    return UsageError("--output arrow is binary; send it to a file or a pipe");
   ARROW_ASSIGN_OR_RAISE(
       auto writer, arrow::ipc::MakeStreamWriter(std::make_shared<StandardOutputStream>(), schema));
   return std::make_unique<ArrowOutput>(std::move(writer));
@@ -160,13 +181,17 @@ Result<std::shared_ptr<arrow::Scalar>> AsStruct(const Record& record) {
   return arrow::StructScalar::Make(std::move(values), std::move(names));
 }
 
+Status WriteRows(OutputFormat format, const arrow::RecordBatch& rows) {
+  ARROW_ASSIGN_OR_RAISE(const auto output, RowOutput::Open(format, rows.schema()));
+  ARROW_RETURN_NOT_OK(output->Write(rows));
+  return output->Finish();
+}
+
 Status WriteRecord(OutputFormat format, const Record& record) {
   ARROW_ASSIGN_OR_RAISE(const auto value, AsStruct(record));
   ARROW_ASSIGN_OR_RAISE(const auto row, arrow::MakeArrayFromScalar(*value, 1));
   ARROW_ASSIGN_OR_RAISE(const auto batch, arrow::RecordBatch::FromStructArray(row));
-  ARROW_ASSIGN_OR_RAISE(const auto output, RowOutput::Open(format, batch->schema()));
-  ARROW_RETURN_NOT_OK(output->Write(*batch));
-  return output->Finish();
+  return WriteRows(format, *batch);
 }
 
 }  // namespace varlake::cli

@@ -35,6 +35,7 @@ std::unique_ptr<RowOutput> MakeTableOutput(const arrow::Schema& schema);
 using Record = std::vector<std::pair<std::string, std::shared_ptr<arrow::Scalar>>>;
 
 Result<std::shared_ptr<arrow::Scalar>> AsStruct(const Record& record);
+Status WriteRows(OutputFormat format, const arrow::RecordBatch& rows);
 Status WriteRecord(OutputFormat format, const Record& record);
 
 }  // namespace varlake::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "varlake/hudi/clean.h"
+#include "varlake/hudi/partition.h"
 #include "varlake/hudi/text.h"
 #include "varlake/variant/datetime.h"
 
@@ -27,11 +28,15 @@ std::optional<std::string> TimestampAsInstant(std::string_view text, hudi::TimeZ
 Result<bool> HasUnreadArchive(const hudi::Timeline& timeline) {
   if (timeline.config().timeline_layout != 1) return false;
   const hudi::Properties& properties = timeline.config().properties;
-  const auto folder = properties.find("hoodie.archivelog.folder");
+  const auto named = properties.find("hoodie.archivelog.folder");
+  const std::string folder = named == properties.end() ? "archived" : named->second;
   const hudi::TableLocation& table = timeline.table();
-  ARROW_ASSIGN_OR_RAISE(const auto entries,
-                        table.storage->List(table.MetaPath(
-                            folder == properties.end() ? "archived" : folder->second)));
+  // Old tables may say "", which means .hoodie itself.
+  if (!folder.empty() && !hudi::IsDataPath(folder)) {
+    return Status::NotImplemented(table.base_path, ": the archive lies outside the table, at ",
+                                  Quoted(folder));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto entries, table.storage->List(table.MetaPath(folder)));
   return std::ranges::any_of(
       entries, [](const FileEntry& entry) { return entry.name.starts_with(".commits_.archive"); });
 }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "varlake/hudi/avro_binary.h"
+#include "varlake/hudi/clean.h"
 #include "varlake/hudi/partition.h"
 #include "varlake/table/ledger/ledger.h"
 #include "varlake/util/hash.h"
@@ -50,7 +51,10 @@ std::vector<hudi::DataFile> ReadFiles(const hudi::TableLocation& table,
     file.path = table.Path(relative);
     file.instant_time = in.Bytes();
     file.size = in.Long();
-    if (!hudi::IsDataPath(relative) || file.size < 0) in.Fail("it names no data file");
+    if (!hudi::IsDataPath(relative) || hudi::TimeOfDataFile(file.name) != file.instant_time ||
+        file.size < 0) {
+      in.Fail("it names no data file");
+    }
   });
   return files;
 }
@@ -77,6 +81,8 @@ std::optional<SliceList> ReadList(const hudi::TableLocation& table) {
     slice.base_instant_time = in.Bytes();
     for (auto& base : ReadFiles(table, slice.partition, in)) slice.base_file = std::move(base);
     slice.log_files = ReadFiles(table, slice.partition, in);
+    if (!hudi::IsDataPath(JoinPath(slice.partition, slice.file_id)))
+      in.Fail("it names no file group");
     const hudi::FileGroupId id(slice.partition, slice.file_id);
     list.slices.emplace_hint(list.slices.end(), id, std::move(slice));
   });
