@@ -16,6 +16,9 @@ namespace ondemand = simdjson::ondemand;
 
 static_assert(JsonParser::kPadding >= simdjson::SIMDJSON_PADDING);
 
+/// Distinct ones in a document. Each takes about 100 bytes while it is parsed.
+constexpr uint32_t kMaxKeys = 1'000'000;
+
 bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
 /// simdjson's tokens reach to the start of the next one.
@@ -78,7 +81,12 @@ class JsonParser::Impl {
       return error_;
     }
     if (!WalkDocument()) return error_;
-    return Variant::Make(builder_.metadata(), builder_.value());
+    Result<Variant> variant = Variant::Make(builder_.metadata(), builder_.value());
+    if (variant.ok() && variant->metadata.size() > kMaxKeys) [[unlikely]] {
+      FailTooManyKeys();
+      return error_;
+    }
+    return variant;
   }
 
   JsonChanges changes() const {
@@ -118,7 +126,9 @@ class JsonParser::Impl {
     ondemand::object object;
     if (const auto error = value.get_object().get(object)) return Fail(error);
     const VariantBuilder::Container container = builder_.BeginContainer();
+    uint32_t fields = 0;
     for (auto entry : object) {
+      if (++fields > kMaxKeys) return FailTooManyKeys();
       if (entry.error()) return Fail(entry.error());
       ondemand::field& field = entry.value_unsafe();
       std::string_view name = field.escaped_key();
@@ -190,6 +200,11 @@ class JsonParser::Impl {
 
   [[gnu::cold]] bool FailTooDeep() {
     return Fail(nullptr, "it is nested deeper than " + std::to_string(kMaxDepth) + " levels");
+  }
+
+  [[gnu::cold]] bool FailTooManyKeys() {
+    error_ = Status::Invalid("the document has more keys than the limit of ", kMaxKeys);
+    return false;
   }
 
   [[gnu::cold]] bool Fail(simdjson::error_code error) {
