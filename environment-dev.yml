@@ -11,5 +11,7 @@ dependencies:
   - compiler-rt=22  # test
   - gtest=1.17      # test lint
   - gmock=1.17      # test lint
+  - zsh=5.9         # test
+  - fish=4          # test
   - clang-tools=22  # lint
   - shellcheck=0.11 # lint

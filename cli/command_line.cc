@@ -7,7 +7,9 @@
 
 #include "arguments.h"
 #include "command.h"
+#include "completion.h"
 #include "console.h"
+#include "inspect_commands.h"
 #include "upkeep_commands.h"
 #include "varlake/expr/diagnostics.h"
 
@@ -31,8 +33,8 @@ CLI::Option* Add(CLI::App& app, const Argument& argument) {
     return app.add_option(name, **text, help);
   }
   if (auto* const* list = std::get_if<std::vector<std::string>*>(&target)) {
-    // A flag takes one value each time, or it would swallow the positional arguments.
-    return app.add_option(name, **list, help)->allow_extra_args(!name.starts_with('-'));
+    // Unless it says otherwise a flag takes one value each time, and spares positional arguments.
+    return app.add_option(name, **list, help)->allow_extra_args(value.ends_with("..."));
   }
   const auto parse = [name, parser = std::get<Argument::Parser>(target)](const std::string& text) {
     const Status status = parser(text);
@@ -88,15 +90,25 @@ Status RunCommandLine(int argc, const char* const* argv) {
   CommonOptions common;
   Command* chosen = nullptr;
   std::vector<std::string> examples;
-  const std::array commands = {MakeWriteCommand(),   MakeDeleteCommand(),  MakeScanCommand(),
-                               MakeSqlCommand(),     MakeChangesCommand(), MakeHistoryCommand(),
-                               MakeCompactCommand(), MakeClusterCommand(), MakeCleanCommand(),
-                               MakeConvertCommand()};
+  std::vector<Usage> usages;
+  const std::array commands = {MakeWriteCommand(),
+                               MakeDeleteCommand(),
+                               MakeScanCommand(),
+                               MakeSqlCommand(),
+                               MakeChangesCommand(),
+                               MakeHistoryCommand(),
+                               MakeCompactCommand(),
+                               MakeClusterCommand(),
+                               MakeCleanCommand(),
+                               MakeConvertCommand(),
+                               MakePathsCommand(),
+                               MakeVerifyCommand(),
+                               MakeCompletionCommand(usages)};
   for (const auto& command : commands) {
-    const Usage usage = command->usage();
+    Usage& usage = usages.emplace_back(command->usage());
+    std::ranges::move(CommonArguments(common), std::back_inserter(usage.arguments));
     CLI::App& subcommand = *app.add_subcommand(usage.name, usage.summary);
     AddAll(subcommand, usage.arguments);
-    AddAll(subcommand, CommonArguments(common));
     subcommand.set_version_flag("--version", "varlake " VARLAKE_VERSION, "Print the version");
     subcommand.footer(Examples(usage.examples));
     subcommand.callback([&chosen, &command] { chosen = command.get(); });

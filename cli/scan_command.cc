@@ -131,8 +131,10 @@ class ScanCommand final : public Command {
   Status Run(const CommonOptions& common) override {
     options_.resources = common.resources;
     ARROW_ASSIGN_OR_RAISE(const auto reader, Scan(sources_, options_));
-    if (explain_) return Explain(*reader, common.output.value_or(OutputFormat::kTable));
-    return Print(*reader, RowFormat(common.output));
+    Status status = explain_ ? Explain(*reader, common.output.value_or(OutputFormat::kTable))
+                             : Print(*reader, RowFormat(common.output));
+    if (status.ok()) TellWarnings(reader->warnings());
+    return status;
   }
 
  private:

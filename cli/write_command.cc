@@ -8,6 +8,7 @@
 #include "arguments.h"
 #include "command.h"
 #include "console.h"
+#include "inspect_commands.h"
 #include "upkeep_commands.h"
 
 namespace varlake::cli {
@@ -94,6 +95,7 @@ class WriteCommand final : public Command {
          &options_.resume},
         {"--retake-changed", "", "With --resume, take a replaced or truncated file as new",
          &options_.retake_changed},
+        PinArgument(options_.pin),
         RemoveMetadataTableArgument(options_),
     };
     AddDocumentArguments(options_.documents, arguments);

@@ -18,7 +18,6 @@ namespace {
 /// As staged. For JSON events that is about 180,000 rows, and 20 MB in the file.
 constexpr int64_t kRowGroupBytes = int64_t{64} << 20;
 
-constexpr int64_t kSampledRows = 4096;
 constexpr size_t kSampledPieces = 16;
 
 /// A file, from its first row group's start to its last one's end.
@@ -96,16 +95,19 @@ class Distributor {
   Result<OpenFile::Started> Start(const RowPlan::File& file,
                                   const std::vector<Piece>& first_pieces) const {
     std::vector<const Piece*> pieces;
+    std::vector<const Piece*> all_rows;
     for (int32_t row_group = file.row_groups.first; row_group < file.row_groups.end; ++row_group) {
       const int32_t task = plan_.task_of_row_group[row_group];
       if (plan_.tasks[task].end - plan_.tasks[task].first == 1) {
         pieces.insert(pieces.end(), input_.samples(task).begin(), input_.samples(task).end());
+        for (const Piece& piece : input_[task]) all_rows.push_back(&piece);
       } else {  // A file that shares a task has just this row group, which is loaded already.
         for (const Piece& piece : first_pieces) pieces.push_back(&piece);
+        all_rows = pieces;
       }
     }
     ARROW_ASSIGN_OR_RAISE(Layouts layouts,
-                          ChooseLayouts(*job_.schema, job_.forced_layouts, pieces));
+                          ChooseLayouts(*job_.schema, job_.forced_layouts, pieces, all_rows));
     OpenFile::Started started;
     ARROW_ASSIGN_OR_RAISE(started.sink, job_.open(file.destination));
     ARROW_ASSIGN_OR_RAISE(started.plan,
@@ -176,16 +178,21 @@ class Distributor {
 }  // namespace
 
 Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
-                              const std::vector<const Piece*>& pieces) {
+                              const std::vector<const Piece*>& pieces,
+                              const std::vector<const Piece*>& all_rows) {
   SchemaSampler sampler(schema, forced);
   const size_t sampled = sampler.needs_rows() ? std::min(pieces.size(), kSampledPieces) : 0;
   const auto pick = [&](size_t i) { return pieces[(2 * i + 1) * pieces.size() / (2 * sampled)]; };
   int64_t rows_wanted = 0;
   for (size_t i = 0; i < sampled; ++i) {
-    rows_wanted += kSampledRows / static_cast<int64_t>(sampled);
+    rows_wanted += LayoutSampler::kSampledRows / static_cast<int64_t>(sampled);
     if (i + 1 < sampled && pick(i + 1) == pick(i)) continue;
     ARROW_ASSIGN_OR_RAISE(const auto rows, (*pick(i))());
     ARROW_RETURN_NOT_OK(sampler.Add(*rows, std::exchange(rows_wanted, 0)));
+  }
+  for (size_t i = 0; i < all_rows.size() && sampler.needs_pinned_values(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const auto rows, (*all_rows[i])());
+    ARROW_RETURN_NOT_OK(sampler.Add(*rows, 0));
   }
   return sampler.Choose();
 }

@@ -30,9 +30,11 @@ struct Distribution {
 };
 
 /// The layouts of a file, from a sample that is spread over its pieces. Neighbours that are the
-/// same piece are loaded once, and weigh as many.
+/// same piece are loaded once, and weigh as many. `all_rows` is searched for a pinned path that
+/// the sample lacks.
 Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
-                              const std::vector<const Piece*>& pieces);
+                              const std::vector<const Piece*>& pieces,
+                              const std::vector<const Piece*>& all_rows = {});
 
 /// Writes rows to their files, on all threads and with only a few files open at a time.
 Status Distribute(Distribution distribution);

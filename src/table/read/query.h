@@ -22,6 +22,8 @@ class Query {
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
 
+  std::span<const ColumnUse> uses() const { return all_uses_; }
+
   /// Whether statistics leave room for a match.
   bool MayMatch(const RowGroup& rows) const;
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "varlake/table.h"
+#include "varlake/table/inspect/missing_paths.h"
 #include "varlake/table/read/batch_stream.h"
 #include "varlake/table/read/query.h"
 #include "varlake/table/read/scan_source.h"
@@ -53,6 +54,10 @@ class ParallelScan : public ScanReader {
     statistics.files = {.read = std::ssize(files_read_), .total = source_.files};
     statistics.row_groups.read = row_groups_read_;
     return statistics;
+  }
+
+  std::vector<std::string> warnings() const override {
+    return WarnOfMissingPaths(source_, *meter_, query_.uses());
   }
 
  private:

@@ -195,7 +195,13 @@ Result<ScanSource> ScanSource::Open(const std::vector<std::string>& paths,
   if (paths.empty()) return UsageError("there is nothing to scan: name a table or data files");
   if (paths.size() == 1) {
     ARROW_ASSIGN_OR_RAISE(const auto table, OpenTable(paths[0], options));
-    if (table != nullptr) return Of(table, meter);
+    if (table != nullptr) {
+      ScanSource source = Of(table, meter);
+      if (!options.as_of.empty() || options.read_optimized) {
+        source.latest = [paths, meter] { return Open(paths, {}, meter); };
+      }
+      return source;
+    }
   }
   ARROW_ASSIGN_OR_RAISE(const auto files, FindFiles(paths));
   if (!options.as_of.empty() || options.read_optimized) {

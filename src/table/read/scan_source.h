@@ -32,6 +32,8 @@ struct ScanSource {
   std::vector<std::function<Result<std::shared_ptr<SliceReader>>()>> slices;
   int64_t files = 0;
   int64_t bytes = 0;
+  /// Where this is an older or a partial view of a table, opens its latest snapshot.
+  std::function<Result<ScanSource>()> latest;
 };
 
 /// Starts the options' query. `meter` is the one that the source was opened with.

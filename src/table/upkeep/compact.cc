@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "varlake/hudi/service_plans.h"
+#include "varlake/shredding/pins.h"
 #include "varlake/shredding/shred_batch.h"
 #include "varlake/table/files/stored_rows.h"
+#include "varlake/table/inspect/table_pins.h"
 #include "varlake/table/read/data_file.h"
 #include "varlake/table/upkeep/rewriting.h"
 #include "varlake/variant/arrow_type.h"
@@ -32,13 +34,17 @@ bool SameColumns(const arrow::Field& stored_field, const arrow::Field& wanted_fi
 Result<Layouts> LayoutsOfRewrite(const std::shared_ptr<const Snapshot>& table,
                                  const hudi::FileSlice& slice, const Layouts& forced,
                                  const Resources& resources) {
-  if (forced.size() == VariantPlaces(*table->schema).size()) return forced;
+  const auto is_fixed = [](const auto& entry) { return !IsPinned(entry.second); };
+  if (std::ranges::count_if(forced, is_fixed) == std::ssize(VariantPlaces(*table->schema)))
+    return forced;
   ARROW_ASSIGN_OR_RAISE(const auto rows, ReadStoredRows(table, {&slice}, table->schema, resources));
   std::vector<const Piece*> pieces;
+  std::vector<const Piece*> all_rows;
   for (const RowChunk& chunk : rows[0].chunks) {
     pieces.push_back(chunk.head != nullptr ? chunk.head.get() : &chunk.load);
+    all_rows.push_back(&chunk.load);
   }
-  return ChooseLayouts(*table->schema, forced, pieces);
+  return ChooseLayouts(*table->schema, forced, pieces, all_rows);
 }
 
 Result<Distribution> ToOwnFiles(const std::shared_ptr<const Snapshot>& table, const Slices& slices,
@@ -53,6 +59,16 @@ Result<Distribution> ToOwnFiles(const std::shared_ptr<const Snapshot>& table, co
     std::ranges::move(rows.chunks, std::back_inserter(job.chunks));
   }
   return job;
+}
+
+Result<std::shared_ptr<arrow::Schema>> ShreddedSchemaOf(const Snapshot& table,
+                                                        const hudi::DataFile& base) {
+  ARROW_ASSIGN_OR_RAISE(
+      const ColumnarFile file,
+      OpenDataFile(
+          {.storage = table.timeline.table().storage, .path = base.path, .length = base.size},
+          std::make_shared<ReadMeter>()));
+  return file.read_shredded_schema ? file.read_shredded_schema() : file.schema;
 }
 
 }  // namespace
@@ -86,20 +102,21 @@ Result<RewriteSummary> CompactSlices(const std::shared_ptr<const Snapshot>& tabl
   return rewrite.summary();
 }
 
+Result<bool> LacksPins(const Snapshot& table, const hudi::FileSlice& slice, const Layouts& forced) {
+  const auto is_pinned = [](const auto& entry) { return IsPinned(entry.second); };
+  if (!slice.base_file || std::ranges::none_of(forced, is_pinned)) return false;
+  ARROW_ASSIGN_OR_RAISE(const auto schema, ShreddedSchemaOf(table, *slice.base_file));
+  return !HasPins(*schema, forced);
+}
+
 Result<bool> HasLayouts(const std::shared_ptr<const Snapshot>& table, const hudi::FileSlice& slice,
                         const Layouts& forced, const Resources& resources) {
   if (!slice.base_file) return false;
-  ARROW_ASSIGN_OR_RAISE(ColumnarFile file, OpenDataFile({.storage = table->timeline.table().storage,
-                                                         .path = slice.base_file->path,
-                                                         .length = slice.base_file->size},
-                                                        std::make_shared<ReadMeter>()));
-  if (file.read_shredded_schema) {
-    ARROW_ASSIGN_OR_RAISE(file.schema, file.read_shredded_schema());
-  }
+  ARROW_ASSIGN_OR_RAISE(const auto schema, ShreddedSchemaOf(*table, *slice.base_file));
   ARROW_ASSIGN_OR_RAISE(const Layouts layouts, LayoutsOfRewrite(table, slice, forced, resources));
   const auto wanted = ShreddedSchema(*table->schema, layouts);
   return std::ranges::all_of(table->schema->fields(), [&](const auto& field) {
-    const auto stored = file.schema->GetFieldByName(field->name());
+    const auto stored = schema->GetFieldByName(field->name());
     return !ContainsVariant(*field) ||
            (stored != nullptr && SameColumns(*stored, *wanted->GetFieldByName(field->name())));
   });

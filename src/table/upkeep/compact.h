@@ -20,4 +20,7 @@ Result<RewriteSummary> CompactSlices(const std::shared_ptr<const Snapshot>& tabl
 Result<bool> HasLayouts(const std::shared_ptr<const Snapshot>& table, const hudi::FileSlice& slice,
                         const Layouts& forced, const Resources& resources);
 
+/// Whether the slice's base file has no column for a path that is pinned among the layouts.
+Result<bool> LacksPins(const Snapshot& table, const hudi::FileSlice& slice, const Layouts& forced);
+
 }  // namespace varlake

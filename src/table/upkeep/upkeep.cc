@@ -4,6 +4,7 @@
 
 #include "varlake/table/caches/slice_list.h"
 #include "varlake/table/caches/stored_keys.h"
+#include "varlake/table/inspect/table_pins.h"
 #include "varlake/table/ledger/tombstones.h"
 #include "varlake/table/stored_options.h"
 #include "varlake/table/upkeep/archiving.h"
@@ -72,7 +73,8 @@ class Upkeep {
   Result<RewriteSummary> Compact(const RewriteOptions& options) {
     ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
     const auto wanted = [&](const hudi::FileSlice& slice) -> Result<bool> {
-      if (!slice.log_files.empty() || options.shredding.empty()) return !slice.log_files.empty();
+      if (!slice.log_files.empty()) return true;
+      if (options.shredding.empty()) return LacksPins(*table_, slice, forced);
       ARROW_ASSIGN_OR_RAISE(const bool same, HasLayouts(table_, slice, forced, options.resources));
       return !same;
     };
@@ -182,7 +184,10 @@ class Upkeep {
   }
 
   Result<Layouts> LayoutsFor(const RewriteOptions& options) const {
-    return LayoutsOfRun(options.shredding, remembered_, *table_->schema);
+    ARROW_ASSIGN_OR_RAISE(Layouts forced,
+                          LayoutsOfRun(options.shredding, remembered_, *table_->schema));
+    ARROW_ASSIGN_OR_RAISE(const TablePins pins, TablePins::Load(location()));
+    return pins.AddTo(std::move(forced), *table_->schema);
   }
 
   /// The rewrite stands even if the list cannot be saved, and readers do without it.

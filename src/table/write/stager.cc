@@ -1,5 +1,6 @@
 #include "varlake/table/write/stager.h"
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>
@@ -53,7 +54,7 @@ Stager::Stager(StagedInput& staged, const IntakeRules& rules, RowIntake intake,
 template <typename Document>
 Status Stager::AddCarefully(const Document& document, InputPosition position) {
   if (trial_ != nullptr) ARROW_RETURN_NOT_OK(trial_->Try(document, position));
-  if (keeps_positions_) chunk_.positions.push_back(position);
+  if (keeps_positions_) positions_.AppendValue(position);
   if constexpr (std::is_same_v<Document, Variant>) {
     if (columns_ != nullptr) return intake_.AddPathValues(document, position);
   }
@@ -103,6 +104,13 @@ Status Stager::EndChunk(int64_t number) {
   StagedChunk& chunk = chunks_[number] = std::exchange(chunk_, {});
   chunk.num_rows = rows->num_rows();
   ARROW_ASSIGN_OR_RAISE(chunk.rows, staged_.row_store.Put(*rows));
+  if (keeps_positions_) {
+    const auto positions = std::make_shared<arrow::FixedSizeBinaryArray>(
+        arrow::fixed_size_binary(sizeof(InputPosition)), chunk.num_rows, positions_.Finish());
+    const auto schema = arrow::schema({arrow::field("position", positions->type())});
+    ARROW_ASSIGN_OR_RAISE(chunk.positions, staged_.value_store.Put(*arrow::RecordBatch::Make(
+                                               schema, chunk.num_rows, {positions})));
+  }
   return staged_.value_store.Put(*arrow::RecordBatch::Make(value_schema_, chunk.num_rows, values))
       .Value(&chunk.path_values);
 }

@@ -76,6 +76,8 @@ class Stager : public DocumentSink {
   bool is_plain_;
   std::shared_ptr<arrow::Schema> value_schema_;
   StagedChunk chunk_;
+  /// An InputPosition for each row.
+  ByteBuffer positions_;
   std::map<int64_t, StagedChunk> chunks_;
 };
 

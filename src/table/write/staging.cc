@@ -1,5 +1,6 @@
 #include "varlake/table/write/staging.h"
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <fmt/ranges.h>
 
@@ -25,6 +26,12 @@ void WarnOfValues(const TableSpec& spec, const std::set<std::string>& undeclared
 }
 
 }  // namespace
+
+Result<InputPosition> StagedChunk::PositionOf(int64_t row) const {
+  ARROW_ASSIGN_OR_RAISE(const auto batch, positions.Load());
+  return Load<InputPosition>(
+      static_cast<const arrow::FixedSizeBinaryArray&>(*batch->column(0)).Value(row));
+}
 
 std::vector<RowChunk> StagedInput::ToWrite(const ChunkLoader& load) const {
   std::vector<RowChunk> result;

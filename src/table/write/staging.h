@@ -28,8 +28,10 @@ struct StagedChunk {
   std::vector<bool> deletes;
   /// By field, the ascending rows that are to keep the value that their key had before.
   std::map<std::string, std::vector<int32_t>> unchanged;
-  /// By row, under ReadOptions::keeps_positions.
-  std::vector<InputPosition> positions;
+  /// Under ReadOptions::keeps_positions.
+  SpillableBatch positions;
+
+  Result<InputPosition> PositionOf(int64_t row) const;
 };
 
 using ChunkLoader = std::function<Result<std::shared_ptr<arrow::RecordBatch>>(const StagedChunk&)>;

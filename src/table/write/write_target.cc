@@ -43,6 +43,15 @@ Status CheckOptions(const TableSpec& spec, const WriteOptions& options) {
   return CheckUpkeepOptions(options.upkeep);
 }
 
+Status AddPins(WriteTarget& target) {
+  const arrow::Schema& columns = *target.spec.document_schema;
+  if (target.table != nullptr) {
+    ARROW_ASSIGN_OR_RAISE(target.pins, TablePins::Load(target.location));
+  }
+  ARROW_RETURN_NOT_OK(target.pins.Add(target.options.pin, columns, target.forced_layouts));
+  return target.pins.AddTo(target.forced_layouts, columns).Value(&target.forced_layouts);
+}
+
 }  // namespace
 
 Result<WriteTarget> WriteTarget::Open(const hudi::TableLocation& location,
@@ -66,10 +75,13 @@ Result<WriteTarget> WriteTarget::Open(const hudi::TableLocation& location,
   if (!options.log_format) target.options.log_format = target.spec.options.log_format;
   if (!options.file_bytes) target.options.file_bytes = target.spec.options.file_bytes;
   ARROW_ASSIGN_OR_RAISE(target.forced_layouts, target.spec.LayoutsFor(options.documents.shredding));
+  ARROW_RETURN_NOT_OK(AddPins(target));
   return target;
 }
 
 Status WriteTarget::Prepare(const std::shared_ptr<arrow::Schema>& schema) {
+  // A creation that was cut short may have left some.
+  if (table == nullptr || !options.pin.empty()) ARROW_RETURN_NOT_OK(pins.Save(location));
   if (table != nullptr) {
     if (options.remove_metadata_table) ARROW_RETURN_NOT_OK(hudi::RemoveMetadataTable(location));
     return RollBackAbandonedWrites(table->timeline);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "varlake/shredding/layout.h"
+#include "varlake/table/inspect/table_pins.h"
 #include "varlake/table/snapshot.h"
 #include "varlake/table/table_spec.h"
 
@@ -28,6 +29,9 @@ struct WriteTarget {
   /// With the columns that the write declares.
   TableSpec spec;
   WriteOptions options;
+  /// The table's and the write's own.
+  TablePins pins;
+  /// With the pins.
   Layouts forced_layouts;
 };
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "varlake/table/read/scan_source.h"
+
+namespace varlake {
+
+/// A warning for each Variant path among the uses that no stored row has, with the nearest that one
+/// has. `meter` is the source's; a path that it has seen as a column costs nothing more.
+///
+/// Others are sought until their first value. The search is given up in silence if it grows much
+/// larger than the scan was, or fails.
+std::vector<std::string> WarnOfMissingPaths(const ScanSource& source, const ReadMeter& meter,
+                                            std::span<const ColumnUse> uses);
+
+}  // namespace varlake
