@@ -17,7 +17,7 @@ namespace varlake {
 namespace vortex {
 namespace {
 
-constexpr double kBatchBytes = 4 << 20;
+constexpr double kBatchBytes = 8 << 20;
 constexpr int64_t kMostBatchRows = 65'536;
 constexpr int64_t kFewestAlignedRows = 4096;
 
@@ -117,7 +117,7 @@ class VortexRowGroup final : public RowGroup {
         const auto rows = static_cast<double>(std::min(chunk.rows.end(), rows_.end()) - first);
         // A guess at what it takes in Arrow.
         bytes += rows * (4 + 3 * chunk.bytes_per_row);
-        starts |= first - rows_.offset;
+        if ((first - rows_.offset) % kFewestAlignedRows == 0) starts |= first - rows_.offset;
       });
     }
     const double fitting = static_cast<double>(rows_.length) * kBatchBytes / bytes;
@@ -125,7 +125,7 @@ class VortexRowGroup final : public RowGroup {
         std::bit_floor(static_cast<uint64_t>(std::clamp<double>(fitting, 1, kMostBatchRows))));
     // A batch that lies within one chunk of each column needs no concatenation.
     const auto divisor = static_cast<int64_t>(starts & -starts);
-    return divisor >= kFewestAlignedRows ? std::min(rows, divisor) : rows;
+    return divisor != 0 ? std::min(rows, divisor) : rows;
   }
 
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read(std::span<const ColumnUse> uses,

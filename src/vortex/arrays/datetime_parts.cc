@@ -1,15 +1,12 @@
 #include <arrow/array.h>
-#include <arrow/util/bitmap_ops.h>
 
-#include <algorithm>
 #include <array>
-#include <limits>
 
+#include "varlake/encoding/flat.h"
 #include "varlake/encoding/simd.h"
 #include "varlake/util/byte_buffer.h"
 #include "varlake/util/bytes.h"
 #include "varlake/vortex/arrays/decoder.h"
-#include "varlake/vortex/arrays/integers.h"
 
 namespace varlake::vortex {
 namespace {
@@ -18,6 +15,30 @@ constexpr int64_t kSecondsPerDay = 86'400;
 constexpr size_t kParts = 3;
 
 using Parts = std::array<LazyArray::ArrayPtr, kParts>;
+
+/// Calls `visit` with a pointer to the values of an array of integers.
+template <typename Visit>
+auto VisitIntegers(const arrow::Array& integers, Visit visit) {
+  const arrow::ArrayData& data = *integers.data();
+  switch (integers.type_id()) {
+    case arrow::Type::UINT8:
+      return visit(data.GetValues<uint8_t>(1));
+    case arrow::Type::UINT16:
+      return visit(data.GetValues<uint16_t>(1));
+    case arrow::Type::UINT32:
+      return visit(data.GetValues<uint32_t>(1));
+    case arrow::Type::UINT64:
+      return visit(data.GetValues<uint64_t>(1));
+    case arrow::Type::INT8:
+      return visit(data.GetValues<int8_t>(1));
+    case arrow::Type::INT16:
+      return visit(data.GetValues<int16_t>(1));
+    case arrow::Type::INT32:
+      return visit(data.GetValues<int32_t>(1));
+    default:
+      return visit(data.GetValues<int64_t>(1));
+  }
+}
 
 /// Adds `part[i] * ticks` to each sum, wrapping. Gives a bound on the size of what it added.
 Int128 AddScaled(const arrow::Array& part, uint64_t ticks, uint64_t* sums) {
@@ -67,14 +88,8 @@ class DateTimeParts final : public LazyArray {
       bound += AddScaled(*parts[i], ticks_[i], sums.As<uint64_t>().data());
     }
     if (bound > INT64_MAX) ARROW_RETURN_NOT_OK(CheckEachRow(parts));
-    BufferPtr validity;
-    if (days.null_count() != 0) {
-      ARROW_ASSIGN_OR_RAISE(validity, arrow::internal::CopyBitmap(arrow::default_memory_pool(),
-                                                                  days.null_bitmap_data(),
-                                                                  days.offset(), days.length()));
-    }
-    return arrow::MakeArray(arrow::ArrayData::Make(type(), days.length(), {validity, sums.Finish()},
-                                                   days.null_count()));
+    ARROW_ASSIGN_OR_RAISE(BufferPtr validity, lazy::ValidityOf(days));
+    return lazy::MakeFlat(type(), days.length(), std::move(validity), sums.Finish());
   }
 
   Status CheckEachRow(const Parts& parts) const {

@@ -2,91 +2,79 @@
 #include <arrow/buffer.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "varlake/encoding/gather.h"
+#include "varlake/encoding/ranges.h"
+#include "varlake/encoding/text.h"
 #include "varlake/util/byte_buffer.h"
 #include "varlake/util/parallel.h"
 #include "varlake/vortex/arrays/decoder.h"
-#include "varlake/vortex/arrays/integers.h"
 
 namespace varlake::vortex {
 namespace {
 
 constexpr int64_t kLongestToken = 16;
-constexpr int64_t kMostTokens = 1 << 16;
+constexpr int kMostTokens = 1 << 16;
 
-using ArrayPtr = LazyArray::ArrayPtr;
+using lazy::ArrayPtr;
+using lazy::Integers;
 
-/// A number that does not fit comes out negative.
-std::vector<int64_t> Widened(const arrow::Array& integers) {
-  return VisitIntegers(integers, [&](auto values) {
-    return std::vector<int64_t>(values, values + integers.length());
-  });
-}
+Status TooLarge() { return Status::CapacityError("the strings of one batch exceed 2 GiB"); }
 
-struct Tokens {
+class Tokens {
+ public:
   static Result<Tokens> Make(const arrow::Buffer& bytes, const LazyArray& offsets) {
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr flat, offsets.Flatten());
-    const std::vector<int64_t> starts = Widened(*flat);
+    const int64_t count = offsets.length() - 1;
+    ARROW_ASSIGN_OR_RAISE(const Integers starts,
+                          lazy::ReadOffsets(offsets, 0, count, bytes.size()));
     Tokens tokens;
-    for (size_t i = 0; i + 1 < starts.size(); ++i) {
-      if (starts[i] < 0 || starts[i + 1] <= starts[i] || starts[i + 1] > bytes.size() ||
-          starts[i + 1] - starts[i] > kLongestToken) {
-        return Status::Invalid("OnPair's token ", i, " is damaged");
-      }
-      tokens.places.push_back(
-          {static_cast<uint32_t>(starts[i]), static_cast<uint32_t>(starts[i + 1] - starts[i])});
+    tokens.places_.resize(count);
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t size = starts[i + 1] - starts[i];
+      if (size > kLongestToken) return Status::Invalid("an OnPair token has ", size, " bytes");
+      tokens.places_[i] = (starts[i] - starts[0]) << kSizeBits | size;
     }
-    tokens.padded.Append(std::string_view(bytes));
-    tokens.padded.AppendZeros(kLongestToken);
+    tokens.bytes_.Append(std::string_view(bytes).substr(starts[0], starts[count] - starts[0]));
+    tokens.bytes_.AppendZeros(kLongestToken);
     return tokens;
   }
 
-  /// Appends the tokens of `codes` to `out`, and gives where each begins and the last ends.
-  Result<ByteBuffer> Expand(const arrow::Array& codes, ByteBuffer& out) const {
-    ByteBuffer positions;
-    const int64_t count = codes.length();
-    auto* starts = reinterpret_cast<int32_t*>(positions.Extend((count + 1) * sizeof(int32_t)));
-    starts[0] = 0;
-    // Room for the longest tokens is reserved a block at a time, so that it stays near what is
-    // used.
-    constexpr int64_t kBlock = 4096;
-    for (int64_t first = 0; first < count; first += kBlock) {
-      const int64_t last = std::min(first + kBlock, count);
-      out.Reserve((last - first) * kLongestToken);
-      const int64_t end = VisitIntegers(codes, [&](auto values) {
-        return ExpandBlock(values + first, last - first, out.data(), std::ssize(out),
-                           starts + first + 1);
-      });
-      if (end < 0)
-        return Status::Invalid("an OnPair code is beyond its ", places.size(), " tokens");
-      if (end > INT32_MAX) return Status::CapacityError("the strings of one batch exceed 2 GiB");
-      out.Extend(end - out.size());
+  /// Appends the tokens of `codes` to `out`, and notes in `ends` where each ends.
+  template <typename Code>
+  Status Expand(std::span<const Code> codes, ByteBuffer& out, uint32_t* ends) const {
+    for (size_t first = 0; first < codes.size(); first += kBlockCodes) {
+      const auto block = codes.subspan(first, std::min(kBlockCodes, codes.size() - first));
+      out.Reserve(block.size() * kLongestToken);
+      out.Extend(ExpandBlock(block, out.data(), out.size(), ends + first) - out.size());
+      if (out.size() > INT32_MAX) return TooLarge();
     }
-    return positions;
+    return Status::OK();
   }
 
-  /// Gives the new end of `out`, or -1.
+  /// Room for the longest tokens is reserved for this many at a time, to stay near what is used.
+  static constexpr size_t kBlockCodes = 512;
+
+ private:
+  static constexpr int kSizeBits = 8;
+
+  /// Every token is copied as if it were of the longest kind, so no branch depends on the data.
   template <typename Code>
-  int64_t ExpandBlock(const Code* codes, int64_t count, char* out, int64_t end,
-                      int32_t* ends) const {
-    const std::span<const Place> table = places;
-    const char* bytes = padded.data();
-    for (int64_t i = 0; i < count; ++i) {
-      const auto code = static_cast<uint64_t>(int64_t(codes[i]));
-      if (code >= table.size()) return -1;
-      const Place place = table[code];
-      std::memcpy(out + end, bytes + place.start, kLongestToken);
-      ends[i] = static_cast<int32_t>(end += place.size);
+  size_t ExpandBlock(std::span<const Code> codes, char* out, size_t end, uint32_t* ends) const {
+    const uint32_t* places = places_.data();
+    const char* bytes = bytes_.data();
+#pragma GCC unroll 8
+    for (const Code code : codes) {
+      const uint32_t place = places[code];
+      std::memcpy(out + end, bytes + (place >> kSizeBits), kLongestToken);
+      *ends++ = end += static_cast<uint8_t>(place);
     }
     return end;
   }
 
-  struct Place {
-    uint32_t start;
-    uint32_t size;
-  };
-  std::vector<Place> places;
-  ByteBuffer padded;
+  /// Start and size in one word, which keeps the table in the fastest cache.
+  std::vector<uint32_t> places_;
+  ByteBuffer bytes_;
 };
 
 struct OnPairParts {
@@ -107,84 +95,75 @@ class OnPair final : public LazyArray {
 
  private:
   Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr offsets, parts_.code_offsets->Flatten(offset, length + 1));
-    const std::vector<int64_t> starts = Widened(*offsets);
-    if (!std::ranges::is_sorted(starts)) return BadOffsets();
-    ARROW_RETURN_NOT_OK(CheckCodes(starts.front(), starts.back()));
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr codes,
-                          parts_.codes->Flatten(starts.front(), starts.back() - starts.front()));
-    return Strings(*codes, starts,
+    ARROW_ASSIGN_OR_RAISE(const Integers starts, lazy::ReadOffsets(*parts_.code_offsets, offset,
+                                                                   length, parts_.codes->length()));
+    ARROW_ASSIGN_OR_RAISE(ArrayPtr codes,
+                          parts_.codes->Flatten(starts[0], starts[length] - starts[0]));
+    return Strings(std::move(codes), starts.values,
                    [&](const LazyArray& part) { return part.Flatten(offset, length); });
   }
 
-  Result<ArrayPtr> DoTake(std::span<const int64_t> rows) const override {
-    std::vector<int64_t> next_rows(rows.begin(), rows.end());
-    for (int64_t& row : next_rows) ++row;
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr taken_begins, parts_.code_offsets->Take(rows));
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr taken_ends, parts_.code_offsets->Take(next_rows));
-    const std::vector<int64_t> begins = Widened(*taken_begins);
-    const std::vector<int64_t> ends = Widened(*taken_ends);
-    std::vector<int64_t> places;
+  Result<ArrayPtr> DoTake(lazy::Rows rows) const override {
+    ARROW_ASSIGN_OR_RAISE(const auto ranges,
+                          lazy::TakeRanges(*parts_.code_offsets, rows, parts_.codes->length()));
     std::vector<int64_t> starts = {0};
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (i != 0 && begins[i] < ends[i - 1]) return BadOffsets();
-      ARROW_RETURN_NOT_OK(CheckCodes(begins[i], ends[i]));
-      ARROW_RETURN_NOT_OK(CheckCodes(0, std::ssize(places) + ends[i] - begins[i]));
-      for (int64_t place = begins[i]; place < ends[i]; ++place) places.push_back(place);
-      starts.push_back(std::ssize(places));
+    for (const lazy::Range range : ranges) {
+      starts.push_back(starts.back() + range.size);
+      if (starts.back() > INT32_MAX) return TooLarge();
     }
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr codes, parts_.codes->Take(places));
-    return Strings(*codes, starts, [&](const LazyArray& part) { return part.Take(rows); });
-  }
-
-  static Status BadOffsets() {
-    return Status::Invalid("OnPair's offsets decrease or pass its codes");
-  }
-
-  Status CheckCodes(int64_t begin, int64_t end) const {
-    if (begin < 0 || end < begin || end > parts_.codes->length()) return BadOffsets();
-    if (end - begin < INT32_MAX) return Status::OK();
-    return Status::CapacityError("the strings of one batch exceed 2 GiB");
+    std::vector<int64_t> places(starts.back());
+    for (size_t i = 0; i < ranges.size(); ++i) {
+      std::iota(places.begin() + starts[i], places.begin() + starts[i + 1], ranges[i].start);
+    }
+    ARROW_ASSIGN_OR_RAISE(ArrayPtr codes, parts_.codes->Take(places));
+    return Strings(std::move(codes), starts,
+                   [&](const LazyArray& part) { return part.Take(rows); });
   }
 
   /// The codes of row `i` begin at `starts[i] - starts[0]`. `read` gives a child's same rows.
   template <typename Read>
-  Result<ArrayPtr> Strings(const arrow::Array& codes, std::span<const int64_t> starts,
-                           Read read) const {
-    ARROW_ASSIGN_OR_RAISE(const Tokens* tokens, tokens_.Get([&] {
-      return Tokens::Make(*parts_.token_bytes, *parts_.token_offsets);
-    }));
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr lengths, read(*parts_.lengths));
-    LazyArrayPtr validity;
-    ArrayPtr valid;
+  Result<ArrayPtr> Strings(ArrayPtr codes, std::span<const int64_t> starts, Read read) const {
+    ARROW_ASSIGN_OR_RAISE(const Integers sizes, Integers::Of(read(*parts_.lengths), "lengths"));
+    BufferPtr validity;
     if (parts_.validity != nullptr) {
-      ARROW_ASSIGN_OR_RAISE(valid, read(*parts_.validity));
-      ARROW_ASSIGN_OR_RAISE(validity, lazy::FromArrow(valid));
+      ARROW_ASSIGN_OR_RAISE(const ArrayPtr valid, read(*parts_.validity));
+      ARROW_ASSIGN_OR_RAISE(validity, lazy::TrueBitsOf(*valid));
     }
-    const std::vector<int64_t> sizes = Widened(*lengths);
     ByteBuffer bytes;
-    int64_t expected = 0;
-    for (const int64_t size : sizes) expected += std::clamp<int64_t>(size, 0, INT32_MAX);
-    bytes.Reserve(std::min(expected + (64 << 10), codes.length() * kLongestToken));
-    ARROW_ASSIGN_OR_RAISE(const ByteBuffer positions, tokens->Expand(codes, bytes));
+    const uint64_t claimed =
+        std::reduce(sizes.values.begin(), sizes.values.end(), uint64_t{0}, std::plus<uint64_t>());
+    bytes.Reserve(std::min<uint64_t>(claimed, codes->length() * kLongestToken) +
+                  Tokens::kBlockCodes * kLongestToken);
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr positions, Expand(std::move(codes), bytes));
 
-    ByteBuffer offsets;
-    auto* out = reinterpret_cast<int32_t*>(offsets.Extend(starts.size() * sizeof(int32_t)));
-    const int32_t* position_of_code = positions.As<int32_t>().data();
-    out[0] = 0;
-    for (size_t i = 0; i < sizes.size(); ++i) {
-      out[i + 1] = position_of_code[starts[i + 1] - starts[0]];
-      if (out[i + 1] - out[i] != sizes[i] &&
-          (valid == nullptr || static_cast<const arrow::BooleanArray&>(*valid).Value(i))) {
+    const auto* position_of_code = positions->data_as<uint32_t>();
+    std::vector<int64_t> offsets(starts.size());
+    for (size_t i = 0; i < sizes.values.size(); ++i) {
+      offsets[i + 1] = position_of_code[starts[i + 1] - starts[0]];
+      if (offsets[i + 1] - offsets[i] != sizes[i] && lazy::IsSet(validity, i)) {
         return Status::Invalid("an OnPair value does not have the length that is stored for it");
       }
     }
-    ARROW_ASSIGN_OR_RAISE(auto ends, lazy::FromArrow(std::make_shared<arrow::Int32Array>(
-                                         starts.size(), offsets.Finish())));
-    ARROW_ASSIGN_OR_RAISE(const auto strings,
-                          lazy::VarBinary(type(), std::move(ends), bytes.Finish(),
-                                          std::move(validity), sizes.size()));
-    return strings->Flatten();
+    const BufferPtr text = bytes.Finish();
+    ARROW_RETURN_NOT_OK(lazy::CheckUtf8(*type(), offsets, text, validity));
+    return lazy::MakeText(type(), offsets, text, std::move(validity));
+  }
+
+  /// Gives where each code's token begins in `out`, and the last ends.
+  Result<BufferPtr> Expand(ArrayPtr codes, ByteBuffer& out) const {
+    ARROW_ASSIGN_OR_RAISE(const Tokens* tokens, tokens_.Get([&] {
+      return Tokens::Make(*parts_.token_bytes, *parts_.token_offsets);
+    }));
+    ARROW_ASSIGN_OR_RAISE(codes,
+                          lazy::CheckedCodes(std::move(codes), parts_.token_offsets->length() - 1));
+    const size_t count = codes->length();
+    ARROW_ASSIGN_OR_RAISE(BufferPtr positions, lazy::Allocate((count + 1) * sizeof(uint32_t)));
+    auto* ends = positions->mutable_data_as<uint32_t>();
+    *ends++ = 0;
+    ARROW_RETURN_NOT_OK(lazy::VisitUnsigned(codes->type()->byte_width(), [&]<typename Code>(Code) {
+      return tokens->Expand(std::span(codes->data()->GetValues<Code>(1), count), out, ends);
+    }));
+    return positions;
   }
 
   OnPairParts parts_;

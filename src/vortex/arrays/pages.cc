@@ -3,7 +3,8 @@
 #include <arrow/array.h>
 #include <arrow/array/util.h>
 
-#include "varlake/util/byte_buffer.h"
+#include "varlake/encoding/flat.h"
+#include "varlake/encoding/gather.h"
 
 namespace varlake::vortex {
 namespace {
@@ -64,22 +65,25 @@ class SpreadArray final : public LazyArray {
     const int64_t length = valid->length();
     if (values->length() == length) return values;
     if (values->length() == 0) return arrow::MakeArrayOfNull(type(), length);
-    const uint8_t* bits = valid->data()->GetValues<uint8_t>(1, 0);
-    const int64_t offset = valid->offset();
-    const int64_t last = values->length() - 1;
-    ByteBuffer bytes;
-    auto* ranks = reinterpret_cast<uint32_t*>(bytes.Extend(length * sizeof(uint32_t)));
-    for (int64_t i = 0, rank = 0; i < length; rank += arrow::bit_util::GetBit(bits, offset + i++)) {
-      ranks[i] = std::min(rank, last);
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr bits, lazy::TrueBitsOf(*valid));
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr numbers, lazy::Allocate((length + 1) * sizeof(int32_t)));
+    auto* out = numbers->mutable_data_as<int32_t>();
+    const auto for_each_rank = [length, valid_bits = bits->data()](auto visit) {
+      int32_t rank = 0;
+      for (int64_t i = 0; i < length; rank += arrow::bit_util::GetBit(valid_bits, i++))
+        visit(i, rank);
+      visit(length, rank);
+    };
+    if (arrow::is_binary_like(type()->id())) {
+      // The bytes stay where they are.
+      const auto* offsets = values->data()->GetValues<int32_t>(1);
+      for_each_rank([=](int64_t i, int32_t rank) { out[i] = offsets[rank]; });
+      return arrow::MakeArray(
+          arrow::ArrayData::Make(type(), length, {bits, numbers, values->data()->buffers[2]}));
     }
-    ARROW_ASSIGN_OR_RAISE(
-        auto codes, lazy::FromArrow(std::make_shared<arrow::UInt32Array>(length, bytes.Finish())));
-    ARROW_ASSIGN_OR_RAISE(auto mask, lazy::FromArrow(valid));
-    ARROW_ASSIGN_OR_RAISE(codes, lazy::Masked(codes, std::move(mask)));
-    ARROW_ASSIGN_OR_RAISE(auto entries, lazy::FromArrow(values));
-    ARROW_ASSIGN_OR_RAISE(const auto spread,
-                          lazy::Dictionary(std::move(codes), std::move(entries)));
-    return spread->Flatten();
+    const auto last = static_cast<int32_t>(values->length() - 1);
+    for_each_rank([=](int64_t i, int32_t rank) { out[i] = std::min(rank, last); });
+    return lazy::Gather(*values, *lazy::MakeFlat(arrow::int32(), length, bits, numbers));
   }
 
   LazyArrayPtr values_;
@@ -92,8 +96,8 @@ LazyArrayPtr Page(lazy::TypePtr type, int64_t length, std::function<Made(int64_t
   return lazy::Cached(std::make_shared<PageArray>(std::move(type), length, std::move(decode)));
 }
 
-Made FromPages(Decoder& in, std::vector<LazyArrayPtr> pages) {
-  ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values, lazy::Chunked(in.type(), std::move(pages)));
+Made OverValidRows(Decoder& in, Made dense) {
+  ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values, std::move(dense));
   ARROW_ASSIGN_OR_RAISE(LazyArrayPtr validity, in.NextValidity());
   int64_t valid = in.length();
   if (validity != nullptr) {

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <vector>
 
 #include "varlake/vortex/arrays/decoder.h"
 
@@ -13,7 +12,7 @@ namespace varlake::vortex {
 /// `decode(count)` gives at least the first `count` values.
 LazyArrayPtr Page(lazy::TypePtr type, int64_t length, std::function<Made(int64_t count)> decode);
 
-/// Deals the pages' values out to the valid rows. Takes the decoder's validity.
-Made FromPages(Decoder& in, std::vector<LazyArrayPtr> pages);
+/// Deals values out to the valid rows. Takes the decoder's validity.
+Made OverValidRows(Decoder& in, Made dense);
 
 }  // namespace varlake::vortex

@@ -40,7 +40,7 @@ Made DecodePco(Decoder& in) {
   if (std::cmp_not_equal(in.node().buffer_count(), chunks.size() + pages.size())) {
     return Status::Invalid(in.node().buffer_count(), " buffers for ", pages.size(), " pages");
   }
-  return FromPages(in, std::move(pages));
+  return OverValidRows(in, lazy::Chunked(in.type(), std::move(pages)));
 }
 
 }  // namespace varlake::vortex

@@ -2,8 +2,13 @@
 #include <arrow/buffer.h>
 #include <zstd.h>
 
-#include "varlake/util/byte_buffer.h"
+#include <algorithm>
+#include <ranges>
+
+#include "varlake/encoding/flat.h"
+#include "varlake/encoding/text.h"
 #include "varlake/util/bytes.h"
+#include "varlake/util/parallel.h"
 #include "varlake/vortex/arrays/pages.h"
 
 namespace varlake::vortex {
@@ -25,7 +30,7 @@ Result<BufferPtr> Decompress(const Frame& frame) {
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                                   ZSTD_freeDCtx);
   if (context == nullptr) return Status::OutOfMemory("cannot start zstd");
-  ARROW_ASSIGN_OR_RAISE(BufferPtr out, arrow::AllocateBuffer(frame.size));
+  ARROW_ASSIGN_OR_RAISE(BufferPtr out, lazy::Allocate(frame.size));
   const size_t size =
       ZSTD_decompress_usingDDict(context.get(), out->mutable_data(), frame.size,
                                  frame.bytes->data(), frame.bytes->size(), frame.dictionary.get());
@@ -36,34 +41,100 @@ Result<BufferPtr> Decompress(const Frame& frame) {
   return out;
 }
 
-/// Squeezes out the length that stands before each value.
-Made Strings(const lazy::TypePtr& type, const BufferPtr& bytes, int64_t count) {
-  ByteBuffer offsets;
-  auto* ends = reinterpret_cast<int32_t*>(offsets.Extend((count + 1) * sizeof(int32_t)));
-  ARROW_ASSIGN_OR_RAISE(const BufferPtr packed, arrow::AllocateBuffer(bytes->size()));
-  char* out = packed->mutable_data_as<char>();
-  std::string_view rest(*bytes);
-  int32_t end = ends[0] = 0;
-  for (int64_t i = 1; i <= count; ++i) {
-    if (rest.size() < kLengthBytes || Load<uint32_t>(rest.data()) > rest.size() - kLengthBytes) {
-      return Status::Invalid("a value runs beyond its zstd frame");
+/// Strings, each after its length. A frame is decompressed once, when a row of it is first needed.
+class ZstdStrings final : public LazyArray {
+ public:
+  ZstdStrings(lazy::TypePtr type, std::vector<Frame> frames, std::vector<int64_t> first_rows)
+      : LazyArray(Encoding::kOther, std::move(type), first_rows.back()),
+        frames_(std::move(frames)),
+        first_rows_(std::move(first_rows)),
+        opened_(frames_.size()) {}
+
+ private:
+  struct Opened {
+    BufferPtr bytes;
+    /// Of each value's length, and then the end.
+    std::vector<uint32_t> starts;
+  };
+
+  static Result<Opened> Open(const Frame& frame) {
+    Opened opened{.starts = std::vector<uint32_t>(frame.values + 1)};
+    ARROW_ASSIGN_OR_RAISE(opened.bytes, Decompress(frame));
+    const uint8_t* bytes = opened.bytes->data();
+    int64_t end = 0;
+    for (uint32_t& start : std::span(opened.starts).subspan(1)) {
+      // At the very end, this reads the buffer's slack.
+      end += kLengthBytes + Load<uint32_t>(bytes + end);
+      if (end > frame.size) return Status::Invalid("a value runs beyond its zstd frame");
+      start = static_cast<uint32_t>(end);
     }
-    const size_t size = Load<uint32_t>(rest.data());
-    rest.remove_prefix(kLengthBytes);
-    // A move of fixed size has no branch on the length, and what it copies too much is overwritten.
-    constexpr size_t kShort = 32;
-    if (size <= kShort && rest.size() >= kShort) {
-      std::memcpy(out + end, rest.data(), kShort);
-    } else {
-      std::memcpy(out + end, rest.data(), size);
-    }
-    rest.remove_prefix(size);
-    ends[i] = end += static_cast<int32_t>(size);
+    return opened;
   }
-  ARROW_ASSIGN_OR_RAISE(auto starts, lazy::FromArrow(std::make_shared<arrow::Int32Array>(
-                                         count + 1, offsets.Finish())));
-  return lazy::VarBinary(type, std::move(starts), arrow::SliceBuffer(packed, 0, end), nullptr,
-                         count);
+
+  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+    return Copy(std::views::iota(offset, offset + length));
+  }
+
+  Result<ArrayPtr> DoTake(lazy::Rows rows) const override { return Copy(rows); }
+
+  /// Calls `visit` with the place and size of each of some ascending rows.
+  template <typename Rows, typename Visit>
+  Status VisitValues(const Rows& rows, Visit visit) const {
+    for (auto next = rows.begin(); next != rows.end();) {
+      const size_t i = std::ranges::upper_bound(first_rows_, *next) - first_rows_.begin() - 1;
+      ARROW_ASSIGN_OR_RAISE(const Opened* frame, opened_[i].Get([&] { return Open(frames_[i]); }));
+      const uint8_t* values = frame->bytes->data() + kLengthBytes;
+      const uint32_t* starts = frame->starts.data();
+      const int64_t first = first_rows_[i];
+      for (const auto end = std::ranges::lower_bound(rows, first_rows_[i + 1]); next != end;
+           ++next) {
+        const uint32_t* start = starts + (*next - first);
+        visit(values + start[0], start[1] - start[0] - kLengthBytes);
+      }
+    }
+    return Status::OK();
+  }
+
+  template <typename Rows>
+  Result<ArrayPtr> Copy(const Rows& rows) const {
+    std::vector<int64_t> offsets(rows.size() + 1);
+    ARROW_RETURN_NOT_OK(VisitValues(
+        rows, [end = int64_t{0}, next = &offsets[1]](
+                  const uint8_t* /*value*/, int64_t size) mutable { *next++ = end += size; }));
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr bytes, lazy::Allocate(offsets.back()));
+    ARROW_RETURN_NOT_OK(VisitValues(
+        rows, [out = bytes->mutable_data()](const uint8_t* value, int64_t size) mutable {
+          // Moves of a fixed size need no call, and both buffers have slack for the excess.
+          constexpr int64_t kStep = 32;
+          for (int64_t done = 0; done < size; done += kStep)
+            std::memcpy(out + done, value + done, kStep);
+          out += size;
+        }));
+    ARROW_RETURN_NOT_OK(lazy::CheckUtf8(*type(), offsets, bytes, nullptr));
+    return lazy::MakeText(type(), offsets, bytes, nullptr);
+  }
+
+  std::vector<Frame> frames_;
+  std::vector<int64_t> first_rows_;
+  mutable std::vector<Lazy<Opened>> opened_;
+};
+
+Made Strings(const lazy::TypePtr& type, std::vector<Frame> frames) {
+  std::vector<int64_t> first_rows = {0};
+  for (const Frame& frame : frames) first_rows.push_back(first_rows.back() + frame.values);
+  return std::make_shared<ZstdStrings>(type, std::move(frames), std::move(first_rows));
+}
+
+Made Numbers(const lazy::TypePtr& type, const std::vector<Frame>& frames) {
+  std::vector<LazyArrayPtr> pages;
+  pages.reserve(frames.size());
+  for (const Frame& frame : frames) {
+    pages.push_back(Page(type, frame.values, [frame, type](int64_t /*count*/) -> Made {
+      ARROW_ASSIGN_OR_RAISE(BufferPtr values, Decompress(frame));
+      return lazy::FromArrow(lazy::MakeFlat(type, frame.values, nullptr, std::move(values)));
+    }));
+  }
+  return lazy::Chunked(type, std::move(pages));
 }
 
 Result<Frame> DescribeFrame(const Decoder& in, std::string_view metadata, BufferPtr bytes) {
@@ -98,19 +169,15 @@ Made DecodeZstd(Decoder& in) {
     dictionary.reset(ZSTD_createDDict(bytes->data(), bytes->size()), ZSTD_freeDDict);
     if (dictionary == nullptr) return Status::Invalid("the dictionary is damaged");
   }
-  std::vector<LazyArrayPtr> pages;
+  std::vector<Frame> described(frames.size());
   for (size_t i = 0; i < frames.size(); ++i) {
     ARROW_ASSIGN_OR_RAISE(BufferPtr bytes, in.node().Buffer(first_frame + i));
-    ARROW_ASSIGN_OR_RAISE(Frame frame, DescribeFrame(in, frames[i], std::move(bytes)));
-    frame.dictionary = dictionary;
-    pages.push_back(Page(in.type(), frame.values, [frame, type = in.type()](int64_t count) -> Made {
-      ARROW_ASSIGN_OR_RAISE(const BufferPtr plain, Decompress(frame));
-      if (!arrow::is_primitive(type->id())) return Strings(type, plain, count);
-      return lazy::FromArrow(
-          arrow::MakeArray(arrow::ArrayData::Make(type, frame.values, {nullptr, plain}, 0)));
-    }));
+    ARROW_ASSIGN_OR_RAISE(described[i], DescribeFrame(in, frames[i], std::move(bytes)));
+    described[i].dictionary = dictionary;
   }
-  return FromPages(in, std::move(pages));
+  if (in.dtype().kind == DType::Kind::kPrimitive)
+    return OverValidRows(in, Numbers(in.type(), described));
+  return OverValidRows(in, Strings(in.type(), std::move(described)));
 }
 
 }  // namespace varlake::vortex
