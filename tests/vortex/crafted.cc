@@ -153,6 +153,30 @@ std::string SignedValue(int64_t value) {
 }
 std::string TextValue(const std::string& text) { return Field(kStringArm, text); }
 
+Node With(Node node, Node child) {
+  node.children.push_back(std::move(child));
+  return node;
+}
+
+Node Sparse(const std::string& fill, const std::vector<uint8_t>& rows, Node values,
+            uint64_t offset) {
+  return {"vortex.sparse",
+          Field(1, Fields({{1, rows.size()}, {2, offset}})),
+          {fill},
+          {Numbers(rows), std::move(values)}};
+}
+
+Node Chunked(const std::vector<uint64_t>& starts, std::vector<Node> chunks) {
+  chunks.insert(chunks.begin(), Numbers(starts));
+  return {"vortex.chunked", "", {}, std::move(chunks)};
+}
+
+std::string ListValue(const std::vector<std::string>& members) {
+  std::string list;
+  for (const std::string& member : members) list += Field(1, member);
+  return Field(kListArm, list);
+}
+
 DType TypeOf(const std::shared_ptr<arrow::DataType>& type) {
   return test::Unwrap(DTypeFromArrow(arrow::Field("", type)));
 }

@@ -55,6 +55,11 @@ Node Numbers(const std::vector<T>& values) {
 Node Bools(std::string_view digits);
 Node Strings(const std::vector<std::string>& values);
 Node Constant(const std::string& scalar);
+Node Sparse(const std::string& fill, const std::vector<uint8_t>& rows, Node values,
+            uint64_t offset = 0);
+Node Chunked(const std::vector<uint64_t>& starts, std::vector<Node> chunks);
+/// With one more child.
+Node With(Node node, Node child);
 
 /// A message of varints, as pairs of field and value.
 std::string Fields(const std::vector<std::pair<uint32_t, uint64_t>>& fields);
@@ -63,6 +68,7 @@ std::string Field(uint32_t number, const std::string& bytes);
 std::string NullValue();
 std::string SignedValue(int64_t value);
 std::string TextValue(const std::string& text);
+std::string ListValue(const std::vector<std::string>& members);
 
 /// From an Arrow type, nullable.
 DType TypeOf(const std::shared_ptr<arrow::DataType>& type);

@@ -1,5 +1,4 @@
-// Vortex has no checksums, so a changed byte may give another value. It must never give a crash,
-// a read outside a buffer or an array that Arrow finds invalid. --gtest_repeat tries other bytes.
+// Files that record_reference.py had the Vortex reference write, whole and damaged.
 
 #include <arrow/api.h>
 
@@ -55,6 +54,8 @@ Status ReadSomeRows(const std::string& path) {
   return Status::OK();
 }
 
+/// Vortex has no checksums, so a changed byte may give another value. It must never give a crash, a
+/// read outside a buffer or an array that Arrow finds invalid. --gtest_repeat tries other bytes.
 /// Gives how many of the damaged files were refused.
 int Spoil(const std::filesystem::path& original, int times) {
   static std::mt19937_64 random(1);
@@ -82,6 +83,20 @@ int Spoil(const std::filesystem::path& original, int times) {
 
 const std::filesystem::path kRecordings = VARLAKE_SOURCE_DIR "/tests/vortex/recordings";
 
+TEST(VortexRecording, MostlyNullStringsStaySparse) {
+  const VortexFile file = test::Unwrap(VortexFile::Open(kRecordings / "mostly_null.vortex"));
+  const LazyArrayPtr notes = test::Unwrap(file.Column(0));
+  EXPECT_EQ(notes->encoding(), LazyArray::Encoding::kSparse);
+  EXPECT_EQ(test::Unwrap(notes->Slice(6, 36))->encoding(), LazyArray::Encoding::kConstant);
+  arrow::StringBuilder expected;
+  for (int i = 0; i < 65'536; ++i) {
+    ASSERT_OK(i % 37 == 5 ? expected.Append(fmt::format("note {}", i)) : expected.AppendNull());
+  }
+  EXPECT_TRUE(test::Unwrap(notes->Flatten())->Equals(test::Unwrap(expected.Finish())));
+  EXPECT_EQ(test::Unwrap(notes->At(42))->ToString(), "note 42");
+}
+
+TEST(VortexDamage, SparseFile) { EXPECT_GT(Spoil(kRecordings / "mostly_null.vortex", 100), 10); }
 TEST(VortexDamage, DefaultFile) { EXPECT_GT(Spoil(kRecordings / "default.vortex", 60), 10); }
 TEST(VortexDamage, CompactFile) { EXPECT_GT(Spoil(kRecordings / "compact.vortex", 60), 10); }
 

@@ -1,4 +1,4 @@
-"""Has the Vortex reference write the small files that damage_test.cc spoils.
+"""Has the Vortex reference write the small files that damage_test.cc reads and spoils.
 
 Run as `./dev python tests/vortex/record_reference.py`.
 """
@@ -41,3 +41,6 @@ table = seeded_table(1, ROWS).select(COLUMNS).append_column(*variants())
 for strategy in "default", "compact":
     with (HERE / "recordings" / f"{strategy}.vortex").open("wb") as out:
         getattr(vortex.io.VortexWriteOptions, strategy)().write_to(table, out)
+
+notes = pa.table({"note": [f"note {i}" if i % 37 == 5 else None for i in range(65_536)]})
+vortex.io.write(notes, str(HERE / "recordings/mostly_null.vortex"))

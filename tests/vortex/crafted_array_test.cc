@@ -1,14 +1,10 @@
-#include "crafted.h"
-
 #include <arrow/api.h>
 #include <arrow/json/from_string.h>
 
 #include <numbers>
-#include <numeric>
 
+#include "crafted.h"
 #include "support/assertions.h"
-#include "support/files.h"
-#include "varlake/vortex/dtype_codec.h"
 #include "varlake/vortex/scalar.h"
 
 namespace varlake::vortex::crafted {
@@ -17,26 +13,8 @@ namespace {
 using test::Unwrap;
 using TypePtr = std::shared_ptr<arrow::DataType>;
 
-Node With(Node node, Node child) {
-  node.children.push_back(std::move(child));
-  return node;
-}
-
-Node Sparse(const std::string& fill, const std::vector<uint8_t>& rows, Node values,
-            uint64_t offset = 0) {
-  return {"vortex.sparse",
-          Field(1, Fields({{1, rows.size()}, {2, offset}})),
-          {fill},
-          {Numbers(rows), std::move(values)}};
-}
-
 Node RunEnd(const std::vector<uint8_t>& ends, Node values) {
   return {"vortex.runend", Fields({{2, ends.size()}}), {}, {Numbers(ends), std::move(values)}};
-}
-
-Node Chunked(const std::vector<uint64_t>& starts, std::vector<Node> chunks) {
-  chunks.insert(chunks.begin(), Numbers(starts));
-  return {"vortex.chunked", "", {}, std::move(chunks)};
 }
 
 /// The tokens are "ab" and "c".
@@ -63,12 +41,6 @@ Node Timestamps(int64_t days, int64_t seconds, int64_t fraction) {
           {},
           {Constant(SignedValue(days)), Constant(SignedValue(seconds)),
            Constant(SignedValue(fraction))}};
-}
-
-std::string ListValue(const std::vector<std::string>& members) {
-  std::string list;
-  for (const std::string& member : members) list += Field(1, member);
-  return Field(kListArm, list);
 }
 
 TEST(CraftedArray, GivesItsValues) {
@@ -167,6 +139,12 @@ TEST(CraftedArray, GivesItsValues) {
           expected->Slice(row, 1)->Diff(*Unwrap(Unwrap(Open(bytes)).Take({&row, 1}))->column(0)),
           "");
     }
+    // Damage may give other values, but only such as ReadColumn() finds valid.
+    for (size_t place = 4; place < bytes.size() / 2; place += 3) {
+      std::string damaged = bytes;
+      ++damaged[place];
+      std::ignore = ReadColumn(damaged);
+    }
   }
 }
 
@@ -221,88 +199,6 @@ TEST(CraftedArray, IsRefusedWithItsCause) {
   for (const auto& c : cases) {
     EXPECT_ERROR(ReadColumn(FileOf(TypeOf(c.type), Flat(c.rows, c.array))), c.error);
   }
-}
-
-TEST(CraftedFile, IsRefusedWithItsCause) {
-  const DType i8 = DType::Primitive(PType::kI8);
-  const Layout one = Flat(1, Numbers({1}));
-  DType pair = TypeOf(arrow::struct_({{"a", arrow::int8()}})).WithNullable(false);
-  DType unnamed = pair;
-  unnamed.names.clear();
-  DType date = TypeOf(arrow::date32());
-  date.extension_metadata = "\2";
-  DType foreign = date;
-  foreign.extension_id = "acme.point";
-  const std::string good = FileOf(i8, one);
-  ASSERT_OK(ReadColumn(good));
-  const std::pair<std::string, std::string> cases[] = {
-      {"VTXF", "too short"},
-      {good.substr(0, good.size() - 1), "cut short"},
-      {"PAR1" + good.substr(4), "does not begin"},
-      {good.substr(0, good.size() - 8) + "\2" + good.substr(good.size() - 7), "version 2"},
-      {"VTXF" + good.substr(good.size() - 100), "outside the file"},
-      {FileOf(i8, {"vortex.list", 1}), "layout 'vortex.list' is not supported"},
-      {FileOf(foreign, one), "extension type 'acme.point' is not supported"},
-      {FileOf(date, one), "of a vortex.date is wrong"},
-      {FileOf(unnamed, one), "0 names for 1 fields"},
-      {FileOf({.kind = DType::Kind::kDecimal, .precision = 77}, one), "no decimal(77, 0)"},
-      {FileOf(i8, {"vortex.chunked", 3, {one, one}}), "do not add up"},
-      {FileOf(pair, {"vortex.struct", 2, {one}}), "1 rows where 2 belong"},
-      {FileOf(pair, {"vortex.struct", 1, {one, one}}), "2 children where 1 belong"},
-      {FileOf(i8, Flat(UINT64_MAX, Constant(SignedValue(1)))), "cannot be right"},
-      {FileOf(i8, Flat(1, Constant(NullValue()))), "holds a value of type null"},
-      {FileOf(i8, Flat(1, With(Numbers({1}), Bools("0")))), "not nullable has a validity"},
-  };
-  for (const auto& [bytes, error] : cases) EXPECT_ERROR(ReadColumn(bytes), error);
-}
-
-TEST(CraftedFile, GivesTheColumnsThatItUnderstands) {
-  const DType root = TypeOf(arrow::struct_({{"a", arrow::int8()}, {"b", arrow::int8()}}));
-  const VortexFile file = Unwrap(Open(FileOf(
-      root,
-      {"vortex.struct", 2, {Flat(2, Bools("01")), Flat(2, Numbers({1, 2})), {"acme.new", 2}}})));
-  EXPECT_EQ(Unwrap(Unwrap(file.Column(0))->Flatten())->ToString(), "[\n  null,\n  2\n]");
-  EXPECT_ERROR(file.Column(1), "acme.new");
-  EXPECT_ERROR(file.Column(2), "no column 2");
-  EXPECT_ERROR(file.Column(0, 1, 2), "not among its 2");
-  EXPECT_ERROR(file.Take(std::vector<int64_t>{2}), "not among its 2");
-}
-
-TEST(CraftedFile, HasColumnsInAnyEncodingOfItsRoot) {
-  const DType root = TypeOf(arrow::struct_({{"a", arrow::int8()}})).WithNullable(false);
-  const Layout plain = Flat(1, {"vortex.struct", "", {}, {Numbers({1})}});
-  const Layout constant = Flat(1, Constant(ListValue({SignedValue(2)})));
-  const Layout dictionary = {"vortex.dict", 1, {plain, Flat(1, Numbers({0}))}};
-  const auto values =
-      Unwrap(ReadColumn(FileOf(root, {"vortex.chunked", 3, {plain, constant, dictionary}})));
-  EXPECT_EQ(values->ToString(), "[\n  1,\n  2,\n  1\n]");
-}
-
-TEST(CraftedFile, KeepsAHugeSparseColumnSmall) {
-  constexpr int64_t kRows = int64_t{1} << 40;
-  const LazyArrayPtr column =
-      Unwrap(Unwrap(Open(FileOf(TypeOf(arrow::utf8()),
-                                Flat(kRows, Sparse(TextValue("x"), {1}, Strings({"b"}))))))
-                 .Column(0));
-  EXPECT_EQ(column->encoding(), LazyArray::Encoding::kSparse);
-  const auto matches =
-      Unwrap(column->Compare(LazyArray::Comparison::kEqual, arrow::MakeScalar("x")));
-  EXPECT_EQ(Unwrap(matches->CountTrue()), kRows - 1);
-}
-
-TEST(CraftedVariant, MayBeATypedConstantBesideBytes) {
-  const std::string no_keys("\1\0\0", 3);
-  const Node bytes = {
-      "vortex.parquet.variant", Fields({{1, 1}}), {}, {Strings({no_keys}), Strings({"\4"})}};
-  const Node typed =
-      Constant(Field(kVariantArm, Field(1, DTypeToProto(DType::Primitive(PType::kI32))) +
-                                      Field(2, SignedValue(5))));
-  const auto rows = Unwrap(ReadColumn(
-      FileOf(DType::Of(DType::Kind::kVariant), Flat(2, Chunked({0, 1, 2}, {bytes, typed})))));
-  const auto& values = static_cast<const arrow::BinaryArray&>(
-      *static_cast<const arrow::StructArray&>(*rows).GetFieldByName("value"));
-  EXPECT_EQ(test::ToHex(values.Value(0)), "04");
-  EXPECT_EQ(test::ToHex(values.Value(1)), "0c05");
 }
 
 }  // namespace
