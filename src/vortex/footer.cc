@@ -128,7 +128,7 @@ Result<std::shared_ptr<const Footer>> Footer::Read(std::unique_ptr<Source> sourc
   ARROW_ASSIGN_OR_RAISE(const BufferPtr tables, tail.Part(script->footer(), "footer"));
   ARROW_RETURN_NOT_OK(ReadTables(*tables, *source));
 
-  const auto footer = std::make_shared<Footer>();
+  auto footer = std::make_shared<Footer>();
   footer->columns = AsColumns(root);
   footer->schema = arrow::schema(ArrowType(footer->columns)->fields());
   ARROW_ASSIGN_OR_RAISE(footer->layout_bytes, tail.Part(script->layout(), "layout"));

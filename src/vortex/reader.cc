@@ -155,7 +155,7 @@ class VortexRowGroup final : public RowGroup {
 }  // namespace
 }  // namespace vortex
 
-Result<ColumnarFile> OpenVortex(FileRange range, std::shared_ptr<ReadMeter> meter) {
+Result<ColumnarFile> OpenVortex(FileRange range, const std::shared_ptr<ReadMeter>& meter) {
   const std::string path = range.path;
   const int64_t size = range.length;
   auto source = std::make_unique<vortex::Source>(

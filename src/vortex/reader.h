@@ -9,6 +9,6 @@
 namespace varlake {
 
 /// Reads the footer. The schema has Variants unshredded, since each chunk has its own layout.
-Result<ColumnarFile> OpenVortex(FileRange range, std::shared_ptr<ReadMeter> meter);
+Result<ColumnarFile> OpenVortex(FileRange range, const std::shared_ptr<ReadMeter>& meter);
 
 }  // namespace varlake

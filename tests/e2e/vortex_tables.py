@@ -5,7 +5,21 @@ from decimal import Decimal
 
 import pyarrow as pa
 
-WORDS = "the quick brown fox jumps over a lazy dog größer 東京 https://example.org/ ".split(" ")
+WORDS = [
+    "the",
+    "quick",
+    "brown",
+    "fox",
+    "jumps",
+    "over",
+    "a",
+    "lazy",
+    "dog",
+    "größer",
+    "東京",
+    "https://example.org/",
+    "",
+]
 INTEGERS = {
     f"{sign}int{bits}": (getattr(pa, f"{sign}int{bits}")(), low, low + 2**bits - 1)
     for bits in (8, 16, 32, 64)

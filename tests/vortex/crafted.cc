@@ -115,7 +115,7 @@ Result<VortexFile> Open(const std::string& bytes) {
 Result<std::shared_ptr<arrow::Array>> ReadColumn(const std::string& bytes) {
   ARROW_ASSIGN_OR_RAISE(const VortexFile file, Open(bytes));
   ARROW_ASSIGN_OR_RAISE(const LazyArrayPtr column, file.Column(0));
-  ARROW_ASSIGN_OR_RAISE(const auto values, column->Flatten());
+  ARROW_ASSIGN_OR_RAISE(auto values, column->Flatten());
   EXPECT_OK(values->ValidateFull());
   EXPECT_EQ(values->type()->ToString(), file.schema()->field(0)->type()->ToString());
   return values;

@@ -44,8 +44,8 @@ Node Timestamps(int64_t days, int64_t seconds, int64_t fraction) {
 }
 
 TEST(CraftedArray, GivesItsValues) {
-  const TypePtr i8 = arrow::int8();
-  const TypePtr text = arrow::utf8();
+  const TypePtr& i8 = arrow::int8();
+  const TypePtr& text = arrow::utf8();
   const Node seven_and_null = With(Numbers({7, 0}), Bools("10"));
   const struct {
     std::string name;
@@ -149,8 +149,8 @@ TEST(CraftedArray, GivesItsValues) {
 }
 
 TEST(CraftedArray, IsRefusedWithItsCause) {
-  const TypePtr i8 = arrow::int8();
-  const TypePtr text = arrow::utf8();
+  const TypePtr& i8 = arrow::int8();
+  const TypePtr& text = arrow::utf8();
   const std::string long_value = Bytes<uint32_t>({9}) + "abc";
   const struct {
     TypePtr type;

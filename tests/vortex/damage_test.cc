@@ -58,7 +58,8 @@ Status ReadSomeRows(const std::string& path) {
 /// read outside a buffer or an array that Arrow finds invalid. --gtest_repeat tries other bytes.
 /// Gives how many of the damaged files were refused.
 int Spoil(const std::filesystem::path& original, int times) {
-  static std::mt19937_64 random(1);
+  static uint64_t seed = 0;
+  std::mt19937_64 random(++seed);
   const test::TempDir folder;
   const std::string path = folder / "damaged.vortex";
   const std::string whole = test::ReadWholeFile(original);
@@ -81,10 +82,12 @@ int Spoil(const std::filesystem::path& original, int times) {
   return refused;
 }
 
-const std::filesystem::path kRecordings = VARLAKE_SOURCE_DIR "/tests/vortex/recordings";
+std::string Recording(const std::string& name) {
+  return VARLAKE_SOURCE_DIR "/tests/vortex/recordings/" + name + ".vortex";
+}
 
 TEST(VortexRecording, MostlyNullStringsStaySparse) {
-  const VortexFile file = test::Unwrap(VortexFile::Open(kRecordings / "mostly_null.vortex"));
+  const VortexFile file = test::Unwrap(VortexFile::Open(Recording("mostly_null")));
   const LazyArrayPtr notes = test::Unwrap(file.Column(0));
   EXPECT_EQ(notes->encoding(), LazyArray::Encoding::kSparse);
   EXPECT_EQ(test::Unwrap(notes->Slice(6, 36))->encoding(), LazyArray::Encoding::kConstant);
@@ -96,9 +99,9 @@ TEST(VortexRecording, MostlyNullStringsStaySparse) {
   EXPECT_EQ(test::Unwrap(notes->At(42))->ToString(), "note 42");
 }
 
-TEST(VortexDamage, SparseFile) { EXPECT_GT(Spoil(kRecordings / "mostly_null.vortex", 100), 10); }
-TEST(VortexDamage, DefaultFile) { EXPECT_GT(Spoil(kRecordings / "default.vortex", 60), 10); }
-TEST(VortexDamage, CompactFile) { EXPECT_GT(Spoil(kRecordings / "compact.vortex", 60), 10); }
+TEST(VortexDamage, SparseFile) { EXPECT_GT(Spoil(Recording("mostly_null"), 100), 10); }
+TEST(VortexDamage, DefaultFile) { EXPECT_GT(Spoil(Recording("default"), 60), 10); }
+TEST(VortexDamage, CompactFile) { EXPECT_GT(Spoil(Recording("compact"), 60), 10); }
 
 class VortexSampleDamage : public test::SharedDataTest {};
 

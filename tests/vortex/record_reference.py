@@ -14,10 +14,22 @@ sys.path.append(str(HERE.parent / "e2e"))
 from vortex_tables import seeded_table  # noqa: E402
 
 ROWS = 200
-COLUMNS = (
-    "rising small_runs small_nullable outliers_random price_nullable double_random cents_few "
-    "text_nullable key_mostly_null uuid_few seconds_random map_runs structs_runs triple_few"
-).split()
+COLUMNS = [
+    "rising",
+    "small_runs",
+    "small_nullable",
+    "outliers_random",
+    "price_nullable",
+    "double_random",
+    "cents_few",
+    "text_nullable",
+    "key_mostly_null",
+    "uuid_few",
+    "seconds_random",
+    "map_runs",
+    "structs_runs",
+    "triple_few",
+]
 
 
 def variants():

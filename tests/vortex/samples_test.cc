@@ -67,8 +67,8 @@ std::string Fraction(uint64_t x) { return Text(std::ldexp(static_cast<double>(x 
 std::string Cents(const arrow::Decimal256& unscaled) { return '"' + unscaled.ToString(2) + '"'; }
 
 std::vector<Sample> Integers() {
-  const auto i32 = arrow::int32();
-  const auto u32 = arrow::uint32();
+  const auto& i32 = arrow::int32();
+  const auto& u32 = arrow::uint32();
   const Formula runs = [](int64_t i, Random&) { return Text(i % 1024 / 50 + (i < 1024 ? 0 : 10)); };
   const Formula sums = [sum = uint64_t{1'700'000'000'000'000'000}](int64_t, Random& x) mutable {
     return Text(sum += x() % 1000);
@@ -105,7 +105,7 @@ std::vector<Sample> Integers() {
 }
 
 std::vector<Sample> Floats() {
-  const auto f64 = arrow::float64();
+  const auto& f64 = arrow::float64();
   return {
       {"alp_double_2048rows", f64, 2048, 0xFEEDBEEF, [](int64_t, Random& x) { return Price(x()); }},
       {"nullable_alp_2048rows", f64, 2048, 0xFEEBDAED,

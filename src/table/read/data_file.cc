@@ -21,9 +21,12 @@ Result<bool> IsVortex(const FileRange& range, const std::shared_ptr<ReadMeter>& 
 Result<ColumnarFile> OpenDataFile(const FileRange& range, const std::shared_ptr<ReadMeter>& meter) {
   // The name only says what to try first, which spares each well-named file a read.
   const bool named_vortex = range.path.ends_with(".vortex");
-  Result<ColumnarFile> file = (named_vortex ? OpenVortex : OpenParquet)(range, meter);
+  const auto open = [&](bool as_vortex) {
+    return as_vortex ? OpenVortex(range, meter) : OpenParquet(range, meter);
+  };
+  Result<ColumnarFile> file = open(named_vortex);
   if (file.ok() || IsVortex(range, meter).ValueOr(named_vortex) == named_vortex) return file;
-  Result<ColumnarFile> other = (named_vortex ? OpenParquet : OpenVortex)(range, meter);
+  Result<ColumnarFile> other = open(!named_vortex);
   return other.ok() || !named_vortex ? other : file;
 }
 

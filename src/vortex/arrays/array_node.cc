@@ -57,8 +57,7 @@ Result<BufferPtr> ArrayNode::Buffer(int64_t index) const {
 std::optional<uint64_t> ArrayNode::NullCount() const {
   if (!dtype_->nullable) return 0;
   const fb::Stats* stats = stored_->stats();
-  if (stats == nullptr || !stats->null_count().has_value()) return std::nullopt;
-  return *stats->null_count();
+  return stats != nullptr ? stats->null_count() : std::nullopt;
 }
 
 bool ArrayNode::IsAllNull() const {

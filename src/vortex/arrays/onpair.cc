@@ -32,7 +32,9 @@ class Tokens {
     tokens.places_.resize(count);
     for (int64_t i = 0; i < count; ++i) {
       const int64_t size = starts[i + 1] - starts[i];
-      if (size > kLongestToken) return Status::Invalid("an OnPair token has ", size, " bytes");
+      if (size == 0 || size > kLongestToken) {
+        return Status::Invalid("an OnPair token has ", size, " bytes");
+      }
       tokens.places_[i] = (starts[i] - starts[0]) << kSizeBits | size;
     }
     tokens.bytes_.Append(std::string_view(bytes).substr(starts[0], starts[count] - starts[0]));
@@ -40,34 +42,39 @@ class Tokens {
     return tokens;
   }
 
-  /// Appends the tokens of `codes` to `out`, and notes in `ends` where each ends.
-  template <typename Code>
-  Status Expand(std::span<const Code> codes, ByteBuffer& out, uint32_t* ends) const {
-    for (size_t first = 0; first < codes.size(); first += kBlockCodes) {
-      const auto block = codes.subspan(first, std::min(kBlockCodes, codes.size() - first));
-      out.Reserve(block.size() * kLongestToken);
-      out.Extend(ExpandBlock(block, out.data(), out.size(), ends + first) - out.size());
-      if (out.size() > INT32_MAX) return TooLarge();
-    }
-    return Status::OK();
-  }
+  /// The room is checked only once for so many codes, and so needs slack for their longest tokens.
+  static constexpr size_t kBlock = 128;
 
-  /// Room for the longest tokens is reserved for this many at a time, to stay near what is used.
-  static constexpr size_t kBlockCodes = 512;
+  /// Writes the tokens of `codes` to `out` from `positions[0]` on, and notes after that where each
+  /// ends. False if they come to more than `room`.
+  Result<bool> Expand(ArrayPtr codes, char* out, size_t room, uint32_t* positions) const {
+    ARROW_ASSIGN_OR_RAISE(codes, lazy::CheckedCodes(std::move(codes), std::ssize(places_)));
+    const size_t count = codes->length();
+    return lazy::VisitUnsigned(codes->type()->byte_width(), [&]<typename Code>(Code) {
+      const Code* values = codes->data()->GetValues<Code>(1);
+      for (size_t first = 0; first < count; first += kBlock) {
+        const size_t size = std::min(kBlock, count - first);
+        if (ExpandBlock(std::span(values + first, size), out, positions + first) > room)
+          return false;
+      }
+      return true;
+    });
+  }
 
  private:
   static constexpr int kSizeBits = 8;
 
   /// Every token is copied as if it were of the longest kind, so no branch depends on the data.
   template <typename Code>
-  size_t ExpandBlock(std::span<const Code> codes, char* out, size_t end, uint32_t* ends) const {
+  size_t ExpandBlock(std::span<const Code> codes, char* out, uint32_t* positions) const {
+    size_t end = *positions;
     const uint32_t* places = places_.data();
     const char* bytes = bytes_.data();
 #pragma GCC unroll 8
     for (const Code code : codes) {
       const uint32_t place = places[code];
       std::memcpy(out + end, bytes + (place >> kSizeBits), kLongestToken);
-      *ends++ = end += static_cast<uint8_t>(place);
+      *++positions = end += static_cast<uint8_t>(place);
     }
     return end;
   }
@@ -97,10 +104,10 @@ class OnPair final : public LazyArray {
   Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
     ARROW_ASSIGN_OR_RAISE(const Integers starts, lazy::ReadOffsets(*parts_.code_offsets, offset,
                                                                    length, parts_.codes->length()));
-    ARROW_ASSIGN_OR_RAISE(ArrayPtr codes,
-                          parts_.codes->Flatten(starts[0], starts[length] - starts[0]));
-    return Strings(std::move(codes), starts.values,
-                   [&](const LazyArray& part) { return part.Flatten(offset, length); });
+    return Strings(
+        starts.values,
+        [&](int64_t first, int64_t count) { return parts_.codes->Flatten(first, count); },
+        [&](const LazyArray& part) { return part.Flatten(offset, length); });
   }
 
   Result<ArrayPtr> DoTake(lazy::Rows rows) const override {
@@ -115,55 +122,74 @@ class OnPair final : public LazyArray {
     for (size_t i = 0; i < ranges.size(); ++i) {
       std::iota(places.begin() + starts[i], places.begin() + starts[i + 1], ranges[i].start);
     }
-    ARROW_ASSIGN_OR_RAISE(ArrayPtr codes, parts_.codes->Take(places));
-    return Strings(std::move(codes), starts,
-                   [&](const LazyArray& part) { return part.Take(rows); });
+    return Strings(
+        starts,
+        [&](int64_t first, int64_t count) {
+          return parts_.codes->Take(std::span(places).subspan(first, count));
+        },
+        [&](const LazyArray& part) { return part.Take(rows); });
   }
 
-  /// The codes of row `i` begin at `starts[i] - starts[0]`. `read` gives a child's same rows.
-  template <typename Read>
-  Result<ArrayPtr> Strings(ArrayPtr codes, std::span<const int64_t> starts, Read read) const {
+  using ReadCodes = std::function<Result<ArrayPtr>(int64_t first, int64_t count)>;
+
+  /// The codes of row `i` are those from `starts[i]` on. `read` gives a child's same rows.
+  Result<ArrayPtr> Strings(std::span<const int64_t> starts, const ReadCodes& read_codes,
+                           const std::function<Result<ArrayPtr>(const LazyArray&)>& read) const {
     ARROW_ASSIGN_OR_RAISE(const Integers sizes, Integers::Of(read(*parts_.lengths), "lengths"));
     BufferPtr validity;
     if (parts_.validity != nullptr) {
       ARROW_ASSIGN_OR_RAISE(const ArrayPtr valid, read(*parts_.validity));
       ARROW_ASSIGN_OR_RAISE(validity, lazy::TrueBitsOf(*valid));
     }
-    ByteBuffer bytes;
-    const uint64_t claimed =
-        std::reduce(sizes.values.begin(), sizes.values.end(), uint64_t{0}, std::plus<uint64_t>());
-    bytes.Reserve(std::min<uint64_t>(claimed, codes->length() * kLongestToken) +
-                  Tokens::kBlockCodes * kLongestToken);
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr positions, Expand(std::move(codes), bytes));
-
-    const auto* position_of_code = positions->data_as<uint32_t>();
+    uint64_t claimed = 0;
+    for (const int64_t size : sizes.values) claimed += size;
+    const uint64_t most =
+        std::min<uint64_t>((starts.back() - starts[0]) * kLongestToken, INT32_MAX);
     std::vector<int64_t> offsets(starts.size());
+    ARROW_ASSIGN_OR_RAISE(BufferPtr text,
+                          Expand(starts, read_codes, std::min(claimed, most), offsets));
+    if (text == nullptr) {
+      // The length of a NULL row may be anything.
+      ARROW_ASSIGN_OR_RAISE(text, Expand(starts, read_codes, most, offsets));
+      if (text == nullptr) return TooLarge();
+    }
     for (size_t i = 0; i < sizes.values.size(); ++i) {
-      offsets[i + 1] = position_of_code[starts[i + 1] - starts[0]];
       if (offsets[i + 1] - offsets[i] != sizes[i] && lazy::IsSet(validity, i)) {
         return Status::Invalid("an OnPair value does not have the length that is stored for it");
       }
     }
-    const BufferPtr text = bytes.Finish();
     ARROW_RETURN_NOT_OK(lazy::CheckUtf8(*type(), offsets, text, validity));
     return lazy::MakeText(type(), offsets, text, std::move(validity));
   }
 
-  /// Gives where each code's token begins in `out`, and the last ends.
-  Result<BufferPtr> Expand(ArrayPtr codes, ByteBuffer& out) const {
+  /// Fills in `offsets`. Null if the rows come to more than `room` bytes.
+  Result<BufferPtr> Expand(std::span<const int64_t> starts, const ReadCodes& read_codes,
+                           size_t room, std::span<int64_t> offsets) const {
+    // So few that they and their positions stay in the cache.
+    constexpr int64_t kCodesAtOnce = 16 << 10;
     ARROW_ASSIGN_OR_RAISE(const Tokens* tokens, tokens_.Get([&] {
       return Tokens::Make(*parts_.token_bytes, *parts_.token_offsets);
     }));
-    ARROW_ASSIGN_OR_RAISE(codes,
-                          lazy::CheckedCodes(std::move(codes), parts_.token_offsets->length() - 1));
-    const size_t count = codes->length();
-    ARROW_ASSIGN_OR_RAISE(BufferPtr positions, lazy::Allocate((count + 1) * sizeof(uint32_t)));
-    auto* ends = positions->mutable_data_as<uint32_t>();
-    *ends++ = 0;
-    ARROW_RETURN_NOT_OK(lazy::VisitUnsigned(codes->type()->byte_width(), [&]<typename Code>(Code) {
-      return tokens->Expand(std::span(codes->data()->GetValues<Code>(1), count), out, ends);
-    }));
-    return positions;
+    ARROW_ASSIGN_OR_RAISE(BufferPtr text, lazy::Allocate(room + Tokens::kBlock * kLongestToken));
+    const int64_t most_codes = std::min(kCodesAtOnce, starts.back() - starts[0]);
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr scratch,
+                          lazy::Allocate((most_codes + 1) * sizeof(uint32_t)));
+    auto* positions = scratch->mutable_data_as<uint32_t>();
+    positions[0] = 0;
+    size_t row = 0;
+    for (int64_t first = starts[0], count = 0; first < starts.back(); first += count) {
+      count = std::min(kCodesAtOnce - first % kCodesAtOnce, starts.back() - first);
+      ARROW_ASSIGN_OR_RAISE(ArrayPtr codes, read_codes(first, count));
+      ARROW_ASSIGN_OR_RAISE(
+          const bool fits,
+          tokens->Expand(std::move(codes), text->mutable_data_as<char>(), room, positions));
+      if (!fits) return nullptr;
+      for (; row < starts.size() && starts[row] <= first + count; ++row) {
+        offsets[row] = positions[starts[row] - first];
+      }
+      positions[0] = positions[count];
+    }
+    return text;
   }
 
   OnPairParts parts_;

@@ -38,7 +38,7 @@ Result<DataPtr> GroupOf(const arrow::Field& field, const DataPtr& member) {
 Result<DataPtr> TypedValueOf(const DataPtr& tree) {
   const arrow::Type::type id = tree->type->id();
   if (id != arrow::Type::STRUCT && id != arrow::Type::LIST) return tree;
-  const DataPtr typed = tree->Copy();
+  DataPtr typed = tree->Copy();
   arrow::FieldVector groups;
   for (size_t i = 0; i < tree->child_data.size(); ++i) {
     const arrow::Field& field = *tree->type->field(i);

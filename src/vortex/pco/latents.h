@@ -26,7 +26,7 @@ class Latents {
     code_ = &code;
     left_ = std::max<int64_t>(size - leading, 0);
     if (left_ != 0 && code.states.empty()) return Status::Invalid("a pco chunk has no bins");
-    bytes_.Reserve((leading + count + kBatchSize) * sizeof(L));
+    bytes_.Reserve((leading + std::min(left_, count + kBatchSize)) * sizeof(L));
     for (int64_t i = 0; i < leading; ++i)
       bytes_.AppendValue(static_cast<L>(in.Read(8 * sizeof(L))));
     for (uint32_t& state : states_) state = in.ReadSmall(code.size_log);
