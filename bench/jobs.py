@@ -10,6 +10,7 @@ from bench import life, queries
 from bench.forms import forms
 from bench.report import Comparison, Row, spread
 from bench.systems import SHORT_ROUNDS, Bench, check_agreement, size_of, timed
+from bench.vortex_read import vortex
 from tools import datasets
 
 PEAK_MEMORY_TARGET = 600e6
@@ -150,6 +151,7 @@ JOBS = {
         policies,
         real,
         forms,
+        vortex,
         *life.JOBS,
         *queries.JOBS,
     )
