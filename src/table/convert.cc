@@ -11,6 +11,7 @@
 #include "varlake/ingest/row_builder.h"
 #include "varlake/table/files/distribute.h"
 #include "varlake/table/write/staging.h"
+#include "varlake/table/write/write_input.h"
 #include "varlake/variant/arrow_type.h"
 
 namespace varlake {
@@ -66,13 +67,16 @@ Result<ConvertSummary> WriteColumns(const StagedInput& staged,
   return ConvertSummary{.rows = staged.num_rows, .warnings = staged.warnings};
 }
 
-Result<ConvertSummary> JsonToColumns(const std::string& input, const ColumnarOutput& output,
-                                     const ConvertOptions& options) {
-  const WriteOptions write{.documents = options.documents, .resources = options.resources};
-  TableSpec spec{.options = write};
-  ARROW_ASSIGN_OR_RAISE(spec.document_schema, DocumentSchema(options.documents.schema));
+Result<ConvertSummary> DocumentsToColumns(const std::string& input, const ColumnarOutput& output,
+                                          const ConvertOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(
+      const WriteInput opened,
+      OpenConvertInput(input, {.documents = options.documents, .resources = options.resources}));
+  TableSpec spec{.options = opened.options};
+  ARROW_ASSIGN_OR_RAISE(spec.document_schema, DocumentSchema(opened.options.documents.schema));
   ARROW_RETURN_NOT_OK(ForcedLayouts(options.documents.shredding, *spec.document_schema));
-  ARROW_ASSIGN_OR_RAISE(const auto staged, StageJson({input}, spec, nullptr, write));
+  ARROW_ASSIGN_OR_RAISE(const auto staged,
+                        StageInput(*opened.reader, spec, nullptr, opened.options));
   return WriteColumns(*staged, spec.document_schema, output, options);
 }
 
@@ -112,10 +116,24 @@ Result<ConvertSummary> RowsToJson(ScanReader& rows, const OutputPtr& file) {
   return summary;
 }
 
+bool ReshapesRows(const DocumentOptions& documents) {
+  return !documents.schema.empty() || documents.key_order || !documents.records.empty() ||
+         (documents.format != InputFormat::kAuto && documents.format != InputFormat::kParquet);
+}
+
+/// Whether the input is one columnar file, whose rows are wanted as they are.
+Result<bool> IsScanned(const std::string& input, const DocumentOptions& documents) {
+  if (!FormatOf(input) || ReshapesRows(documents)) return false;
+  ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(input));
+  ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(input));
+  return entry.has_value();
+}
+
 Result<ConvertSummary> ConvertInto(const std::string& input, const OutputPtr& file,
                                    std::optional<FileFormat> format,
                                    const ConvertOptions& options) {
-  if (!FormatOf(input)) return JsonToColumns(input, {*format, file}, options);
+  ARROW_ASSIGN_OR_RAISE(const bool is_scanned, IsScanned(input, options.documents));
+  if (format && !is_scanned) return DocumentsToColumns(input, {*format, file}, options);
   ARROW_ASSIGN_OR_RAISE(const auto rows, Scan({input}, {.resources = options.resources}));
   return format ? RowsToColumns(*rows, {*format, file}, options) : RowsToJson(*rows, file);
 }
@@ -129,8 +147,9 @@ Status CheckRequest(const std::string& input, const std::string& output,
   if (!FormatOf(input) && !FormatOf(output)) {
     return UsageError("one of the two files must end in .parquet or .vortex");
   }
-  if (FormatOf(input) && (!documents.schema.empty() || documents.key_order)) {
-    return UsageError("a schema and a key order apply only to JSON input");
+  if (IsJson(output) && ReshapesRows(documents)) {
+    return UsageError(
+        "a schema, a key order, a format and records apply only to Parquet and Vortex output");
   }
   if (IsJson(output) && !documents.shredding.empty()) {
     return UsageError("shredding applies only to Parquet and Vortex output");

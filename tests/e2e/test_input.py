@@ -260,6 +260,21 @@ def test_typed_columns_are_kept(tmp_path, table, form):
     assert all(kept in (None, as_arrow(table)[name].type) for name, (_, _, kept) in TYPED.items())
 
 
+def test_convert_takes_what_write_takes(tmp_path):
+    out = tmp_path / "out.parquet"
+    run("convert", "-", out, stdin=serialized(ROWS, "stream"))
+    assert as_arrow(out).to_pylist() == ROWS.to_pylist()
+    for name in "a", "b":
+        saved(
+            tmp_path / "in" / f"{name}.parquet", serialized(pa.table({"n": [name, "7"]}), "parquet")
+        )
+    run("convert", tmp_path / "in/*.parquet", out)
+    assert column(out, "n") == ["a", "7", "b", "7"]
+    flags = ("--schema", "n int", "--rejects", tmp_path / "rejects")
+    assert "documents rejected" in run("convert", tmp_path / "in/a.parquet", out, *flags).stderr
+    assert column(out, "n") == [7]
+
+
 def test_columns_taken_whole_equal_those_that_go_through_documents(tmp_path):
     rows = pa.concat_tables([ROWS.drop(["huge", "pairs"])] * 3000).combine_chunks()
     rows = rows.set_column(0, "id", pa.array(range(len(rows))))

@@ -124,8 +124,9 @@ Result<WriteInput> OpenWriteInput(const hudi::TableLocation& table, std::vector<
 
 Result<WriteInput> OpenConvertInput(const std::string& pattern, const WriteOptions& options) {
   ARROW_ASSIGN_OR_RAISE(const auto files, ExpandInputs({pattern}, options.documents.rejects));
-  ARROW_ASSIGN_OR_RAISE(WriteInput input,
-                        Open(FileInputs(files), options, ReadOptionsFor(options, options)));
+  ReadOptions read = ReadOptionsFor(options, options);
+  read.table_columns.clear();
+  ARROW_ASSIGN_OR_RAISE(WriteInput input, Open(FileInputs(files), options, read));
   ARROW_ASSIGN_OR_RAISE(input.options.documents.schema, SchemaFor(input));
   return input;
 }
