@@ -68,6 +68,7 @@ class WriteOptions(DocumentOptions, Retention, total=False):
     order_by: Texts
     partition_by: Texts
     type: Literal["mor", "cow"] | None
+    base_format: Literal["parquet", "vortex"] | None
     log_format: Literal["parquet", "avro"] | None
     cdc: Literal["op_key_only", "data_before", "data_before_after"] | None
     file_size: Size

@@ -120,6 +120,8 @@ void Fill(OptionReader& from, WriteOptions& options) {
                                {"overwrite", WriteOperation::kOverwrite}});
   from.Choose<TableType>("type", options.type,
                          {{"mor", TableType::kMergeOnRead}, {"cow", TableType::kCopyOnWrite}});
+  from.Choose<FileFormat>("base_format", options.base_format,
+                          {{"parquet", FileFormat::kParquet}, {"vortex", FileFormat::kVortex}});
   from.Choose<LogFormat>("log_format", options.log_format,
                          {{"parquet", LogFormat::kParquet}, {"avro", LogFormat::kAvro}});
   from.Choose<ChangeLogging>("cdc", options.cdc,
