@@ -19,9 +19,9 @@ constexpr size_t kMostPerColumn = INT32_MAX;
 
 Status TooLarge() { return Status::CapacityError("a few rows of one column exceed 2 GiB"); }
 
-const arrow::DataType& WithoutExtension(const arrow::DataType& type) {
-  if (type.id() != arrow::Type::EXTENSION) return type;
-  return *static_cast<const arrow::ExtensionType&>(type).storage_type();
+const arrow::DataType& WithoutExtension(const arrow::DataType* type) {
+  if (type->id() != arrow::Type::EXTENSION) return *type;
+  return *static_cast<const arrow::ExtensionType*>(type)->storage_type();
 }
 
 /// The plain form of rows of a dictionary, whose values may be NULL too.
@@ -29,7 +29,7 @@ Result<std::shared_ptr<arrow::ArrayData>> Decoded(const arrow::ArrayData& array,
                                                   int64_t count) {
   auto indices = array.Slice(first, count);
   indices->type =
-      static_cast<const arrow::DictionaryType&>(WithoutExtension(*array.type)).index_type();
+      static_cast<const arrow::DictionaryType&>(WithoutExtension(array.type.get())).index_type();
   indices->dictionary = nullptr;
   ARROW_ASSIGN_OR_RAISE(const arrow::Datum values, arrow::compute::Take(array.dictionary, indices));
   return values.array();
@@ -56,7 +56,7 @@ void Widen(const arrow::ArrayData& array, int64_t first, const Bitmap& present, 
 Result<Shape> Shape::Make(const arrow::Field& field) {
   Shape shape{.name = field.name()};
   ARROW_ASSIGN_OR_RAISE(shape.type, DTypeFromArrow(field));
-  const arrow::DataType* type = &WithoutExtension(*field.type());
+  const arrow::DataType* type = &WithoutExtension(field.type().get());
   if (type->id() == arrow::Type::DICTIONARY) {
     type = static_cast<const arrow::DictionaryType*>(type)->value_type().get();
   }
@@ -115,7 +115,7 @@ Status Column::AppendPresent(const arrow::ArrayData& array, int64_t first, const
   }
   if (present.count() == 0) return Status::OK();
   if (!children_.empty()) {
-    const arrow::Type::type id = WithoutExtension(*array.type).id();
+    const arrow::Type::type id = WithoutExtension(array.type.get()).id();
     return id == arrow::Type::LARGE_LIST || id == arrow::Type::LARGE_LIST_VIEW
                ? AppendLists<int64_t>(array, first, present)
                : AppendLists<int32_t>(array, first, present);
@@ -152,7 +152,7 @@ void Column::AppendNumbers(const arrow::ArrayData& array, int64_t first, const B
 }
 
 void Column::AppendDecimals(const arrow::ArrayData& array, int64_t first, const Bitmap& present) {
-  const size_t given = WithoutExtension(*array.type).byte_width();
+  const size_t given = WithoutExtension(array.type.get()).byte_width();
   const char* values = array.buffers[1]->data_as<char>() + first * given;
   present.ForEachSet([&](size_t row) {
     std::array<char, 32> wide;
@@ -163,7 +163,7 @@ void Column::AppendDecimals(const arrow::ArrayData& array, int64_t first, const 
 }
 
 Status Column::AppendStrings(const arrow::ArrayData& array, int64_t first, const Bitmap& present) {
-  const arrow::DataType& type = WithoutExtension(*array.type);
+  const arrow::DataType& type = WithoutExtension(array.type.get());
   if (arrow::is_binary_like(type.id())) {
     const std::span offsets(array.buffers[1]->data_as<int32_t>() + first, present.size() + 1);
     if (strings_.memory() + (offsets.back() - offsets.front()) > kMostPerColumn) return TooLarge();
