@@ -89,7 +89,7 @@ class SqlCommand final : public Command {
         const pid_t child,
         StartFeeding({python, "-c", kProgram, mode, std::to_string(common.resources.threads),
                       std::to_string(memory == Resources().memory_limit ? 0 : memory), query_}));
-    const Status printed = Print(explain_ && !common.output ? std::nullopt : std::optional(format));
+    Status printed = Print(explain_ && !common.output ? std::nullopt : std::optional(format));
     ::close(STDIN_FILENO);
     int outcome = 0;
     while (::waitpid(child, &outcome, 0) < 0 && errno == EINTR) {

@@ -9,6 +9,7 @@
 //
 // The names are those of the command's flags, with `_` for `-`. Sizes are in bytes, durations in
 // seconds, switches "true" or "false", and a name is repeated where its flag would be.
+// `commit_every` is a number of documents, or a time such as "500ms".
 //
 // All functions may be called from several threads at once.
 
@@ -45,6 +46,7 @@ typedef struct VarlakeWriteSummary {
   int64_t stale;
   int64_t skipped;
   int64_t rejected;
+  int64_t replaced;
   /// The commit. Empty if there was nothing to change.
   char instant[24];
 } VarlakeWriteSummary;

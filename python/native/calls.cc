@@ -47,7 +47,7 @@ std::optional<Progress> Job::progress() const {
 }
 
 nb::str Text(std::string_view bytes) {
-  PyObject* text = PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace");
+  PyObject* text = PyUnicode_DecodeUTF8(bytes.data(), bytes.size(), "replace");
   if (text == nullptr) nb::raise_python_error();
   return nb::steal<nb::str>(text);
 }

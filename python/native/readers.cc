@@ -127,6 +127,12 @@ nb::dict StatisticsOf(const Handle& handle) {
   return result;
 }
 
+nb::list WarningsOf(const Handle& handle) {
+  const auto scan = handle.reader->source<ScanReader>();
+  if (scan == nullptr) return {};
+  return Texts(WithoutGil([&] { return Result<std::vector<std::string>>(scan->warnings()); }));
+}
+
 void SaveCursor(const Handle& handle) {
   const auto changes = handle.reader->source<ChangeReader>();
   if (changes == nullptr) Raise(UsageError("read the changes before saving the cursor"));
@@ -148,7 +154,7 @@ void BindReaders(nb::module_& module) {
       .def("stop", [](Handle& it) { it.reader->Stop(); })
       .def("close", [](Handle& it) { WithoutGil([&] { return it.reader->Close(); }); })
       .def("check", [](Handle& it) { WithoutGil([&] { return it.reader->error(); }); })
-      .def("warnings", [](Handle& /*it*/) { return nb::list(); })
+      .def("warnings", WarningsOf)
       .def("statistics", StatisticsOf)
       .def("save_cursor", SaveCursor);
   module.def("scan", PlanScan);

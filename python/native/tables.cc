@@ -17,6 +17,8 @@ nb::object InstantOf(const std::string& instant) {
 
 nb::dict FieldsOf(const WriteSummary& summary) {
   nb::dict fields;
+  fields["read"] = summary.read;
+  fields["replaced"] = summary.replaced;
   fields["inserted"] = summary.inserted;
   fields["updated"] = summary.updated;
   fields["deleted"] = summary.deleted;
@@ -60,6 +62,28 @@ nb::dict FieldsOf(const ConvertSummary& summary) {
   return fields;
 }
 
+nb::dict FieldsOf(const VerifyReport& report) {
+  nb::list problems;
+  for (const auto& [check, message] : report.problems) {
+    problems.append(nb::make_tuple(Text(check), Text(message)));
+  }
+  nb::dict fields;
+  fields["problems"] = problems;
+  fields["warnings"] = Texts(report.warnings);
+  fields["instants"] = report.instants;
+  fields["files"] = report.files;
+  fields["rows"] = report.rows;
+  fields["variants"] = report.variants;
+  fields["documents"] = report.documents;
+  return fields;
+}
+
+nb::dict FieldsOf(const std::shared_ptr<arrow::RecordBatch>& listing) {
+  nb::dict fields;
+  fields["batch"] = ExportBatch(*listing);
+  return fields;
+}
+
 /// Binds `operation(arguments..., options)` as `name(job, arguments..., keywords)`.
 template <typename Options, typename... Arguments, typename Operation>
 void Bind(nb::module_& module, const char* name, Operation operation) {
@@ -68,6 +92,8 @@ void Bind(nb::module_& module, const char* name, Operation operation) {
                auto options = Parse<Options>(keywords);
                if constexpr (requires { options.on_progress; })
                  options.on_progress = job.Reporter();
+               if constexpr (requires { options.write; })
+                 options.write.on_progress = job.Reporter();
                return FieldsOf(job.Run([&] { return operation(arguments..., options); }));
              });
 }
@@ -129,6 +155,11 @@ void BindTables(nb::module_& module) {
   Bind<RewriteOptions, string, string>(module, "cluster", Cluster);
   Bind<CleanOptions, string>(module, "clean", Clean);
   Bind<ConvertOptions, string, string>(module, "convert", Convert);
+  Bind<PathsOptions, Strings>(module, "paths", Paths);
+  Bind<VerifyOptions, string>(module, "verify", Verify);
+  module.def("pin", [](Job& job, const string& table, const Strings& pin, const Strings& unpin) {
+    return Texts(job.Run([&] { return Pin(table, pin, unpin); }));
+  });
   module.def("history", [](const string& table) {
     return ExportBatch(*WithoutGil([&] { return History(table); }));
   });

@@ -8,7 +8,7 @@ varlake.sql("select data:kind, count(*) from 'lake/events' group by all").to_arr
 """
 
 from varlake import _native, variant
-from varlake._files import VortexFile, convert, scan
+from varlake._files import VortexFile, convert, paths, scan
 from varlake._readers import Changes, Scan
 from varlake._rows import Listing, Rows
 from varlake._sql.query import Query, sql
@@ -29,6 +29,7 @@ from varlake.summaries import (
     Progress,
     RewriteSummary,
     ScanStatistics,
+    VerifyReport,
 )
 
 __version__ = _native.version
@@ -53,9 +54,11 @@ __all__ = [
     "UsageError",
     "VarlakeError",
     "VarlakeWarning",
+    "VerifyReport",
     "VortexFile",
     "WriteSummary",
     "convert",
+    "paths",
     "scan",
     "sql",
     "variant",

@@ -20,16 +20,16 @@ from varlake.summaries import ConvertSummary
 
 def expand(sources: Location | Iterable[Location]) -> list[str]:
     """A name that exists is never taken for a pattern."""
-    paths = []
+    found = []
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
         path = location(source)
         if os.path.exists(path) or not glob.has_magic(os.fspath(source)):
-            paths.append(path)
+            found.append(path)
         elif matches := glob.glob(os.path.expanduser(source), recursive=True):
-            paths += sorted(map(location, matches))
+            found += sorted(map(location, matches))
         else:
             raise NotFoundError(f"{os.fspath(source)}: no such file")
-    return paths
+    return found
 
 
 def scan(
@@ -51,6 +51,21 @@ def convert(
     """Converts between JSON, Parquet and Vortex by extension. Only success replaces `target`."""
     fields = Operation(options).run(_native.convert, location(source), location(target))
     return ConvertSummary(**fields)
+
+
+def paths(
+    source: Location | Iterable[Location],
+    *,
+    all_keys: bool = False,
+    variant: Texts = None,
+    **options: Unpack[DocumentOptions],
+) -> Listing:
+    """The paths in the Variants of a table or of files, JSON too: types, counts and shredding.
+
+    `all_keys` lists the keys of objects that are used as maps one by one.
+    """
+    operation = Operation({"all_keys": all_keys, "variant": variant, **options})
+    return Listing(batch_of(operation.run(_native.paths, expand(source))["batch"]))
 
 
 class VortexFile:

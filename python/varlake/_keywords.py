@@ -15,6 +15,10 @@ def joined(texts: Any) -> Any:
     return ", ".join(texts) if isinstance(texts, list | tuple) else texts
 
 
+def listed(texts: Any) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts or ())
+
+
 def size_in_bytes(size: Any) -> int:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?", str(size).lower())
     unit = (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1) if found and found[2] else 1
@@ -29,6 +33,14 @@ def _seconds(duration: Any) -> int:
     if found := re.fullmatch(r"(\d+)([smhd])", str(duration)):
         return int(found[1]) * _SECONDS[found[2]]
     raise UsageError(f"{duration!r} is not a duration such as '90s', '12h' or '7d'")
+
+
+def _interval(limits: Any) -> Any:
+    if isinstance(limits, list | tuple):
+        return list(map(_interval, limits))
+    if isinstance(limits, timedelta):
+        return f"{limits // timedelta(milliseconds=1)}ms"
+    return f"{_seconds(limits) * 1000}ms" if re.fullmatch(r"\d+[smhd]", str(limits)) else limits
 
 
 def _time(time: Any) -> Any:
@@ -49,6 +61,7 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["as_of", "since", "until"], _time),
     **dict.fromkeys(["cursor", "rejects"], location),
     **dict.fromkeys(["retain", "retain_tombstones"], _seconds),
+    "commit_every": _interval,
 }
 
 

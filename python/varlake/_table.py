@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pyarrow as pa
 
-from varlake import _display, _native
+from varlake import _display, _files, _native
 from varlake._arrow import batch_of
 from varlake._inputs import Data, write_data
-from varlake._keywords import joined, location
+from varlake._keywords import joined, listed, location
 from varlake._readers import Changes, Scan
 from varlake._rows import Listing
-from varlake._work import Operation
+from varlake._work import Operation, interruptibly
 from varlake.errors import UsageError
 from varlake.options import (
+    DocumentOptions,
     Location,
     Resources,
     Retention,
@@ -25,7 +27,7 @@ from varlake.options import (
     Time,
     WriteOptions,
 )
-from varlake.summaries import CleanSummary, RewriteSummary
+from varlake.summaries import CleanSummary, RewriteSummary, VerifyReport
 
 if TYPE_CHECKING:
     import pandas
@@ -108,6 +110,30 @@ class Table:
         operation = Operation({"dry_run": dry_run, **options})
         return CleanSummary(**operation.run(_native.clean, self._writable()))
 
+    def paths(self, *, all_keys: bool = False, **options: Unpack[Resources]) -> Listing:
+        """The paths in the table's Variants now, with their types, counts and shredding."""
+        return _files.paths(self.path, all_keys=all_keys, **options)
+
+    def pin(self, paths: Texts = None, *, unpin: Texts = None) -> list[str]:
+        """Keeps paths shredded however rare they are, or no longer, and lists the pinned ones."""
+        job, changes = _native.Job(), [listed(paths), listed(unpin)]
+        table = self._writable() if any(changes) else self.path
+        return interruptibly(lambda: _native.pin(job, table, *changes), job.stop)
+
+    def verify(
+        self,
+        against: Location | Sequence[Location] | None = None,
+        *,
+        partial: bool = False,
+        **options: Unpack[DocumentOptions],
+    ) -> VerifyReport:
+        """Checks the timeline, files, keys and every Variant, and changes nothing.
+
+        The inputs `against`, applied in order, must give the table's rows: all, unless `partial`.
+        """
+        operation = Operation({"against": against, "partial": partial, **options})
+        return VerifyReport(**operation.run(_native.verify, self.path))
+
     def _writable(self) -> str:
         if self.as_of is not None:
             raise UsageError(f"{self!r} is the table's past, which cannot be changed")
@@ -131,16 +157,19 @@ class Table:
 class WriteSummary:
     """The counts of a write, which also stands for its table: `summary.scan()` works.
 
-    Each document is counted once. `stale` ones lost to a greater ordering value, and `skipped` ones
-    inserted a key that was there or deleted one that was not. `instant` is None without a change.
+    `read` is the sum of `inserted`, `updated`, `deleted`, `stale` and `rejected`. Stale documents
+    changed no row; `skipped` counts those of them that did not lose by their ordering value.
+    `replaced` counts the rows that an overwrite removed. `instant` is None without a change.
     """
 
+    read: int
     inserted: int
     updated: int
     deleted: int
     stale: int
     skipped: int
     rejected: int
+    replaced: int
     instant: str | None
     input_bytes: int = field(repr=False)
     created_table: bool = field(repr=False)

@@ -43,6 +43,22 @@ class ConvertSummary:
     warnings: list[str]
 
 
+@dataclass(frozen=True)
+class VerifyReport:
+    """True if the table passed. A problem is the check that found it, and a message."""
+
+    problems: list[tuple[str, str]]
+    warnings: list[str]
+    instants: int
+    files: int
+    rows: int
+    variants: int
+    documents: int
+
+    def __bool__(self) -> bool:
+        return not self.problems
+
+
 class Count(NamedTuple):
     """How much was read, of how much there is."""
 

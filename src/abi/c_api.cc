@@ -55,7 +55,8 @@ Status Report(const Result<WriteSummary>& summary, VarlakeWriteSummary* out) {
           .deleted = summary->deleted,
           .stale = summary->stale,
           .skipped = summary->skipped,
-          .rejected = summary->rejected};
+          .rejected = summary->rejected,
+          .replaced = summary->replaced};
   summary->instant.copy(out->instant, sizeof(out->instant) - 1);
   return Status::OK();
 }
@@ -71,7 +72,7 @@ const char* varlake_message() { return last_message.c_str(); }
 
 VarlakeStatus varlake_write(const char* table, const char* const* inputs,
                             const char* const* options, VarlakeWriteSummary* summary) {
-  return Call({table, inputs}, [&] {
+  return Call({table, static_cast<const void*>(inputs)}, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<WriteOptions>(options));
     return Report(Write(table, ListOf(inputs), parsed), summary);
   });
@@ -96,7 +97,7 @@ VarlakeStatus varlake_delete(const char* table, const char* where, const char* c
 
 VarlakeStatus varlake_scan(const char* const* sources, const char* const* options,
                            ArrowArrayStream* out) {
-  return Call({sources, out}, [&] {
+  return Call({static_cast<const void*>(sources), out}, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<ScanOptions>(options));
     ARROW_ASSIGN_OR_RAISE(auto reader, Scan(ListOf(sources), parsed));
     return arrow::ExportRecordBatchReader(std::move(reader), out);

@@ -61,6 +61,24 @@ void Fill(OptionReader& from, UpkeepOptions& options) {
   Fill(from, options.retention);
 }
 
+/// A number of documents, or of milliseconds as in "500ms", or one of each.
+void Fill(OptionReader& from, CommitInterval& options) {
+  std::vector<std::string> limits;
+  from.Take("commit_every", limits);
+  for (const std::string& limit : limits) {
+    int64_t count = 0;
+    const char* end = limit.data() + limit.size();
+    const std::string_view unit(std::from_chars(limit.data(), end, count).ptr, end);
+    if (count <= 0 || (!unit.empty() && unit != "ms")) {
+      from.Reject("commit_every", "a number of documents or a duration, above 0", limit);
+    } else if (unit.empty()) {
+      options.documents = count;
+    } else {
+      options.time = std::chrono::milliseconds(count);
+    }
+  }
+}
+
 }  // namespace
 
 void OptionReader::Take(const char* name, std::vector<std::string>& option) {
@@ -124,13 +142,19 @@ void Fill(OptionReader& from, WriteOptions& options) {
                           {{"parquet", FileFormat::kParquet}, {"vortex", FileFormat::kVortex}});
   from.Choose<LogFormat>("log_format", options.log_format,
                          {{"parquet", LogFormat::kParquet}, {"avro", LogFormat::kAvro}});
+  from.Choose<FileFormat>("base_format", options.base_format,
+                          {{"parquet", FileFormat::kParquet}, {"vortex", FileFormat::kVortex}});
   from.Choose<ChangeLogging>("cdc", options.cdc,
                              {{"op_key_only", ChangeLogging::kOpKeyOnly},
                               {"data_before", ChangeLogging::kDataBefore},
                               {"data_before_after", ChangeLogging::kDataBeforeAfter}});
+  from.Take("pin", options.pin);
   from.Take("file_size", options.file_bytes);
   from.Take("remove_metadata_table", options.remove_metadata_table);
   Fill(from, options.documents);
+  from.Take("resume", options.resume);
+  from.Take("retake_changed", options.retake_changed);
+  Fill(from, options.commit_every);
   Fill(from, options.upkeep);
   Fill(from, options.resources);
 }

@@ -50,6 +50,13 @@ def test_duckdb_results_and_scans_can_be_written(table, duck):
     assert first.upsert(first.scan()).updated == 2
 
 
+def test_a_tables_own_rows_go_back_unchanged(table):
+    events = varlake.write(table, ROWS, key="id").table
+    for rows in events.to_arrow(), events.to_pandas():
+        assert events.upsert(rows).updated == 2
+        assert events.scan("data").fetchall() == [(row,) for row in ROWS]
+
+
 def test_a_pandas_column_of_dicts_becomes_variants(table):
     values = [{"a": 1}, {"b": ["x"]}, 3, None]
     varlake.write(table, pd.DataFrame({"id": range(4), "v": values}), key="id")
@@ -64,6 +71,13 @@ def test_paths_and_patterns(table, tmp_path):
         varlake.write(table, tmp_path / "absent.jsonl")
     with pytest.raises(varlake.UsageError, match="single one in a list"):
         varlake.write(table, ROWS[0])
+
+
+def test_several_commits_and_resuming(table, tmp_path):
+    file = write_jsonl(tmp_path / "in.jsonl", [{"id": id} for id in range(5)])
+    summary = varlake.write(table, file, key="id", resume=True, commit_every=[2, "1h"])
+    assert [commit["inserted"] for commit in summary.history()] == [2, 2, 1]
+    assert (summary.read, varlake.write(table, file, resume=True).read) == (5, 0)
 
 
 def test_bytes_and_binary_files(table):

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import varlake
-from support import assert_same, decode_variant, parse, run, scan
+from support import assert_same, decode_variant, parse, run, scan, write_jsonl
 from varlake import options, variant
 
 DOCUMENTS = [
@@ -107,6 +107,20 @@ def test_upkeep(events):
     assert events.clean(retain="0s").removed == doomed
 
 
+def test_inspection(events, tmp_path):
+    counts = {row["path"]: row["count"] for row in events.paths()}
+    assert (counts["data:user.name"], counts["data:tags[]"]) == (2, 2)
+    assert events.pin("rare::string") == events.pin() != []
+    assert events.pin(unpin=["rare"]) == []
+    assert events.verify(write_jsonl(tmp_path / "all.jsonl", DOCUMENTS)).documents == 3
+    assert events.verify()
+    report = events.verify([write_jsonl(tmp_path / "other.jsonl", [{"id": 1, "t": 5}])])
+    assert (bool(report), report.problems[0][0]) == (False, "input")
+    for rows in events.scan("data:usr"), varlake.sql("select data:usr from events"):
+        with pytest.warns(varlake.VarlakeWarning, match="user"):
+            rows.to_arrow()
+
+
 def test_files_need_no_table(tmp_path):
     (tmp_path / "in.jsonl").write_text('{"a":1}\n{"a":"x"}\n')
     for name in "ab":
@@ -114,6 +128,15 @@ def test_files_need_no_table(tmp_path):
     assert varlake.scan(tmp_path / "*.parquet", "data:a").fetchall() == [(1,), ("x",)] * 2
     stored = pq.read_table(tmp_path / "a.parquet")["data"]
     assert variant.to_python(stored) == [{"a": 1}, {"a": "x"}]
+
+
+def test_vortex(table):
+    varlake.write(table, DOCUMENTS, key="id", base_format="vortex")
+    (path,) = table.glob("*.vortex")
+    assert varlake.sql(f"select id from '{path}' where data:price > 1").fetchall() == [(2,)]
+    file = varlake.VortexFile(path)
+    assert len(file) == 3
+    assert file.take([-1, 0], ["data"]).fetchall() == [(DOCUMENTS[2],), (DOCUMENTS[0],)]
 
 
 def test_kernels():
