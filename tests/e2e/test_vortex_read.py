@@ -231,3 +231,9 @@ def test_a_path_fetches_only_its_own_buffers(variants, tmp_path):
         "data.metadata",
         "data.typed_value.user.value",
     }
+
+
+def test_convert_reads_it(tmp_path):
+    file = write(pa.table({"a": [1, None], "s": [{"t": "x"}, None]}), tmp_path / "t.vortex")
+    run("convert", file, tmp_path / "t.parquet")
+    assert pq.read_table(tmp_path / "t.parquet").to_pylist() == scan(file)
