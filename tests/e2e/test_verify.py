@@ -207,6 +207,15 @@ def test_some_of_the_inputs_pass_only_as_partial(lived):
     )
 
 
+def test_a_row_that_is_newer_by_a_nanosecond_is_newer(table, tmp_path):
+    rows = [{"id": 1, "at": f"2026-01-01T00:00:00.00000000{n}Z"} for n in (1, 2, 3)]
+    files = [write_jsonl(tmp_path / f"{n}.jsonl", [row]) for n, row in enumerate(rows)]
+    run("write", table, files[1], "--key", "id", "--order-by", "at")
+    run("verify", table, "--against", files[1], files[0])
+    run("verify", table, "--against", files[0], "--partial")
+    assert "data:at is" in problems(table, "--against", files[2], "--partial")[0]
+
+
 def test_without_a_key_copies_are_counted(table, tmp_path):
     documents = [{"a": 1, "b": 1}, {"a": 1, "b": 1}, {"a": 2, "b": 2}, "text"]
     run("write", table, write_jsonl(tmp_path / "in.jsonl", documents))

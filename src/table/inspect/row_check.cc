@@ -127,7 +127,7 @@ class RowChecker {
     const int64_t first_origin = places_.Add(visit);
     size_t next_live = 0;
     std::string buffer;
-    return VisitRowKeys(table_, visit.rows(), [&](const RowKeys& batch, int64_t first) {
+    const auto add = [&](const RowKeys& batch, int64_t first) {
       for (int64_t i = 0; i < batch.keys->length(); ++i) {
         if (live_rows != nullptr) {
           if (next_live == live_rows->size() || (*live_rows)[next_live] != first + i) continue;
@@ -142,7 +142,8 @@ class RowChecker {
         ARROW_RETURN_NOT_OK(replay_->AddStored(visit.worker, row, digests[first + i]));
       }
       return Status::OK();
-    });
+    };
+    return VisitRowKeys(table_, visit.rows(), add, OrderedAs::kWriter);
   }
 
   Status CheckKeysAreUnique() {
