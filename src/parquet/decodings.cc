@@ -11,6 +11,9 @@ namespace {
 
 constexpr size_t kGroup = 8;
 
+/// DuckDB subtracts 32-bit numbers without wrapping. The bits beyond 32 do not change a sum.
+constexpr int kWidestDelta = 40;
+
 bool TakeVarint(std::string_view& bytes, uint64_t& value) {
   value = 0;
   for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
@@ -138,7 +141,7 @@ bool DecodeDeltas(std::string_view& bytes, size_t most, std::vector<uint32_t>& o
     for (size_t i = 0; i < widths.size() && !rest.empty(); ++i) {
       const int width = Load<uint8_t>(&widths[i]);
       const std::span<uint32_t> part = rest.first(std::min(rest.size(), miniblock));
-      if (width > HybridDecoder::kMostBits || part.size() * width > bytes.size() * 8) return false;
+      if (width > kWidestDelta || part.size() * width > bytes.size() * 8) return false;
       Unpack(bytes, width, 0, part);
       for (uint32_t& delta : part) delta = value += least + delta;
       bytes.remove_prefix(std::min(bytes.size(), miniblock / kGroup * width));

@@ -125,6 +125,12 @@ std::shared_ptr<arrow::ArrayData> SpreadValues(std::shared_ptr<arrow::ArrayData>
     case 1:
       spread->buffers[1] = SpreadBits(*values, slots);
       break;
+    case 8:
+      spread->buffers[1] = SpreadFixed<uint8_t>(*values, slots);
+      break;
+    case 16:
+      spread->buffers[1] = SpreadFixed<uint16_t>(*values, slots);
+      break;
     case 32:
       spread->buffers[1] = SpreadFixed<uint32_t>(*values, slots);
       break;

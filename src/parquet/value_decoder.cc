@@ -52,6 +52,15 @@ class NumberDecoder : public ValueDecoder {
   }
 
   Status OpenPage(const Page& page) override {
+    // Arrow refuses the deltas that DuckDB writes for widely spread 32-bit numbers.
+    has_deltas_ =
+        std::is_same_v<Decoded, int32_t> && page.encoding == Encoding::DELTA_BINARY_PACKED;
+    if (has_deltas_) {
+      std::string_view bytes = page.bytes;
+      if (!DecodeDeltas(bytes, page.entries, page_values_)) return TooFewValues();
+      unused_ = page_values_;
+      return Status::OK();
+    }
     if (decoder_ == nullptr || decoder_->encoding() != page.encoding) {
       decoder_ = parquet::MakeTypedDecoder<Physical>(page.encoding, &column_);
     }
@@ -60,7 +69,15 @@ class NumberDecoder : public ValueDecoder {
     return Status::OK();
   }
 
-  Status AddValues(int32_t count) override { return DecodeInto(values_, count); }
+  Status AddValues(int32_t count) override {
+    if (!has_deltas_) return DecodeInto(values_, count);
+    if (std::ssize(unused_) < count) return TooFewValues();
+    std::ranges::transform(unused_.first(count), Extend(values_, count), [](uint32_t bits) {
+      return static_cast<Stored>(static_cast<int32_t>(bits));
+    });
+    unused_ = unused_.subspan(count);
+    return Status::OK();
+  }
 
  private:
   using Decoded = Physical::c_type;
@@ -85,6 +102,10 @@ class NumberDecoder : public ValueDecoder {
   const parquet::ColumnDescriptor& column_;
   std::shared_ptr<arrow::DataType> type_;
   std::unique_ptr<typename parquet::EncodingTraits<Physical>::Decoder> decoder_;
+  /// Such a page is decoded at once, and not by `decoder_`.
+  bool has_deltas_ = false;
+  std::vector<uint32_t> page_values_;
+  std::span<const uint32_t> unused_;
   ByteBuffer dictionary_;
   ByteBuffer values_;
   size_t last_size_ = 0;
@@ -104,10 +125,18 @@ std::unique_ptr<ValueDecoder> ValueDecoder::Make(const parquet::ColumnDescriptor
   switch (type->id()) {
     case arrow::Type::BOOL:
       return NumbersIf<parquet::BooleanType>(column, type);
+    case arrow::Type::INT8:
+    case arrow::Type::UINT8:
+      return NumbersIf<parquet::Int32Type, int8_t>(column, type);
+    case arrow::Type::INT16:
+    case arrow::Type::UINT16:
+      return NumbersIf<parquet::Int32Type, int16_t>(column, type);
     case arrow::Type::INT32:
+    case arrow::Type::UINT32:
     case arrow::Type::DATE32:
       return NumbersIf<parquet::Int32Type>(column, type);
     case arrow::Type::INT64:
+    case arrow::Type::UINT64:
     case arrow::Type::TIMESTAMP:
       return NumbersIf<parquet::Int64Type>(column, type);
     case arrow::Type::DECIMAL128:

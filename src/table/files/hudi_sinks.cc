@@ -1,13 +1,14 @@
 #include "varlake/table/files/hudi_sinks.h"
 
 #include <arrow/array.h>
-#include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
 #include "varlake/hudi/file_name.h"
 #include "varlake/hudi/log_writer.h"
 #include "varlake/hudi/meta_columns.h"
+#include "varlake/storage/buffer_list.h"
+#include "varlake/table/files/commit_sink.h"
 #include "varlake/util/binary_column.h"
 
 namespace varlake {
@@ -35,48 +36,9 @@ ArrayResult SequenceNumbers(std::string_view instant, int64_t task, int64_t firs
   return numbers.Finish(arrow::utf8());
 }
 
-class HudiSink : public FileSink {
+class BaseFileSink : public CommitSink {
  public:
-  /// `name_in_rows` is the value of _hoodie_file_name.
-  HudiSink(const CommitTarget& target, hudi::WriteStat stat, std::string name_in_rows)
-      : target_(target), stat_(std::move(stat)), name_in_rows_(std::move(name_in_rows)) {}
-
-  Status Create(const std::string& name) {
-    stat_.path = JoinPath(stat_.partition, name);
-    return target_.transaction->CreateFile(stat_.partition, name).Value(&file_);
-  }
-
-  Result<std::shared_ptr<arrow::RecordBatch>> Complete(std::shared_ptr<arrow::RecordBatch> rows,
-                                                       int32_t row_group,
-                                                       int64_t first_row) const override {
-    return AddMetaColumns(*rows, *target_.schema,
-                          {.instant = target_.transaction->instant_time(),
-                           .task = row_group,
-                           .first_row = first_row,
-                           .partition = stat_.partition,
-                           .file_name = name_in_rows_});
-  }
-
- protected:
-  Status Close() {
-    ARROW_ASSIGN_OR_RAISE(stat_.file_size, file_->Tell());
-    ARROW_RETURN_NOT_OK(target_.transaction->CloseLater(file_));
-    stat_.num_writes = stat_.num_inserts + stat_.num_updates;
-    target_.transaction->AddStat(stat_);
-    return Status::OK();
-  }
-
-  const CommitTarget& target_;
-  hudi::WriteStat stat_;
-  std::shared_ptr<arrow::io::OutputStream> file_;
-
- private:
-  const std::string name_in_rows_;
-};
-
-class BaseFileSink : public HudiSink {
- public:
-  using HudiSink::HudiSink;
+  using CommitSink::CommitSink;
 
   FileFormat format() const override { return static_cast<FileFormat>(target_.base_format); }
 
@@ -116,11 +78,11 @@ hudi::WriteStat StatOfLog(const CommitTarget& target, const hudi::FileSlice& sli
   return stat;
 }
 
-class LogFileSink : public HudiSink {
+class LogFileSink : public CommitSink {
  public:
   LogFileSink(const CommitTarget& target, const hudi::FileSlice& slice,
               std::span<const hudi::DeletedKey> deletes)
-      : HudiSink(target, StatOfLog(target, slice), slice.file_id), deletes_(deletes) {
+      : CommitSink(target, StatOfLog(target, slice), slice.file_id), deletes_(deletes) {
     stat_.num_deletes = std::ssize(deletes);
   }
 
@@ -138,12 +100,11 @@ class LogFileSink : public HudiSink {
   Status Append(const PlannedFile& plan, const EncodedRows& row_group, int64_t rows) override {
     if (rows == 0) return Status::OK();
     stat_.num_updates += rows;
-    ARROW_ASSIGN_OR_RAISE(const auto block, arrow::io::BufferOutputStream::Create());
+    const auto block = std::make_shared<BufferList>();
     const auto writer = plan.NewWriter(block);
     ARROW_RETURN_NOT_OK(writer->Append(row_group));
     ARROW_RETURN_NOT_OK(writer->Finish());
-    ARROW_ASSIGN_OR_RAISE(const auto content, block->Finish());
-    return hudi::AppendParquetBlock(*file_, Header(), {&content, 1});
+    return hudi::AppendParquetBlock(*file_, Header(), block->buffers());
   }
 
   Status Finish() override {

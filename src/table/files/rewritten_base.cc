@@ -1,41 +1,19 @@
-#include <arrow/io/interfaces.h>
-
 #include "varlake/hudi/file_name.h"
+#include "varlake/table/files/commit_sink.h"
 #include "varlake/table/files/stored_rows.h"
 
 namespace varlake {
 namespace {
 
-class RewrittenBaseSink : public FileSink {
+class RewrittenBaseSink : public CommitSink {
  public:
-  RewrittenBaseSink(const CommitTarget& target, hudi::WriteStat stat,
+  RewrittenBaseSink(const CommitTarget& target, hudi::WriteStat stat, std::string name,
                     std::function<Status(hudi::WriteStat&)> on_finish)
-      : target_(target),
-        stat_(std::move(stat)),
-        on_finish_(std::move(on_finish)),
-        name_(hudi::BaseFileName{.file_id = stat_.file_id,
-                                 .instant_time = target.transaction->instant_time(),
-                                 .format = target.base_format}
-                  .ToString()) {}
+      : CommitSink(target, std::move(stat), std::move(name)), on_finish_(std::move(on_finish)) {
+    stat_.num_writes = 0;
+  }
 
   FileFormat format() const override { return static_cast<FileFormat>(target_.base_format); }
-
-  Status Create() {
-    stat_.path = JoinPath(stat_.partition, name_);
-    stat_.num_writes = 0;
-    return target_.transaction->CreateFile(stat_.partition, name_).Value(&file_);
-  }
-
-  Result<std::shared_ptr<arrow::RecordBatch>> Complete(std::shared_ptr<arrow::RecordBatch> rows,
-                                                       int32_t row_group,
-                                                       int64_t first_row) const override {
-    return AddMetaColumns(*rows, *target_.schema,
-                          {.instant = target_.transaction->instant_time(),
-                           .task = row_group,
-                           .first_row = first_row,
-                           .partition = stat_.partition,
-                           .file_name = name_});
-  }
 
   Status Append(const PlannedFile& plan, const EncodedRows& row_group, int64_t rows) override {
     stat_.num_writes += rows;
@@ -54,11 +32,7 @@ class RewrittenBaseSink : public FileSink {
   }
 
  private:
-  const CommitTarget& target_;
-  hudi::WriteStat stat_;
   std::function<Status(hudi::WriteStat&)> on_finish_;
-  const std::string name_;
-  std::shared_ptr<arrow::io::OutputStream> file_;
   std::unique_ptr<FileWriter> writer_;
 };
 
@@ -67,8 +41,13 @@ class RewrittenBaseSink : public FileSink {
 Result<std::unique_ptr<FileSink>> OpenRewrittenBaseFile(
     const CommitTarget& target, hudi::WriteStat stat,
     std::function<Status(hudi::WriteStat&)> on_finish) {
-  auto sink = std::make_unique<RewrittenBaseSink>(target, std::move(stat), std::move(on_finish));
-  ARROW_RETURN_NOT_OK(sink->Create());
+  const std::string name = hudi::BaseFileName{.file_id = stat.file_id,
+                                              .instant_time = target.transaction->instant_time(),
+                                              .format = target.base_format}
+                               .ToString();
+  auto sink =
+      std::make_unique<RewrittenBaseSink>(target, std::move(stat), name, std::move(on_finish));
+  ARROW_RETURN_NOT_OK(sink->Create(name));
   return sink;
 }
 

@@ -109,6 +109,18 @@ std::optional<int64_t> DayOfText(std::string_view text) {
   return FloorDiv(*micros, kMicrosPerDay);
 }
 
+/// Most keys and ordering values, without a call for each. Null if one is anything else.
+std::shared_ptr<arrow::Array> AsIntegers(const arrow::BinaryArray& values) {
+  ByteBuffer integers;
+  integers.Reserve(values.length() * sizeof(int64_t));
+  for (int64_t row = 0; row < values.length(); ++row) {
+    VariantValue value;
+    if (!VariantValue::TryMake(values.GetView(row), &value) || !IsInteger(value.type())) return {};
+    integers.AppendValue(value.AsInt());
+  }
+  return std::make_shared<arrow::Int64Array>(values.length(), integers.Finish());
+}
+
 }  // namespace
 
 std::optional<std::string> SeenKinds::Warning(const PathColumn& column) const {
@@ -326,6 +338,9 @@ Result<std::shared_ptr<arrow::Array>> PathValueCollector::Finish() {
 
 Result<std::shared_ptr<arrow::Array>> TypePathValues(const arrow::Array& values,
                                                      const std::shared_ptr<arrow::Field>& field) {
+  if (field->type()->id() == arrow::Type::INT64) {
+    if (auto integers = AsIntegers(static_cast<const arrow::BinaryArray&>(values))) return integers;
+  }
   ARROW_ASSIGN_OR_RAISE(const auto caster, VariantCaster::Make(field, CastMode::kStrict));
   const VariantMetadata no_keys;
   for (int64_t row = 0; row < values.length(); ++row) {

@@ -2,6 +2,7 @@
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -47,6 +48,21 @@ class RowTexts {
   std::vector<ByteBuffer> buffers_;
   std::vector<std::string_view> values_;
 };
+
+/// The text of a column of strings or integers, as most keys are. Null for any other.
+Result<std::shared_ptr<arrow::StringArray>> PlainKeys(std::shared_ptr<arrow::Array> column) {
+  if (column->null_count() != 0) return nullptr;
+  if (column->type_id() == arrow::Type::INT64) {
+    BinaryColumnBuilder keys;
+    for (const int64_t key : std::span(column->data()->GetValues<int64_t>(1), column->length())) {
+      const fmt::format_int digits(key);
+      keys.Append({digits.data(), digits.size()});
+    }
+    ARROW_ASSIGN_OR_RAISE(column, keys.Finish(arrow::utf8()));
+  }
+  if (column->type_id() != arrow::Type::STRING) return nullptr;
+  return std::static_pointer_cast<arrow::StringArray>(column);
+}
 
 /// Replaces the field of the same name, or else comes last.
 void Put(const std::shared_ptr<arrow::Field>& field, arrow::FieldVector& fields) {
@@ -127,6 +143,10 @@ Result<std::shared_ptr<arrow::RecordBatch>> RowSource::PathColumns(const StagedC
 }
 
 Status RowSource::FormatKeys(const arrow::RecordBatch& path_columns, Identities& identities) const {
+  if (!config_.KeyNamesItsFields()) {
+    ARROW_ASSIGN_OR_RAISE(identities.keys.keys, PlainKeys(path_columns.columns()[spec_.key[0]]));
+    if (identities.keys.keys != nullptr) return Status::OK();
+  }
   ARROW_ASSIGN_OR_RAISE(RowTexts texts, RowTexts::Make(path_columns, spec_.key));
   BinaryColumnBuilder keys;
   for (int64_t row = 0; row < path_columns.num_rows(); ++row) {
