@@ -168,6 +168,10 @@ Result<ParquetFile> ReadFooter(const std::shared_ptr<Footer>& footer,
     if (rows != 0) file.row_groups.push_back(row_group);
     first_row += rows;
   }
+  // A footer has no checksum. Early versions of parquet-rs left the total at zero.
+  if (const int64_t total = footer->metadata->num_rows(); total != 0 && total != first_row) {
+    return Status::Invalid("the footer claims ", total, " rows, but its row groups ", first_row);
+  }
   return file;
 }
 
