@@ -11,6 +11,7 @@ from bench.forms import forms
 from bench.report import Comparison, Row, spread
 from bench.systems import SHORT_ROUNDS, Bench, check_agreement, size_of, timed
 from bench.vortex_read import vortex
+from bench.vortex_write import vortex_write
 from tools import datasets
 
 PEAK_MEMORY_TARGET = 600e6
@@ -152,6 +153,7 @@ JOBS = {
         real,
         forms,
         vortex,
+        vortex_write,
         *life.JOBS,
         *queries.JOBS,
     )
