@@ -70,7 +70,6 @@ class WriteOptions(DocumentOptions, Retention, total=False):
     type: Literal["mor", "cow"] | None
     base_format: Literal["parquet", "vortex"] | None
     log_format: Literal["parquet", "avro"] | None
-    base_format: Literal["parquet", "vortex"] | None
     cdc: Literal["op_key_only", "data_before", "data_before_after"] | None
     #: After so many documents, or so long, or whichever of the two comes first.
     commit_every: int | Duration | Sequence[int | Duration]

@@ -142,8 +142,6 @@ void Fill(OptionReader& from, WriteOptions& options) {
                           {{"parquet", FileFormat::kParquet}, {"vortex", FileFormat::kVortex}});
   from.Choose<LogFormat>("log_format", options.log_format,
                          {{"parquet", LogFormat::kParquet}, {"avro", LogFormat::kAvro}});
-  from.Choose<FileFormat>("base_format", options.base_format,
-                          {{"parquet", FileFormat::kParquet}, {"vortex", FileFormat::kVortex}});
   from.Choose<ChangeLogging>("cdc", options.cdc,
                              {{"op_key_only", ChangeLogging::kOpKeyOnly},
                               {"data_before", ChangeLogging::kDataBefore},
