@@ -155,7 +155,7 @@ Status Tombstones::Visit(const File& file, InputKeys* input, const Visitor& visi
     }
     return Status::OK();
   };
-  const Status status = read();
+  Status status = read();
   if (status.ok() || !visited.ok()) return status;
   return status.WithMessage("cannot read the tombstones in ", stored.path, " (", status.message(),
                             "), so old events could bring deleted rows back; restore the file, ",
