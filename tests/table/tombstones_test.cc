@@ -161,9 +161,12 @@ TEST(Tombstones, Expire) {
   table.Write(Documents(0, 9, 5), Keyed({.tombstone_retention = 1h}));
   table.Write(Documents(0, 2, 5), kDelete);
   std::this_thread::sleep_for(2s);
+  const auto start = std::chrono::steady_clock::now();
   table.Write(Documents(2, 4, 5), kDelete);
   ASSERT_OK(Clean(table.path(), {.tombstone_retention = 2s}));
+  const bool was_in_time = std::chrono::steady_clock::now() - start < 1900ms;
   EXPECT_EQ(table.Write(Documents(0, 2, 4)).inserted, 2);
+  if (!was_in_time) GTEST_SKIP() << "the machine is so slow that the later deletes expired too";
   EXPECT_EQ(table.Write(Documents(2, 3, 4)).stale, 1);
 
   EXPECT_EQ(table.Write(Documents(2, 3, 4), Keyed({.tombstone_retention = 0s})).inserted, 1);

@@ -10,7 +10,6 @@
 #include "varlake/hudi/partition.h"
 #include "varlake/variant/cast.h"
 #include "varlake/variant/datetime.h"
-#include "varlake/variant/ddl.h"
 #include "varlake/variant/json_writer.h"
 #include "varlake/variant/scalar_cast.h"
 #include "varlake/variant/value_writer.h"
@@ -22,45 +21,6 @@ using Kind = SeenKinds::Kind;
 
 constexpr int64_t kLargestExactDouble = int64_t{1} << 53;
 constexpr size_t kLongestFolderName = 255;
-
-/// Rows of one key have the same key values, so those never decide an order.
-bool DecidesOrder(const PathColumn& column) { return column.in_ordering && !column.in_key; }
-
-bool Accepts(const PathColumn& column, const arrow::DataType& type, Kind kind) {
-  if (type.id() == arrow::Type::STRING) return kind > Kind::kTimestamp || !DecidesOrder(column);
-  if (kind == Kind::kIntegerText) kind = Kind::kInteger;
-  if (kind == Kind::kLongIntegerText) kind = Kind::kLongInteger;
-  if (kind == Kind::kFractionText) kind = Kind::kFraction;
-  switch (type.id()) {
-    case arrow::Type::INT64:
-      return kind <= Kind::kLongInteger;
-    case arrow::Type::DECIMAL128:
-      return kind <= Kind::kHugeInteger;
-    case arrow::Type::DOUBLE:
-      return kind == Kind::kInteger || kind == Kind::kFraction;
-    case arrow::Type::BOOL:
-      return kind == Kind::kBoolean;
-    case arrow::Type::TIMESTAMP:
-      return kind == Kind::kTimestamp;
-    default:
-      return false;
-  }
-}
-
-std::string_view Describe(Kind kind) {
-  constexpr std::array kNames = {"an integer",
-                                 "an integer above 2^53",
-                                 "an integer beyond 64 bits",
-                                 "a number with a fraction",
-                                 "a boolean",
-                                 "a timestamp in text",
-                                 "an integer in text",
-                                 "an integer above 2^53 in text",
-                                 "a number with a fraction in text",
-                                 "text",
-                                 "text"};
-  return kNames[static_cast<size_t>(kind)];
-}
 
 bool IsExactDouble(int64_t value) {
   return value >= -kLargestExactDouble && value <= kLargestExactDouble;
@@ -122,83 +82,6 @@ std::shared_ptr<arrow::Array> AsIntegers(const arrow::BinaryArray& values) {
 }
 
 }  // namespace
-
-std::optional<std::string> SeenKinds::Warning(const PathColumn& column) const {
-  if (column.in_partition && Kinds().empty()) {
-    return "no document has " + column.Describe() + ", so all are in the default partition";
-  }
-  if (rounded_ == 0) return std::nullopt;
-  return column.Describe() + " has more digits than the table keeps in " +
-         std::to_string(rounded_) +
-         " documents; of two that differ only beyond that, the later wins";
-}
-
-std::optional<std::string> SeenKinds::Warning(const PathColumn& column,
-                                              const arrow::DataType& type) const {
-  const std::vector<Kind> kinds = Kinds();
-  const auto misleads = [](Kind kind) { return kind > Kind::kTimestamp && kind != Kind::kText; };
-  if (type.id() != arrow::Type::STRING || kinds.empty() || !std::ranges::all_of(kinds, misleads)) {
-    return std::nullopt;
-  }
-  return column.Describe() +
-         " looks like a number or a time, but its column is a string and is compared byte by "
-         "byte; a new table orders numbers and ISO 8601 timestamps by their meaning";
-}
-
-void SeenKinds::Merge(const SeenKinds& other) {
-  has_remainders_ |= other.has_remainders_;
-  rounded_ += other.rounded_;
-  for (const Kind kind : other.Kinds()) Note(kind, *other.first_[static_cast<size_t>(kind)]);
-}
-
-std::vector<Kind> SeenKinds::Kinds() const {
-  std::vector<Kind> kinds;
-  for (size_t kind = 0; kind < kKinds; ++kind) {
-    if (first_[kind]) kinds.push_back(static_cast<Kind>(kind));
-  }
-  std::ranges::sort(kinds, {}, [&](Kind kind) { return *first_[static_cast<size_t>(kind)]; });
-  return kinds;
-}
-
-std::shared_ptr<arrow::DataType> SeenKinds::ChooseType(const PathColumn& column) const {
-  arrow::DataTypeVector candidates = {arrow::int64(), arrow::boolean(), arrow::utf8()};
-  if (DecidesOrder(column)) {
-    candidates.insert(candidates.end() - 1,
-                      {arrow::float64(), arrow::decimal128(kMaxDecimalDigits, 0),
-                       arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")});
-  }
-  const std::vector<Kind> kinds = Kinds();
-  if (kinds.empty()) return arrow::utf8();
-  return *std::ranges::max_element(candidates, {}, [&](const auto& type) {
-    return std::ranges::find_if_not(kinds, [&](Kind kind) { return Accepts(column, *type, kind); });
-  });
-}
-
-std::shared_ptr<arrow::DataType> SeenKinds::Widen(
-    const PathColumn& column, const std::shared_ptr<arrow::DataType>& type) const {
-  const auto takes_all = [&](const arrow::DataType& candidate) {
-    return std::ranges::all_of(Kinds(),
-                               [&](Kind kind) { return Accepts(column, candidate, kind); });
-  };
-  if (type->id() != arrow::Type::INT64 || takes_all(*type)) return type;
-  // As a double, the partition value 1 would read 1.0.
-  if (DecidesOrder(column) && column.in_partition) return type;
-  auto wider = DecidesOrder(column) ? arrow::float64() : arrow::utf8();
-  return takes_all(*wider) ? wider : type;
-}
-
-Status SeenKinds::Check(const PathColumn& column, const arrow::DataType& type,
-                        const std::vector<std::string>& inputs) const {
-  for (const Kind kind : Kinds()) {
-    if (Accepts(column, type, kind)) continue;
-    return Status::Invalid(
-        DescribePosition(inputs, *first_[static_cast<size_t>(kind)]), ": ", column.Describe(),
-        " is ", Describe(kind), ", but earlier rows made it a ",
-        TypeToString(*arrow::field("", type.GetSharedPtr())),
-        " column; give it one type in the input, or declare the column in a new table's schema");
-  }
-  return Status::OK();
-}
 
 PathValueCollector::PathValueCollector(const PathColumn& column, const arrow::DataType* type,
                                        Presence presence, bool is_whole_key)
