@@ -51,9 +51,11 @@ class VerifyCommand final : public Command {
     options_.write.resources = common.resources;
     ARROW_ASSIGN_OR_RAISE(const VerifyReport report, VerifyShowingProgress());
     TellWarnings(report.warnings);
-    for (const auto& [check, message] : report.problems) Tell(check + ": " + message);
+    for (const auto& [check, message] : report.problems) {
+      Tell(fmt::format("{}: {}", check, message));
+    }
     // A closed pipe must not pass for success.
-    const Status output = common.output ? WriteProblems(*common.output, report) : Status::OK();
+    Status output = common.output ? WriteProblems(*common.output, report) : Status::OK();
     if (!report.problems.empty()) return Status::Invalid(table_, " failed verification");
     Tell(fmt::format(
         "ok: {} instants, {} files, {} rows, {} Variants{} in {:.2f} s",
