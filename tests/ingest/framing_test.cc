@@ -21,36 +21,38 @@ struct Form {
   std::string records;
 };
 
-const Form kForms[] = {
-    {"", ""},
-    {"\xEF\xBB\xBF \r\n", ""},
-    {"[]", ""},
-    {"{'a':1}\n{'a':2}", "1:{'a':1} 2:{'a':2} "},
-    {"[1]\n[{'a':2}]\n'x'\nnull\n", "1:[1] 2:[{'a':2}] 3:'x' 4:null "},
-    {"[{'a':'}],\\''},{'a':'\\\\'}]\n", "1:{'a':'}],\\''} 1:{'a':'\\\\'} "},
-    {"\xEF\xBB\xBF[\r\n\t{\r\n\t\t'a': [1]\r\n\t},\r\n\t[2], 3 , 'x,]', true\r\n]",
-     "2:{'a':[1]} 5:[2] 5:3 5:'x,]' 5:true "},
-    {"[{\n  'a': 1\n}, {\n  'a': 2\n}]\n[\n  {'a': 3}\n]\n", "1:{'a':1} 3:{'a':2} 7:{'a':3} "},
-    {"[{'a':1}][{'a':2}]", "1:{'a':1} 1:{'a':2} "},
-    {"[\n{'a':1},\n{'a':2}\n]\n", "2:{'a':1} 3:{'a':2} "},
-    {"{'a':1},\n{'a':2},\n3,\n", "1:{'a':1} 2:{'a':2} 3:3 "},
-    {"{'a':1}{'a':2} {'a':3},{'a':4}", "1:{'a':1} 1:{'a':2} 1:{'a':3} 1:{'a':4} "},
-    {"{}\n{\n  'a': [\n    {}\n  ]\n}\n{}\n", "1:{} 2:{'a':[{}]} 7:{} "},
-    {"{\n'a': [\n{},\n{}\n]\n}\n{\n'b':\n{}\n}", "1:{'a':[{},{}]} 7:{'b':{}} "},
-    {"{ 'a': {}\n, 'b': 2\n}\n", "1:{'a':{},'b':2} "},
-    {"^[1]\n^{\n'a':2}\n^3\n", "1:[1] 2:{'a':2} 4:3 "},
-    {"^[{'a':1}]\n", "1:[{'a':1}] "},
-    {"{'a':1}\n\xEF\xBB\xBF{'a':2}\xEF\xBB\xBF{'a':3}", "1:{'a':1} 2:{'a':2} 2:{'a':3} "},
-    {"[{'a':1}]\n[{'a':2},3]\n", "1:{'a':1} 2:{'a':2} 2:3 ", "$"},
-    {"{'n':{'R':[0]},'R':[{'a':1},2],'z':[']']}\n{'R':[]}\n{'R':null}{'R':{'a':3}}",
-     "1:{'a':1} 1:2 3:{'a':3} ", "R"},
-    {"[\n {\n  'x': [0, {\n   '\\u00e9' : [\n 1,\n 2 ]\n }, 0],\n 'y': 1 }\n]", "5:1 6:2 ",
-     "x[1].é"},
-    {"[{'page':1},[{'a':1}]]", "1:{'a':1} ", "$[1]"},
-};
+std::vector<Form> Forms() {
+  return {
+      {"", ""},
+      {"\xEF\xBB\xBF \r\n", ""},
+      {"[]", ""},
+      {"{'a':1}\n{'a':2}", "1:{'a':1} 2:{'a':2} "},
+      {"[1]\n[{'a':2}]\n'x'\nnull\n", "1:[1] 2:[{'a':2}] 3:'x' 4:null "},
+      {"[{'a':'}],\\''},{'a':'\\\\'}]\n", "1:{'a':'}],\\''} 1:{'a':'\\\\'} "},
+      {"\xEF\xBB\xBF[\r\n\t{\r\n\t\t'a': [1]\r\n\t},\r\n\t[2], 3 , 'x,]', true\r\n]",
+       "2:{'a':[1]} 5:[2] 5:3 5:'x,]' 5:true "},
+      {"[{\n  'a': 1\n}, {\n  'a': 2\n}]\n[\n  {'a': 3}\n]\n", "1:{'a':1} 3:{'a':2} 7:{'a':3} "},
+      {"[{'a':1}][{'a':2}]", "1:{'a':1} 1:{'a':2} "},
+      {"[\n{'a':1},\n{'a':2}\n]\n", "2:{'a':1} 3:{'a':2} "},
+      {"{'a':1},\n{'a':2},\n3,\n", "1:{'a':1} 2:{'a':2} 3:3 "},
+      {"{'a':1}{'a':2} {'a':3},{'a':4}", "1:{'a':1} 1:{'a':2} 1:{'a':3} 1:{'a':4} "},
+      {"{}\n{\n  'a': [\n    {}\n  ]\n}\n{}\n", "1:{} 2:{'a':[{}]} 7:{} "},
+      {"{\n'a': [\n{},\n{}\n]\n}\n{\n'b':\n{}\n}", "1:{'a':[{},{}]} 7:{'b':{}} "},
+      {"{ 'a': {}\n, 'b': 2\n}\n", "1:{'a':{},'b':2} "},
+      {"^[1]\n^{\n'a':2}\n^3\n", "1:[1] 2:{'a':2} 4:3 "},
+      {"^[{'a':1}]\n", "1:[{'a':1}] "},
+      {"{'a':1}\n\xEF\xBB\xBF{'a':2}\xEF\xBB\xBF{'a':3}", "1:{'a':1} 2:{'a':2} 2:{'a':3} "},
+      {"[{'a':1}]\n[{'a':2},3]\n", "1:{'a':1} 2:{'a':2} 2:3 ", "$"},
+      {"{'n':{'R':[0]},'R':[{'a':1},2],'z':[']']}\n{'R':[]}\n{'R':null}{'R':{'a':3}}",
+       "1:{'a':1} 1:2 3:{'a':3} ", "R"},
+      {"[\n {\n  'x': [0, {\n   '\\u00e9' : [\n 1,\n 2 ]\n }, 0],\n 'y': 1 }\n]", "5:1 6:2 ",
+       "x[1].é"},
+      {"[{'page':1},[{'a':1}]]", "1:{'a':1} ", "$[1]"},
+  };
+}
 
 TEST(Framing, GivesTheSameDocumentsWhereverChunksAreCut) {
-  for (const Form& form : kForms) {
+  for (const Form& form : Forms()) {
     for (const size_t chunk_bytes : {1, 2, 3, 5, 7, 11, 17, 1000}) {
       EXPECT_EQ(Read({Json(form.text)}, {.records = form.records, .chunk_bytes = chunk_bytes}),
                 Json(form.documents))
@@ -67,7 +69,7 @@ std::string InUtf16(std::string_view text) {
 
 TEST(Framing, GoesOnFromAnyCursorInANewReader) {
   const TempDir folder;
-  for (const Form& form : kForms) {
+  for (const Form& form : Forms()) {
     const std::string text = Json(form.text);
     std::vector<std::string> contents = {text, Compress(arrow::Compression::ZSTD, text)};
     if (text.find('\xEF') == std::string::npos) contents.push_back(InUtf16(text));
@@ -95,33 +97,37 @@ struct Damage {
   std::vector<std::string> rejected;
 };
 
-const Damage kDamage[] = {
-    {{"{'a':\n{'a':2}\n{'a':3}\n", "2:{'a':2} 3:{'a':3} "}, "line 1: invalid JSON", {"{'a':"}},
-    {{"{}\n{'a':'x\n{'b':[1,\n{}\n", "1:{} 4:{} "},
-     "line 2: invalid JSON",
-     {"{'a':'x", "{'b':[1,"}},
-    {{"[INFO] up\n{}\n7 days\r\n1,2\n{} and\n", "2:{} "},
-     "line 1: ",
-     {"[INFO] up", "7 days", "1,2", "{} and"}},
-    {{"{'a':1}}\n{'a':[}\n]\n{}", "4:{} "}, "line 1: ", {"{'a':1}}", "{'a':[}\n]"}},
-    {{"{\n 'a': 'x\ny',\n 'b': [\n  {}\n ]\n}\n{\n}", "8:{} "},
-     "line 1: ",
-     {"{\n 'a': 'x\ny',\n 'b': [\n  {}\n ]\n}"}},
-    {{"[\n {\n  'a': tru\n },\n {}\n]", "5:{} "}, "found 'tru', on line 3", {"{\n  'a': tru\n }"}},
-    {{"[{},{'a':?},{}]", "1:{} 1:{} "}, "line 1 (document at byte 5): ", {"{'a':?}"}},
-    {{"[\n{'a':1,\n{},\n{}\n]", "3:{} 4:{} "}, "line 2: ", {"{'a':1,"}},
-    {{"[\n{},\n{'a':1,\n]\n", "2:{} "}, "line 3: ", {"{'a':1,\n]"}},
-    {{"[{},{'a", "1:{} "}, "line 1 (document at byte 5): ", {"{'a"}},
-    {{"[\n{},\n{}\n", "2:{} 3:{} "}, "line 3: the array or object around", {""}},
-    {{"^{'a':\n^{}\n^1\n", "2:{} 3:1 "}, "line 1: ", {"{'a':"}},
-    {{"{'R':[1,\n{'r':[2]}\n{'R':[3]}\n{'R':4}", "3:3 ", "R"},
-     "line 1: invalid JSON",
-     {"{'R':[1,", "{'r':[2]}", "{'R':4}"}},
-    {{"{'r':[]}", "", "R"}, "no array or object of records at $.R", {"{'r':[]}"}},
-};
+std::vector<Damage> Damages() {
+  return {
+      {{"{'a':\n{'a':2}\n{'a':3}\n", "2:{'a':2} 3:{'a':3} "}, "line 1: invalid JSON", {"{'a':"}},
+      {{"{}\n{'a':'x\n{'b':[1,\n{}\n", "1:{} 4:{} "},
+       "line 2: invalid JSON",
+       {"{'a':'x", "{'b':[1,"}},
+      {{"[INFO] up\n{}\n7 days\r\n1,2\n{} and\n", "2:{} "},
+       "line 1: ",
+       {"[INFO] up", "7 days", "1,2", "{} and"}},
+      {{"{'a':1}}\n{'a':[}\n]\n{}", "4:{} "}, "line 1: ", {"{'a':1}}", "{'a':[}\n]"}},
+      {{"{\n 'a': 'x\ny',\n 'b': [\n  {}\n ]\n}\n{\n}", "8:{} "},
+       "line 1: ",
+       {"{\n 'a': 'x\ny',\n 'b': [\n  {}\n ]\n}"}},
+      {{"[\n {\n  'a': tru\n },\n {}\n]", "5:{} "},
+       "found 'tru', on line 3",
+       {"{\n  'a': tru\n }"}},
+      {{"[{},{'a':?},{}]", "1:{} 1:{} "}, "line 1 (document at byte 5): ", {"{'a':?}"}},
+      {{"[\n{'a':1,\n{},\n{}\n]", "3:{} 4:{} "}, "line 2: ", {"{'a':1,"}},
+      {{"[\n{},\n{'a':1,\n]\n", "2:{} "}, "line 3: ", {"{'a':1,\n]"}},
+      {{"[{},{'a", "1:{} "}, "line 1 (document at byte 5): ", {"{'a"}},
+      {{"[\n{},\n{}\n", "2:{} 3:{} "}, "line 3: the array or object around", {""}},
+      {{"^{'a':\n^{}\n^1\n", "2:{} 3:1 "}, "line 1: ", {"{'a':"}},
+      {{"{'R':[1,\n{'r':[2]}\n{'R':[3]}\n{'R':4}", "3:3 ", "R"},
+       "line 1: invalid JSON",
+       {"{'R':[1,", "{'r':[2]}", "{'R':4}"}},
+      {{"{'r':[]}", "", "R"}, "no array or object of records at $.R", {"{'r':[]}"}},
+  };
+}
 
 TEST(Framing, FailsAtDamageOrSavesItWhole) {
-  for (const auto& [form, error, rejected] : kDamage) {
+  for (const auto& [form, error, rejected] : Damages()) {
     for (const size_t chunk_bytes : {1, 3, 7, 1000}) {
       SCOPED_TRACE(form.text + " in chunks of " + std::to_string(chunk_bytes));
       const TempDir folder;
