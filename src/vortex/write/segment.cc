@@ -40,10 +40,6 @@ struct Serializer {
   int strictest = 1;
 };
 
-flatbuffers::Optional<uint64_t> Stored(std::optional<uint64_t> count) {
-  return count ? flatbuffers::Optional<uint64_t>(*count) : flatbuffers::nullopt;
-}
-
 }  // namespace
 
 flatbuffers::Offset<flatbuffers::Vector<uint8_t>> AddBytes(flatbuffers::FlatBufferBuilder& out,
@@ -58,8 +54,8 @@ flatbuffers::Offset<fb::Stats> AddStatistics(flatbuffers::FlatBufferBuilder& out
   const auto max = AddBytes(out, statistics.max);
   constexpr auto kUnknown = flatbuffers::nullopt;
   return fb::CreateStats(out, min, statistics.min_is_exact, max, statistics.max_is_exact, 0,
-                         kUnknown, kUnknown, kUnknown, Stored(statistics.null_count), kUnknown,
-                         Stored(statistics.nan_count));
+                         kUnknown, kUnknown, kUnknown, statistics.null_count, kUnknown,
+                         statistics.nan_count);
 }
 
 Result<Segment> Segment::Make(const Node& array, int64_t rows) {
