@@ -56,7 +56,7 @@ class AnyType : public testing::TestWithParam<ArrayPtr> {
     return Lazy(Values(codes)->Slice(3));
   }
 
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed)
 };
 
 INSTANTIATE_TEST_SUITE_P(, AnyType, testing::ValuesIn(Samples()),

@@ -127,7 +127,7 @@ std::partial_ordering OrderOf(const arrow::Array& array, int64_t left, int64_t r
   const uint8_t* bytes = array.data()->GetValues<uint8_t>(1, array.offset() * width);
   for (int i = width - 1, flip = arrow::is_unsigned_integer(id) ? 0 : 0x80; i >= 0; --i, flip = 0) {
     const auto order = (bytes[left * width + i] ^ flip) <=> (bytes[right * width + i] ^ flip);
-    if (order != 0) return order;
+    if (std::is_neq(order)) return order;
   }
   return std::partial_ordering::equivalent;
 }
@@ -158,8 +158,8 @@ void ExpectComparisons(const LazyArray& array, const ArrayPtr& expected, std::mt
     const ArrayPtr wanted = Booleans(array.length(), [&](int64_t row) {
       if (expected->IsNull(row) || expected->IsNull(pivot)) return -1;
       const auto order = OrderOf(*expected, row, pivot);
-      const std::array answers = {order == 0, order != 0,  (order < 0),
-                                  order <= 0, (order > 0), order >= 0};
+      const std::array answers = {std::is_eq(order),   std::is_neq(order), std::is_lt(order),
+                                  std::is_lteq(order), std::is_gt(order),  std::is_gteq(order)};
       return int{answers[i % 6]};
     });
     const auto mask =

@@ -80,7 +80,7 @@ TEST(Memory, AHundredRowsAreTakenWithoutDecodingTheRest) {
                       .lengths = Unwrap(lazy::FrameOfReference(integers, arrow::MakeScalar(8)))}));
   const auto codes = Unwrap(counting->Slice(0, kRows));
   const auto bytes = packed(arrow::uint8(), 4096 * 1024);
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
   Rows rows(100);
   for (int64_t& row : rows) row = static_cast<int64_t>(random() % kRows);
 

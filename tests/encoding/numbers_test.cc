@@ -268,7 +268,7 @@ TEST(AlpRd, APatchReplacesTheEntryAndNotTheCode) {
 }
 
 TEST(Claims, ThatDoNotAddUpAreRefused) {
-  const TypePtr u8 = arrow::uint8();
+  const TypePtr& u8 = arrow::uint8();
   const auto bytes = [](size_t size) { return arrow::Buffer::FromString(std::string(size, '\0')); };
   const auto zeros = [&](int64_t count) { return Lazy(Integers(u8, Numbers(count))); };
   EXPECT_ERROR(lazy::BitPacked(u8, bytes(1152), 9, 0, 1), "cannot be packed in 9 bits");

@@ -75,7 +75,7 @@ TEST_P(TextType, Fsst) {
   const std::array<std::string, 5> stored = {{{'\0'}, "\1", "\2", "\xFFz", "\xFF\2"}};
   const std::array<std::string, 5> spelled = {"a", "\\u00e9", "eight!!!", "z", "\\u0002"};
   const std::array<int, 5> sizes = {1, 2, 8, 1, 1};
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   std::string codes = "skip";
   std::string json = "[null";
   // The first row is NULL, with codes and a length that mean nothing.

@@ -1,4 +1,5 @@
 #include <arrow/api.h>
+#include <fmt/format.h>
 
 #include "expr/rows.h"
 #include "support/assertions.h"
@@ -154,10 +155,11 @@ TEST(Equality, LooksAtEveryByteOfText) {
   const std::string longest = "abcdefghijklmnopqrst";
   for (size_t size = 0; size <= longest.size(); ++size) {
     const std::string wanted = longest.substr(0, size);
-    std::string json = R"([")" + wanted + R"(", null, ")" + wanted + R"(z")";
-    for (size_t at = 0; at < size; ++at)
-      json += ", \"" + std::string(wanted).replace(at, 1, "_") + '"';
-    const Rows rows = RowsOf(ArrayOf(arrow::utf8(), json + ", \"" + wanted + "\"]"));
+    std::string json = fmt::format(R"(["{0}", null, "{0}z")", wanted);
+    for (size_t at = 0; at < size; ++at) {
+      json += fmt::format(R"(, "{}")", std::string(wanted).replace(at, 1, "_"));
+    }
+    const Rows rows = RowsOf(ArrayOf(arrow::utf8(), fmt::format(R"({}, "{}"])", json, wanted)));
     EXPECT_EQ(rows.Where("x = '" + wanted + "'"), "0 " + std::to_string(size + 3));
   }
 }
