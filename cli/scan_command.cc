@@ -102,11 +102,11 @@ class ScanCommand final : public Command {
   Usage usage() override {
     return {
         "scan",
-        "Query a Hudi table or Parquet files",
+        "Query a Hudi table, or Parquet or Vortex files",
         {R"(varlake scan lake/events --select "id, data:user.name::string" --where "data:n > 1")",
          "varlake scan spark/*.parquet --policy spark --output csv"},
         {
-            {"SOURCE", "...", "A table, or Parquet files and folders of them", &sources_},
+            {"SOURCE", "...", "A table, or data files and folders of them", &sources_},
             {"--select", "EXPRS", "What to output, in Spark SQL (default: *)", &options_.select},
             {"--where", "EXPR", "Which rows to output", &options_.where},
             {"--limit", "N", "Stop after this many rows",
