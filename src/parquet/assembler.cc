@@ -86,7 +86,7 @@ class Assembler::Node {
  private:
   Result<ArrayDataPtr> NextLeaf(int64_t rows) {
     ARROW_ASSIGN_OR_RAISE(levels_, decoder_->Next(rows));
-    const ArrayDataPtr values = std::move(levels_.values);
+    ArrayDataPtr values = std::move(levels_.values);
     if (values->length == std::ssize(levels_.definition)) return values;
     ArrayDataPtr array = SpreadValues(values, SlotValidity::Of(SlotLevels(), depth_.valid));
     // Beneath a NULL, a required leaf has an empty value. A dictionary may have no entry for that.

@@ -47,7 +47,7 @@ TEST(Verify, NoticesAChangedByteAnywhereInAnyDataFile) {
 }
 
 TEST(Verify, AgreesWithWritesWhateverTheirBatchesAndUpkeep) {
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed)
   const TestTable table;
   const Resources little{.threads = 2, .memory_limit = 64 << 10};
   Lines all;
@@ -91,7 +91,7 @@ TEST(Paths, FoldsEndlessKeysToStayWithinMemory) {
 TEST(MissingPaths, CostNothingWhereThePathsAreColumns) {
   const TestTable table;
   Lines documents;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int row = 0; row < 2000; ++row) {
     documents.push_back(fmt::format(R"({{"a":{{"b":[{{"c":1}}]}},"n":{},"noise":"{}{}{}{}"{}}})",
                                     row % 9 == 0 ? R"("x")" : "1", random(), random(), random(),

@@ -255,8 +255,8 @@ Result<std::vector<RowSelection>> SliceReader::LiveBatches(size_t row_group, int
                    std::ranges::lower_bound(*merged, start + length));
       for (int32_t& row : *live) row -= static_cast<int32_t>(start);
     }
-    const auto all = RowSelection::All(length, rows.first_row() + start);
-    batches.push_back(live ? all.Narrow(*std::move(live)) : all);
+    batches.push_back(RowSelection::All(length, rows.first_row() + start));
+    if (live) batches.back() = batches.back().Narrow(*std::move(live));
   }
   return batches;
 }

@@ -52,8 +52,8 @@ Made DecodeRle(Decoder& in) {
   ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values, in.NextValues(value_count));
   ARROW_ASSIGN_OR_RAISE(LazyArrayPtr indices, in.NextIntegers(3, index_count, in.dtype().nullable));
   ARROW_ASSIGN_OR_RAISE(LazyArrayPtr blocks, in.NextIntegers(5, block_count));
-  return lazy::Rle(std::move(values), std::move(indices), std::move(blocks),
-                   in.metadata().Varint(6), in.length());
+  return lazy::Rle(std::move(values), std::move(indices), blocks, in.metadata().Varint(6),
+                   in.length());
 }
 
 Made DecodeDelta(Decoder& in) {

@@ -69,6 +69,7 @@ class Writer::State {
     layouts_.Finish(root);
     FlatBufferBuilder statistics;
     std::vector<flatbuffers::Offset<fb::Stats>> columns;
+    columns.reserve(root_.members.size());
     for (const WrittenColumn& column : root_.members) {
       columns.push_back(AddStatistics(statistics, column.statistics.Stored()));
     }
