@@ -2,6 +2,7 @@
 
 #include "varlake/ingest/extended_json.h"
 #include "varlake/ingest/source_position.h"
+#include "varlake/variant/json_writer.h"
 
 namespace varlake {
 namespace {
@@ -116,7 +117,11 @@ Status DebeziumDecoder::DecodeKey() {
 }
 
 std::string DebeziumDecoder::KeyBytes() {
-  return std::string(key_.metadata.bytes()).append(key_.value.bytes());
+  // As it came, since a tombstone does not name its connector, and so may be decoded otherwise.
+  const Variant key = FieldOrNull(message_, "key");
+  ByteBuffer json;
+  ARROW_UNUSED(WriteJson(json, key.metadata, key.value));
+  return std::string(json.view());
 }
 
 Result<std::optional<Change>> DebeziumDecoder::DecodeTombstone() {

@@ -131,6 +131,24 @@ def test_tombstones_delete_and_notices_are_passed_over(table):
 
 
 @pytest.mark.parametrize(
+    ("connector", "key", "row"),
+    [
+        ("postgresql", "7", {"id": "7"}),
+        ("mongodb", "7", {"_id": 7}),
+        ("mongodb", '{"$numberLong": "7"}', {"_id": 7}),
+    ],
+)
+def test_a_replayed_tombstone_is_matched_to_its_delete_whatever_the_key(table, connector, key, row):
+    def change(op, at, image):
+        return as_kcat({"id": key}, event(op, at, image, connector=connector, lsn=at, ts_ms=at))
+
+    write(table, [change("c", 3, row)], "--format", "debezium", "--key", *row)
+    counts = write(table, [change("d", 2, None), as_kcat({"id": key}, None)])
+    assert (counts["deleted"], counts["stale"]) == (0, 2)
+    assert column(table, "data") == [row]
+
+
+@pytest.mark.parametrize(
     ("earlier", "later"),
     [
         ({"file": "b.999999", "pos": 900, "row": 0}, {"file": "b.1000000", "pos": 4, "row": 0}),
