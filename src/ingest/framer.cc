@@ -105,7 +105,12 @@ std::optional<bool> Framer::Unwraps(std::string_view text, TextEnd end) const {
   if (array.kind != Kind::kClosed) return true;
 
   const size_t next = text.find_first_not_of(kSpace, array.size);
-  if (next != kNone) return next < newline && text[next] == '[';
+  if (next != kNone) {
+    // Files that were joined keep their byte order marks.
+    std::string_view rest = text.substr(next);
+    if (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+    return next < newline && rest.starts_with('[');
+  }
   if (end == TextEnd::kMore) return std::nullopt;
   const char first_element = text[text.find_first_not_of(kSpace, 1)];
   return !options_.named_as_lines || first_element == '{';

@@ -38,6 +38,7 @@ LINES, PRETTY_ARRAY = each(), json.dumps(DOCUMENTS, indent=2, ensure_ascii=False
 FORMS = {
     "array": json.dumps(DOCUMENTS),
     "pretty array": PRETTY_ARRAY,
+    "joined arrays": each([DOCUMENTS[:100], DOCUMENTS[100:]], before="\ufeff", after=""),
     "pretty": each(indent=4),
     "unindented": each(indent=0),
     "concatenated": each(after=""),
