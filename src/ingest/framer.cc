@@ -12,7 +12,9 @@ using Kind = Extent::Kind;
 constexpr size_t kNone = std::string_view::npos;
 constexpr char kRecordSeparator = '\x1E';
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kSpace = " \t\r\n";
+/// Windows' `copy a+b` ends its output with Ctrl-Z, which between documents counts as space.
+constexpr char kControlZ = '\x1A';
+constexpr std::string_view kSpace = " \t\r\n\x1A";
 
 /// An array or a wrapper is streamed once it has gone on for this long.
 constexpr size_t kLookahead = size_t{8} << 20;
@@ -82,7 +84,7 @@ void Framer::SkipSeparators(std::string_view text, size_t& at) {
       if (!options_.records) state_ |= kDecided;
     } else if (c == ',') {
       after_comma_ = true;
-    } else if (IsJsonSpace(c)) {
+    } else if (IsJsonSpace(c) || c == kControlZ) {
       indent_ += size_t{at_line_start_};
     } else if (c == kByteOrderMark[0] && text.substr(at).starts_with(kByteOrderMark)) {
       at += kByteOrderMark.size() - 1;
@@ -121,7 +123,7 @@ Extent Framer::MeasureDocument(std::string_view text, TextEnd end) const {
   if (!IsOpener(text[0])) return ToEndOfLine(text, {}, end);
   const Extent value = MeasureValue(text, indent_, end);
   if (value.kind != Kind::kClosed) return value;
-  const size_t next = text.find_first_not_of(" \t\r,", value.size);
+  const size_t next = text.find_first_not_of(" \t\r,\x1A", value.size);
   if (next == kNone) return end == TextEnd::kMore ? Extent{} : value;
   const bool is_alone = text[next] == '\n' || IsOpener(text[next]) ||
                         text[next] == kRecordSeparator || text[next] == kByteOrderMark[0];
