@@ -307,3 +307,15 @@ def test_a_change_stream_with_late_events_and_unchanged_values(table, tmp_path):
     [tombstones] = (table / ".hoodie/.aux/varlake/ledger").glob("2*")
     tombstones.unlink()
     assert tombstones.name in problems(table)[0]
+
+
+def test_damaged_or_lost_positions_fail(table, tmp_path):
+    # More files than a commit lists itself.
+    files = [write_jsonl(tmp_path / f"{n}.jsonl", [{"n": n}]) for n in range(40)]
+    run("write", table, *files, "--resume")
+    run("verify", table)
+    [positions] = (table / ".hoodie/.aux/varlake/ledger").glob("*.positions")
+    positions.write_bytes(positions.read_bytes().replace(b"39.jsonl", b"93.jsonl"))
+    assert positions.name in problems(table)[0]
+    positions.unlink()
+    assert positions.name in problems(table)[0]

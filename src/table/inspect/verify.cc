@@ -4,6 +4,8 @@
 #include "varlake/table/inspect/file_check.h"
 #include "varlake/table/inspect/row_check.h"
 #include "varlake/table/inspect/table_pins.h"
+#include "varlake/table/ledger/input_positions.h"
+#include "varlake/table/ledger/ledger.h"
 #include "varlake/table/ledger/tombstones.h"
 #include "varlake/table/stored_options.h"
 #include "varlake/util/parallel.h"
@@ -28,6 +30,12 @@ Status CheckAllReadersAgree(const Snapshot& table) {
   if (PathsOf(listed) == PathsOf(table.slices)) return Status::OK();
   return Status::Invalid(table.timeline.table().base_path, ": the cached list of current files ",
                          "differs from what the folders hold");
+}
+
+Status CheckLedgerFiles(const Snapshot& table) {
+  ARROW_RETURN_NOT_OK(CheckTombstones(table));
+  ARROW_ASSIGN_OR_RAISE(const Ledger ledger, Ledger::Read(table.timeline));
+  return InputPositions::Load(table.timeline.table(), ledger.positions).status();
 }
 
 /// Each step needs those before it only as far as it cannot be made without them.
@@ -60,7 +68,7 @@ Status CheckTable(const hudi::TableLocation& location, hudi::TableConfig config,
     return Status::OK();
   }
   if (!has_failed) findings.Passes(Check::kFile, CheckAllReadersAgree(**table));
-  findings.Passes(Check::kFile, CheckTombstones(**table));
+  findings.Passes(Check::kFile, CheckLedgerFiles(**table));
   return CheckRows(*table, record, options, findings, report);
 }
 
