@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -319,3 +320,13 @@ def test_damaged_or_lost_positions_fail(table, tmp_path):
     assert positions.name in problems(table)[0]
     positions.unlink()
     assert positions.name in problems(table)[0]
+
+
+def test_a_table_passes_while_a_writer_replaces_its_tombstones(table, tmp_path):
+    rows = write_jsonl(tmp_path / "rows.jsonl", day(1, range(60)))
+    run("write", table, rows, "--key", "id", "--order-by", "at")
+    with ThreadPoolExecutor() as pool:
+        deleting = pool.submit(run, "write", table, rows, "--op", "delete", "--commit-every", 1)
+        while not deleting.done():
+            run("verify", table)
+        deleting.result()

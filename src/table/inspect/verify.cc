@@ -38,6 +38,27 @@ Status CheckLedgerFiles(const Snapshot& table) {
   return InputPositions::Load(table.timeline.table(), ledger.positions).status();
 }
 
+/// A writer removes the files that its ledger no longer names. So a failure counts only if the
+/// ledger is still the latest, and otherwise the newer one is checked.
+Status CheckLedger(std::shared_ptr<const Snapshot> table, Findings& findings) {
+  constexpr int kMostAttempts = 5;
+  for (int attempt = 1;; ++attempt) {
+    Status status = CheckLedgerFiles(*table);
+    if (status.ok()) return status;
+    ARROW_ASSIGN_OR_RAISE(hudi::Timeline now,
+                          hudi::Timeline::Load(table->timeline.table(), table->config()));
+    ARROW_ASSIGN_OR_RAISE(const Ledger latest, Ledger::Read(now));
+    const Result<Ledger> checked = Ledger::Read(table->timeline);
+    if (checked.ok() && *checked == latest) return status;
+    if (attempt == kMostAttempts) {
+      findings.Warn("tombstones and positions were not checked, as a writer kept changing them: " +
+                    status.message());
+      return Status::OK();
+    }
+    ARROW_ASSIGN_OR_RAISE(table, Snapshot::Of(std::move(now)));
+  }
+}
+
 /// Each step needs those before it only as far as it cannot be made without them.
 Status CheckTable(const hudi::TableLocation& location, hudi::TableConfig config,
                   const VerifyOptions& options, Findings& findings, VerifyReport& report) {
@@ -68,7 +89,7 @@ Status CheckTable(const hudi::TableLocation& location, hudi::TableConfig config,
     return Status::OK();
   }
   if (!has_failed) findings.Passes(Check::kFile, CheckAllReadersAgree(**table));
-  findings.Passes(Check::kFile, CheckLedgerFiles(**table));
+  findings.Passes(Check::kFile, CheckLedger(*table, findings));
   return CheckRows(*table, record, options, findings, report);
 }
 
