@@ -271,3 +271,10 @@ def test_a_mistyped_path_warns_and_no_other_does(events, table, shredding):
     query = ["--select", "data:error.code, data:late, data:tags[9].k", "--where", "id = 1"]
     for flags in [], ["--limit", 0], ["--read-optimized"], ["--as-of", first]:
         assert run("scan", table, *query, *flags).stderr == ""
+
+
+def test_a_mistyped_path_in_a_delete_warns(table):
+    run("write", table, "-", stdin=b'{"name":"a"}\n{"name":"b"}')
+    said = run("delete", table, "--where", "data:nane::string = 'a'").stderr
+    assert "no row has the path data:nane; did you mean data:name?" in said
+    assert "warning" not in run("delete", table, "--where", "data:name::string = 'a'").stderr

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 
+#include "varlake/expr/expression.h"
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/table/foreign_spec.h"
+#include "varlake/table/inspect/missing_paths.h"
 #include "varlake/table/write/matching_rows.h"
 #include "varlake/table/write/unchanged_values.h"
 #include "varlake/table/write/write_commit.h"
@@ -118,6 +120,15 @@ Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
   return summary;
 }
 
+Result<std::vector<std::string>> WarningsOfFilter(const std::shared_ptr<const Snapshot>& table,
+                                                  std::string_view where) {
+  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr filter, ParseFilter(where, *table->schema));
+  std::vector<ColumnUse> uses;
+  filter->CollectUses(uses);
+  const auto meter = std::make_shared<ReadMeter>();
+  return WarnOfMissingPaths(ScanSource::Of(table, meter), *meter, uses);
+}
+
 }  // namespace
 
 Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInput& input,
@@ -182,6 +193,7 @@ Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std
       change.routing,
       RouteDeletes(target.table, where, change.tombstones.keeps_any(), options.resources));
   WriteSummary summary;
+  ARROW_ASSIGN_OR_RAISE(summary.warnings, WarningsOfFilter(target.table, where));
   for (const SliceEdit& edit : change.routing.edits) summary.deleted += std::ssize(edit.superseded);
   ARROW_RETURN_NOT_OK(target.Prepare(change.schema));
   ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
