@@ -1,8 +1,10 @@
 #include "varlake/variant/json_number.h"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <string>
 
 #include "varlake/variant/text_scan.h"
 #include "varlake/variant/value_writer.h"
@@ -66,6 +68,30 @@ size_t CountSignificantDigits(const NumberParts& parts) {
   return last_nonzero;
 }
 
+/// The digits of a number without its sign, point, exponent and outer zeros.
+std::string SignificantDigits(std::string_view number) {
+  std::string digits;
+  for (const char c : number.substr(0, number.find_first_of("eE"))) {
+    if (c > '0' || (c == '0' && !digits.empty())) digits += c;
+  }
+  return digits.erase(digits.find_last_not_of('0') + 1);
+}
+
+/// Whether a program that prints the double, briefly or to as many digits, gives the token's.
+bool KeepsDigits(double value, std::string_view token, size_t count) {
+  if (count <= std::numeric_limits<double>::digits10) return true;
+  if (count > std::numeric_limits<double>::max_digits10) return false;
+  constexpr auto kForm = std::chars_format::scientific;
+  const std::string given = SignificantDigits(token);
+  std::array<char, 32> text{};
+  const auto matches = [&](std::to_chars_result printed) {
+    return SignificantDigits({text.data(), printed.ptr}) == given;
+  };
+  return matches(std::to_chars(text.begin(), text.end(), value, kForm)) ||
+         matches(
+             std::to_chars(text.begin(), text.end(), value, kForm, static_cast<int>(count) - 1));
+}
+
 NumberOutcome WriteAsDouble(ByteBuffer& out, std::string_view token, const NumberParts& parts) {
   double value = 0;
   const bool in_range = std::from_chars(token.begin(), token.end(), value).ec == std::errc();
@@ -74,8 +100,7 @@ NumberOutcome WriteAsDouble(ByteBuffer& out, std::string_view token, const Numbe
                           parts.negative ? -1.0 : 1.0);
   }
   WriteFixed(out, VariantType::kDouble, value);
-  const bool exact =
-      in_range && CountSignificantDigits(parts) <= std::numeric_limits<double>::max_digits10;
+  const bool exact = in_range && KeepsDigits(value, token, CountSignificantDigits(parts));
   return exact ? NumberOutcome::kExact : NumberOutcome::kRounded;
 }
 

@@ -188,3 +188,14 @@ def test_a_terminal_shows_progress_before_the_input_ends(table):
     os.close(screen)
     assert process.returncode == 0
     assert re.search(rb"\r[^\n]*\d rows", shown), shown
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [("20240101T120000+0200", True), ("31.01.2024", True), ("1-31-2024", True), ("1.2.3", False)],
+)
+def test_times_that_are_ordered_as_text_give_a_warning(tmp_path, table, text, warns):
+    source = write_jsonl(tmp_path / "in.jsonl", [{"id": 1, "t": text}])
+    assert (
+        "warning" in run("write", table, source, "--key", "id", "--order-by", "t").stderr
+    ) == warns

@@ -122,6 +122,14 @@ TEST(JsonParser, CountsWhatItChanges) {
   EXPECT_EQ(parser.changes().lone_surrogates, 1);
 }
 
+TEST(JsonParser, CountsEachNumberWhoseDigitsADoubleLoses) {
+  JsonParser parser;
+  ASSERT_OK(parser.Parse("[9007199254740992e0, -1.0000000000000001e-1, 3.0000000000000004E-1]"));
+  EXPECT_EQ(parser.changes().rounded_numbers, 0);
+  ASSERT_OK(parser.Parse("[9007199254740993e0, -1.0000000000000001e0]"));
+  EXPECT_EQ(parser.changes().rounded_numbers, 2);
+}
+
 TEST(JsonParser, IgnoresWhatThePaddingHolds) {
   JsonParser parser;
   for (const std::string json : {"1", "1.5", "true", R"("a")", "[1]", R"({"a":1})"}) {

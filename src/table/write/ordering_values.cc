@@ -45,6 +45,23 @@ Remainder RemainderOfTime(std::string_view timestamp) {
   return {ToDouble((is_leap ? "1." : "0.") + std::string(digits)), digits.size() > kExactDigits};
 }
 
+/// As in 20240101T120000+0200.
+bool IsCompactTime(std::string_view text) {
+  constexpr size_t kCompactDateSize = 8;
+  return text.find_first_not_of(kDigits) == kCompactDateSize && text[kCompactDateSize] == 'T' &&
+         hudi::IsDigits(text.substr(kCompactDateSize + 1, 2));
+}
+
+/// As in 31.01.2024 or 1-31-2024.
+bool EndsDateWithYear(std::string_view text) {
+  for (int field = 0; field < 2; ++field) {
+    const size_t size = text.find_first_not_of(kDigits);
+    if (size == 0 || size > 2 || (text[size] != '.' && text[size] != '-')) return false;
+    text.remove_prefix(size + 1);
+  }
+  return std::min(text.find_first_not_of(kDigits), text.size()) == 4;
+}
+
 }  // namespace
 
 std::optional<OrderingTime> ParseOrderingTime(std::string_view text, bool takes_dates) {
@@ -92,6 +109,7 @@ Remainder RemainderOf(Decimal number) {
 
 bool MayMisorder(std::string_view text) {
   if (hudi::IsDigits(text)) return text[0] != '0';
+  if (IsCompactTime(text) || EndsDateWithYear(text)) return true;
   // As in 20:19, 12/31 or 2024/01. Longer runs of digits are counters, usually of one width.
   constexpr size_t kYearDigits = 4;
   const size_t mark = text.find_first_of(":/");
