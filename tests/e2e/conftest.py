@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from needs import lacking
 from tools import peers
 from tools.hudi_spark import HudiSpark
 from tools.locations import SHARED_DATA
@@ -20,10 +21,6 @@ def pytest_collection_modifyitems(items):
             if peer in item.fixturenames:
                 item.add_marker(pytest.mark.xdist_group(peer))
                 break
-
-
-def lacking(message):
-    (pytest.fail if "CI" in os.environ else pytest.skip)(message)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from conftest import lacking
+from needs import lacking
 from support import run
 from tools.locations import ROOT
 
