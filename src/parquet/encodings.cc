@@ -71,8 +71,8 @@ void Pack(std::span<const T> values, int bit_width, ByteBuffer& out) {
 template <typename T>
 void EncodeHybridOf(std::span<const T> values, int bit_width, ByteBuffer& out) {
   // Runs are looked for only at group boundaries, which costs a few bytes and needs no branch per
-  // value. Short ones are not worth a header, and would slow the reader down.
-  constexpr size_t kShortestRun = 32;
+  // value. One that saves under 32 bytes would cost the reader more than its bits do.
+  const size_t shortest_run = std::max(32, 256 / bit_width);
   const auto repeats_for = [&](size_t start, size_t count) {
     return std::memcmp(&values[start], &values[start + 1], count * sizeof(T)) == 0;
   };
@@ -88,7 +88,7 @@ void EncodeHybridOf(std::span<const T> values, int bit_width, ByteBuffer& out) {
     if (end != start || values.size() - start <= kGroup) {
       while (end < values.size() && values[end] == values[start]) ++end;
     }
-    if (end - start < kShortestRun && end != values.size()) {
+    if (end - start < shortest_run && end != values.size()) {
       start += std::max(kGroup, (end - start) / kGroup * kGroup);
       continue;
     }

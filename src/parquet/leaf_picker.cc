@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
+#include <utility>
 #include <vector>
 
 #include "varlake/parquet/levels.h"
@@ -15,54 +17,71 @@
 namespace varlake {
 namespace {
 
-/// The first entry from `entry` on that continues a list or reaches `level`. Few do in a sparse
-/// column, so they are looked at eight to a word. It may stop early, near the end.
-size_t SkipBareRows(const DecodedLeaf& leaf, size_t entry, uint8_t level) {
-  for (; entry + sizeof(uint64_t) < leaf.definition.size(); entry += sizeof(uint64_t)) {
-    const uint64_t others = Load<uint64_t>(&leaf.repetition[entry]) |
-                            LevelsAtLeast(Load<uint64_t>(&leaf.definition[entry]), level);
-    if (others != 0) return entry + std::countr_zero(others) / 8;
+/// The entries that continue a list or reach `level`. Few do in a sparse column, so they are looked
+/// for 64 at a time.
+std::vector<uint32_t> NotableEntries(const DecodedLeaf& leaf, uint8_t level) {
+  constexpr size_t kBlock = 64;
+  std::vector<uint32_t> entries;
+  const size_t count = leaf.definition.size();
+  size_t first = 0;
+  for (; first + kBlock <= count; first += kBlock) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < kBlock; i += sizeof(uint64_t)) {
+      const uint64_t tops = LevelsAtLeast(Load<uint64_t>(&leaf.repetition[first + i]), 1) |
+                            LevelsAtLeast(Load<uint64_t>(&leaf.definition[first + i]), level);
+      bits |= uint64_t{TopBits(tops)} << i;
+    }
+    for (; bits != 0; bits &= bits - 1) entries.push_back(first + std::countr_zero(bits));
   }
-  return entry;
+  for (; first < count; ++first) {
+    if (leaf.repetition[first] != 0 || leaf.definition[first] >= level) entries.push_back(first);
+  }
+  return entries;
 }
 
 Result<PickedLeaf> PickInLists(const DecodedLeaf& leaf, uint8_t defined,
                                std::span<const uint32_t> indices, int64_t rows) {
-  std::array<uint32_t, kMostPickedLists> wanted{};
+  if (leaf.definition.size() > std::numeric_limits<int32_t>::max()) {
+    return Status::CapacityError("a batch has over 2^31 list elements; use smaller batches");
+  }
+  const uint8_t parent_level = defined - 1;
+  const std::vector<uint32_t> entries = NotableEntries(leaf, parent_level);
+  // Which entries are picked cannot be guessed, so each is written, and kept by moving on.
+  std::vector<int32_t> reached_rows(entries.size());
+  std::vector<int32_t> valid_rows(entries.size());
+  std::vector<int32_t> picked(entries.size());
+  size_t reached_count = 0;
+  size_t picked_count = 0;
   std::array<uint32_t, kMostPickedLists> position{};
-  std::ranges::copy(indices, wanted.begin());
+  int32_t value = 0;
+  uint32_t continued = 0;
+  uint32_t next = 0;
+  for (const uint32_t entry : entries) {
+    const uint32_t depth = leaf.repetition[entry];
+    // An entry that was passed over began a row.
+    const uint32_t follows = std::exchange(next, entry + 1) == entry ? 1 : 0;
+    uint32_t is_wanted = leaf.definition[entry] >= parent_level ? 1 : 0;
+    for (uint32_t list = 0; list < indices.size(); ++list) {
+      position[list] =
+          position[list] * (follows & uint32_t{list < depth}) + uint32_t{list + 1 == depth};
+      is_wanted &= uint32_t{position[list] == indices[list]};
+    }
+    continued += uint32_t{depth != 0};
+    const uint32_t has_value = leaf.definition[entry] == defined ? 1 : 0;
+    reached_rows[reached_count] = valid_rows[picked_count] =
+        static_cast<int32_t>(entry - continued);
+    picked[picked_count] = value;
+    reached_count += is_wanted;
+    picked_count += is_wanted & has_value;
+    value += static_cast<int32_t>(has_value);
+  }
+  picked.resize(picked_count);
   SparseValidity reached;
   SparseValidity valid;
   reached.Reset(rows);
   valid.Reset(rows);
-  std::vector<int32_t> picked;
-  int32_t value = 0;
-  int64_t continued = 0;
-  const uint8_t parent_level = defined - 1;
-  for (size_t entry = 0; entry < leaf.definition.size(); ++entry) {
-    if (const size_t next = SkipBareRows(leaf, entry, parent_level); next != entry) {
-      entry = next;
-      position = {};
-    }
-    if (const uint8_t depth = leaf.repetition[entry]; depth == 0) {
-      position = {};
-    } else {
-      ++continued;
-      ++position[depth - 1];
-      for (size_t inner = depth; inner < indices.size(); ++inner) position[inner] = 0;
-    }
-    if (leaf.definition[entry] < parent_level) continue;
-    const bool has_value = leaf.definition[entry] == defined;
-    if (position == wanted) {
-      const auto row = static_cast<int32_t>(static_cast<int64_t>(entry) - continued);
-      reached.Set(row);
-      if (has_value) {
-        valid.Set(row);
-        picked.push_back(value);
-      }
-    }
-    value += has_value ? 1 : 0;
-  }
+  reached.Set(std::span(reached_rows).first(reached_count));
+  valid.Set(std::span(valid_rows).first(picked_count));
   ARROW_ASSIGN_OR_RAISE(const auto values, TakeRows(arrow::MakeArray(leaf.values), picked));
   const SlotValidity slots{valid.FinishBitmap(), rows, rows - std::ssize(picked)};
   return PickedLeaf{SpreadValues(values->data(), slots), reached.FinishBitmap()};

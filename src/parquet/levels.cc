@@ -97,14 +97,11 @@ size_t CountLevel(std::span<const uint8_t> levels, uint8_t level) {
 }
 
 SlotValidity SlotValidity::Of(std::span<const uint8_t> levels, uint8_t least) {
-  constexpr uint64_t kGatherTopBits = 0x0002040810204081;
   SlotValidity slots{.length = std::ssize(levels)};
   if (least == 0) return slots;
   ByteBuffer bitmap;
   auto* bits = reinterpret_cast<uint8_t*>(bitmap.Extend((levels.size() + 7) / 8));
-  const auto gather = [&](uint64_t word) {
-    return static_cast<uint8_t>(LevelsAtLeast(word, least) * kGatherTopBits >> 56);
-  };
+  const auto gather = [&](uint64_t word) { return TopBits(LevelsAtLeast(word, least)); };
   const size_t whole = levels.size() / 8;
   for (size_t i = 0; i < whole; ++i) bits[i] = gather(Load<uint64_t>(&levels[i * 8]));
   if (const size_t rest = levels.size() % 8; rest != 0) {

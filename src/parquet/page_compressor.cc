@@ -10,6 +10,9 @@ namespace varlake {
 
 PageCompressor::PageCompressor() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   if (context_ == nullptr) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, kZstdLevel);
+  // As zstd does for large inputs. Levels abound in shorter matches, which save next to nothing.
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch, 7);
 }
 
 Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress() {
@@ -18,8 +21,8 @@ Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress() {
     return Status::CapacityError("a Parquet page would exceed 2 GiB");
   }
   compressed_.Clear();
-  const size_t size = ZSTD_compressCCtx(context_.get(), compressed_.Extend(room), room,
-                                        page_.data(), page_.size(), kZstdLevel);
+  const size_t size =
+      ZSTD_compress2(context_.get(), compressed_.Extend(room), room, page_.data(), page_.size());
   if (ZSTD_isError(size) != 0) return Status::IOError("zstd: ", ZSTD_getErrorName(size));
 
   constexpr int64_t kLargestSlab = int64_t{1} << 20;

@@ -3,6 +3,7 @@
 #include <arrow/buffer.h>
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include "varlake/util/bytes.h"
@@ -13,6 +14,8 @@ namespace {
 
 constexpr int64_t kVersionsPerBucket = 16'384;
 constexpr int64_t kMostBuckets = 4096;
+/// Buckets that doubled would touch several times the memory that they end up with.
+constexpr size_t kBlockBytes = size_t{16} << 10;
 
 struct Header {
   int64_t origin;
@@ -42,22 +45,29 @@ KeyBuckets::KeyBuckets(int64_t expected_versions, int workers, int64_t memory_bu
 
 Status KeyBuckets::Add(int worker, uint64_t key_hash, const KeyVersion& version) {
   Worker& own = workers_[worker];
-  ByteBuffer& out = own.buckets[BucketOf(key_hash, bucket_count_)].pending;
+  Part& part = own.buckets[BucketOf(key_hash, bucket_count_)];
+  ByteBuffer& out = part.pending;
+  const size_t size = sizeof(Header) + version.key.size() + version.ordering.size();
+  if (!out.empty() && out.size() + size > kBlockBytes) {
+    part.blocks.push_back(out.Finish());
+    out.Reserve(kBlockBytes);
+  }
   out.AppendValue(Header{.origin = version.origin,
                          .key_size = static_cast<uint32_t>(version.key.size()),
                          .ordering_size = static_cast<uint32_t>(version.ordering.size())});
   out.Append(version.key);
   out.Append(version.ordering);
-  own.pending_bytes +=
-      static_cast<int64_t>(sizeof(Header) + version.key.size() + version.ordering.size());
+  own.pending_bytes += static_cast<int64_t>(size);
   return own.pending_bytes > budget_per_worker_ ? Spill(own) : Status::OK();
 }
 
 Status KeyBuckets::Spill(Worker& worker) {
   for (Part& part : worker.buckets) {
     if (part.pending.empty()) continue;
-    const std::string_view bytes = part.pending.view();
-    ARROW_ASSIGN_OR_RAISE(part.spilled.emplace_back(), file_.Write({&bytes, 1}));
+    std::vector<std::string_view> pieces = {part.pending.view()};
+    for (const auto& block : part.blocks) pieces.emplace_back(*block);
+    ARROW_ASSIGN_OR_RAISE(part.spilled.emplace_back(), file_.Write(pieces));
+    part.blocks.clear();
     part.pending.Clear();
   }
   worker.pending_bytes = 0;
@@ -71,6 +81,7 @@ Result<KeyBuckets::Contents> KeyBuckets::Take(int64_t bucket) {
     for (const SpillFile::Extent extent : worker.buckets[bucket].spilled) {
       ARROW_ASSIGN_OR_RAISE(buffers.emplace_back(), file_.Read(extent));
     }
+    std::ranges::move(worker.buckets[bucket].blocks, std::back_inserter(buffers));
     buffers.push_back(worker.buckets[bucket].pending.Finish());
   }
   for (const auto& buffer : buffers) ParseVersions(std::string_view(*buffer), versions);

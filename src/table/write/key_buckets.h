@@ -53,6 +53,8 @@ class KeyBuckets {
 
  private:
   struct Part {
+    /// Full blocks, then the one being filled.
+    arrow::BufferVector blocks;
     ByteBuffer pending;
     std::vector<SpillFile::Extent> spilled;
   };
