@@ -1,3 +1,7 @@
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -24,6 +28,11 @@ int main(int argc, char** argv) {
   // These become errors from write(), so that everything unwinds.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+#ifdef __linux__
+  // Arrow's allocator asks for huge pages and half fills them. That adds a quarter to a load's
+  // memory, and on a virtual machine that hands free memory back, to its time as well.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+#endif
   try {
     const arrow::Status status = varlake::cli::RunCommandLine(argc, argv);
     if (status.ok() || varlake::cli::IsClosedPipe(status)) return 0;

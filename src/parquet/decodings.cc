@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <type_traits>
 
 #include "varlake/util/bytes.h"
 
@@ -43,13 +44,46 @@ uint64_t WordAt(std::string_view bytes, size_t start) {
 }
 
 /// Eight values of up to eight bits, a byte each: fours, then pairs, then single ones move apart.
-uint64_t SpreadGroup(uint64_t word, int bit_width) {
-  const uint64_t fours = (uint64_t{1} << 4 * bit_width) - 1;
-  const uint64_t pairs = ((uint64_t{1} << 2 * bit_width) - 1) * 0x0000000100000001;
-  const uint64_t singles = ((uint64_t{1} << bit_width) - 1) * 0x0001000100010001;
-  word = (word & fours) | (word >> 4 * bit_width & fours) << 32;
-  word = (word & pairs) | (word >> 2 * bit_width & pairs) << 16;
-  return (word & singles) | (word >> bit_width & singles) << 8;
+template <int kBits>
+constexpr uint64_t SpreadGroup(uint64_t word) {
+  constexpr uint64_t kFours = (uint64_t{1} << 4 * kBits) - 1;
+  constexpr uint64_t kPairs = ((uint64_t{1} << 2 * kBits) - 1) * 0x0000000100000001;
+  constexpr uint64_t kSingles = ((uint64_t{1} << kBits) - 1) * 0x0001000100010001;
+  word = (word & kFours) | (word >> 4 * kBits & kFours) << 32;
+  word = (word & kPairs) | (word >> 2 * kBits & kPairs) << 16;
+  return (word & kSingles) | (word >> kBits & kSingles) << 8;
+}
+
+/// For up to three bits, a table gives four values at once; for one bit, all eight.
+template <int kBits>
+uint64_t LookUpGroup(uint64_t word) {
+  if constexpr (kBits == 0 || kBits > 3) {
+    return SpreadGroup<kBits>(word);
+  } else {
+    constexpr int kIndexBits = kBits == 1 ? 8 : 4 * kBits;
+    using Entry = std::conditional_t<kBits == 1, uint64_t, uint32_t>;
+    static constexpr auto kTable = [] {
+      std::array<Entry, size_t{1} << kIndexBits> table{};
+      for (size_t i = 0; i < table.size(); ++i)
+        table[i] = static_cast<Entry>(SpreadGroup<kBits>(i));
+      return table;
+    }();
+    const uint64_t low = kTable[word % kTable.size()];
+    return kBits == 1 ? low : low | uint64_t{kTable[(word >> kIndexBits) % kTable.size()]} << 32;
+  }
+}
+
+/// A word can be read from the start of each group.
+template <int kBits, typename T>
+void UnpackGroups(const char* packed, size_t groups, T* out) {
+  for (; groups != 0; --groups, packed += kBits, out += kGroup) {
+    const uint64_t values = LookUpGroup<kBits>(Load<uint64_t>(packed));
+    if constexpr (sizeof(T) == 1) {
+      Store(out, values);
+    } else {
+      std::ranges::copy(Load<std::array<uint8_t, kGroup>>(&values), out);
+    }
+  }
 }
 
 /// The values from number `first` on, all of which `packed` holds.
@@ -64,14 +98,17 @@ void Unpack(std::string_view packed, int bit_width, size_t first, std::span<T> o
   };
   if (bit_width <= 8) {
     unpack_until(std::min(out.size(), (kGroup - first % kGroup) % kGroup));
-    for (; i + kGroup <= out.size(); i += kGroup) {
-      const uint64_t word = WordAt(packed, (first + i) / kGroup * bit_width);
-      const uint64_t values = SpreadGroup(word, bit_width);
-      if constexpr (sizeof(T) == 1) {
-        Store(&out[i], values);
-      } else {
-        std::ranges::copy(Load<std::array<uint8_t, kGroup>>(&values), &out[i]);
-      }
+    static constexpr std::array kByWidth = {
+        UnpackGroups<0, T>, UnpackGroups<1, T>, UnpackGroups<2, T>,
+        UnpackGroups<3, T>, UnpackGroups<4, T>, UnpackGroups<5, T>,
+        UnpackGroups<6, T>, UnpackGroups<7, T>, UnpackGroups<8, T>};
+    const size_t start = (first + i) / kGroup * bit_width;
+    if (start + sizeof(uint64_t) <= packed.size()) {
+      size_t groups = (out.size() - i) / kGroup;
+      const size_t spare = packed.size() - start - sizeof(uint64_t);
+      if (groups * bit_width > spare) groups = spare / bit_width;
+      kByWidth[bit_width](&packed[start], groups, out.data() + i);
+      i += groups * kGroup;
     }
   }
   unpack_until(out.size());

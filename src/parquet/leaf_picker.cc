@@ -39,6 +39,8 @@ std::vector<uint32_t> NotableEntries(const DecodedLeaf& leaf, uint8_t level) {
   return entries;
 }
 
+/// A fixed number of lists keeps the position in registers.
+template <size_t kLists>
 Result<PickedLeaf> PickInLists(const DecodedLeaf& leaf, uint8_t defined,
                                std::span<const uint32_t> indices, int64_t rows) {
   if (leaf.definition.size() > std::numeric_limits<int32_t>::max()) {
@@ -52,7 +54,7 @@ Result<PickedLeaf> PickInLists(const DecodedLeaf& leaf, uint8_t defined,
   std::vector<int32_t> picked(entries.size());
   size_t reached_count = 0;
   size_t picked_count = 0;
-  std::array<uint32_t, kMostPickedLists> position{};
+  std::array<uint32_t, kLists> position{};
   int32_t value = 0;
   uint32_t continued = 0;
   uint32_t next = 0;
@@ -61,7 +63,7 @@ Result<PickedLeaf> PickInLists(const DecodedLeaf& leaf, uint8_t defined,
     // An entry that was passed over began a row.
     const uint32_t follows = std::exchange(next, entry + 1) == entry ? 1 : 0;
     uint32_t is_wanted = leaf.definition[entry] >= parent_level ? 1 : 0;
-    for (uint32_t list = 0; list < indices.size(); ++list) {
+    for (uint32_t list = 0; list < kLists; ++list) {
       position[list] =
           position[list] * (follows & uint32_t{list < depth}) + uint32_t{list + 1 == depth};
       is_wanted &= uint32_t{position[list] == indices[list]};
@@ -92,7 +94,9 @@ Result<PickedLeaf> PickInLists(const DecodedLeaf& leaf, uint8_t defined,
 Result<PickedLeaf> PickLeaf(LeafDecoder& decoder, std::span<const uint32_t> indices, int64_t rows) {
   ARROW_ASSIGN_OR_RAISE(const DecodedLeaf leaf, decoder.Next(rows));
   const auto defined = static_cast<uint8_t>(decoder.column().max_definition_level());
-  if (!indices.empty()) return PickInLists(leaf, defined, indices, rows);
+  constexpr std::array<decltype(&PickInLists<1>), kMostPickedLists> kByLists = {
+      PickInLists<1>, PickInLists<2>, PickInLists<3>, PickInLists<4>};
+  if (!indices.empty()) return kByLists[indices.size() - 1](leaf, defined, indices, rows);
   if (leaf.values->length == rows) return PickedLeaf{leaf.values};
   return PickedLeaf{SpreadValues(leaf.values, SlotValidity::Of(leaf.definition, defined))};
 }
