@@ -194,7 +194,9 @@ parquet::Encoding::type ColumnEncoder::EncodePlainValues(ByteBuffer& page) {
 Status ColumnEncoder::FlushPage() {
   ByteBuffer& page = compressor_->StartPage();
   EncodeLevels(repetition_, column_->max_repetition_level(), page);
+  PageCompressor::LevelEnds level_ends{.repetition = page.size()};
   EncodeLevels(definition_, column_->max_definition_level(), page);
+  level_ends.definition = page.size();
   parquet::Encoding::type encoding = parquet::Encoding::PLAIN;
   if (page_values_ != 0) {
     encoding = use_dictionary_ ? EncodeIndices(page) : EncodePlainValues(page);
@@ -203,8 +205,9 @@ Status ColumnEncoder::FlushPage() {
     encoding = EncodeIndices(page);
   }
   const auto page_size = static_cast<int64_t>(page.size());
-  ARROW_ASSIGN_OR_RAISE(const auto compressed, page_values_ == 0 ? compressor_->CompressLevels()
-                                                                 : compressor_->Compress());
+  ARROW_ASSIGN_OR_RAISE(const auto compressed, page_values_ == 0
+                                                   ? compressor_->CompressLevels()
+                                                   : compressor_->Compress(level_ends));
 
   const auto entries = static_cast<int32_t>(definition_.size());
   encoded_.pages.push_back({.frame = FrameDataPage(compressed, page_size, entries, encoding),
@@ -236,7 +239,7 @@ Result<EncodedChunk> ColumnEncoder::Finish() {
       if (value_width_ == 0) plain.AppendValue<uint32_t>(dictionary_[i].size());
       plain.Append(dictionary_[i]);
     }
-    ARROW_ASSIGN_OR_RAISE(auto compressed, compressor_->Compress());
+    ARROW_ASSIGN_OR_RAISE(auto compressed, compressor_->Compress({}));
     encoded_.dictionary = FrameDictionaryPage(std::move(compressed), std::ssize(plain.view()),
                                               static_cast<int32_t>(dictionary_.size()));
   }

@@ -5,25 +5,34 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
+#include <optional>
 
 namespace varlake {
 namespace {
 
-/// Pages up to this size are mostly levels and dictionary indices.
-constexpr size_t kSmallPage = size_t{32} << 10;
-
-/// Huffman coding alone, which is read several times as fast as many short matches are. Gives the
-/// size, or zstd's error.
-size_t CompressWithoutMatches(ZSTD_CCtx* context, std::string_view page, std::span<char> out) {
-  size_t size = ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
-  if (ZSTD_isError(size) != 0) return size;
+/// Huffman coding alone, with a table for each part of the page. That is read several times as fast
+/// as the many short matches in levels. Gives the size, or nothing if it cannot be done.
+std::optional<size_t> CompressWithoutMatches(ZSTD_CCtx* context,
+                                             std::span<const std::string_view> parts, size_t total,
+                                             std::span<char> room) {
+  if (ZSTD_isError(
+          ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, ZSTD_ps_enable)) != 0) {
+    return std::nullopt;
+  }
   // At level 1 this is how far the search for a match skips ahead.
-  ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength, kSmallPage);
-  size = ZSTD_compress2(context, out.data(), out.size(), page.data(), page.size());
+  ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength, ZSTD_TARGETLENGTH_MAX);
+  ZSTD_CCtx_setPledgedSrcSize(context, total);
+  ZSTD_outBuffer out{room.data(), room.size(), 0};
+  const bool fits = std::ranges::all_of(parts, [&](const std::string_view& part) {
+    ZSTD_inBuffer in{part.begin(), part.size(), 0};
+    const auto step = &part == &parts.back() ? ZSTD_e_end : ZSTD_e_flush;
+    return ZSTD_compressStream2(context, &out, &in, step) == 0;
+  });
   ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
   ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength, 0);
-  return size;
+  return fits ? std::optional(out.pos) : std::nullopt;
 }
 
 }  // namespace
@@ -35,7 +44,7 @@ PageCompressor::PageCompressor() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch, 7);
 }
 
-Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress() {
+Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress(LevelEnds ends) {
   const size_t room = ZSTD_compressBound(page_.size());
   if (room > std::numeric_limits<int32_t>::max()) {
     return Status::CapacityError("a Parquet page would exceed 2 GiB");
@@ -45,12 +54,19 @@ Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress() {
       ZSTD_compress2(context_.get(), compressed_.Extend(room), room, page_.data(), page_.size());
   if (ZSTD_isError(size) != 0) return Status::IOError("zstd: ", ZSTD_getErrorName(size));
   const char* bytes = compressed_.data();
-  if (page_.size() <= kSmallPage && 4 * size > page_.size()) {
+  // Levels that repeat a pattern shrink far more by their matches.
+  if (2 * ends.definition > page_.size() && 16 * size > page_.size()) {
+    const std::string_view page = page_.view();
+    const std::array parts = {page.substr(0, ends.repetition),
+                              page.substr(ends.repetition, ends.definition - ends.repetition),
+                              page.substr(ends.definition)};
     const std::span other(compressed_.Extend(room), room);
-    const size_t plain = CompressWithoutMatches(context_.get(), page_.view(), other);
-    const bool is_as_good = ZSTD_isError(plain) == 0 && plain <= size + size / 16;
-    bytes = is_as_good ? other.data() : compressed_.data();
-    if (is_as_good) size = plain;
+    const auto plain = CompressWithoutMatches(context_.get(), parts, page.size(), other);
+    bytes = compressed_.data();
+    if (plain && *plain <= size + size / 16) {
+      bytes = other.data();
+      size = *plain;
+    }
   }
 
   constexpr int64_t kLargestSlab = int64_t{1} << 20;
@@ -66,7 +82,7 @@ Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress() {
 
 Result<std::shared_ptr<arrow::Buffer>> PageCompressor::CompressLevels() {
   if (const auto known = level_pages_.Find(page_.view())) return compressed_level_pages_[*known];
-  ARROW_ASSIGN_OR_RAISE(auto compressed, Compress());
+  ARROW_ASSIGN_OR_RAISE(auto compressed, Compress({}));
   level_pages_.Intern(page_.view());
   compressed_level_pages_.push_back(compressed);
   return compressed;

@@ -29,7 +29,13 @@ class PageCompressor {
     return page_;
   }
 
-  Result<std::shared_ptr<arrow::Buffer>> Compress();
+  /// Where in a data page each kind of levels ends.
+  struct LevelEnds {
+    size_t repetition = 0;
+    size_t definition = 0;
+  };
+
+  Result<std::shared_ptr<arrow::Buffer>> Compress(LevelEnds ends);
 
   /// For a page of levels alone. The empty residuals of sibling fields all have the same one, so
   /// it is compressed once.
