@@ -36,7 +36,8 @@ size_t RowsPerChunk(const Leaf& all) {
 }
 
 Status AddChunk(const Node& array, size_t rows, Stripe& stripe) {
-  return Segment::Make(array, static_cast<int64_t>(rows)).Value(&stripe.chunks.emplace_back());
+  return WrittenSegment::Make(array, static_cast<int64_t>(rows))
+      .Value(&stripe.chunks.emplace_back());
 }
 
 Status AddZones(const Column& column, Stripe& stripe) {
@@ -46,7 +47,7 @@ Status AddZones(const Column& column, Stripe& stripe) {
     zones.emplace_back(column.Slice(first, std::min(kZoneRows, rows - first)));
     stripe.statistics.Merge(zones.back());
   }
-  return Segment::Make(ZoneTable(column.shape(), zones), std::ssize(zones))
+  return WrittenSegment::Make(ZoneTable(column.shape(), zones), std::ssize(zones))
       .Value(&stripe.zone_table.emplace());
 }
 

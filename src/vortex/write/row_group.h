@@ -24,8 +24,8 @@ struct FilePlan {
 struct Stripe {
   int64_t rows = 0;
   /// Of a struct these are its validity, if it is nullable.
-  std::vector<Segment> chunks;
-  std::optional<Segment> zone_table;
+  std::vector<WrittenSegment> chunks;
+  std::optional<WrittenSegment> zone_table;
   Statistics statistics;
   std::vector<Stripe> members;
 };

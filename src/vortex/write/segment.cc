@@ -58,7 +58,7 @@ flatbuffers::Offset<fb::Stats> AddStatistics(flatbuffers::FlatBufferBuilder& out
                          statistics.nan_count);
 }
 
-Result<Segment> Segment::Make(const Node& array, int64_t rows) {
+Result<WrittenSegment> WrittenSegment::Make(const Node& array, int64_t rows) {
   Serializer out;
   out.bytes.Reserve(static_cast<size_t>(array.Size()) + 1024);
   const auto root = out.Add(array);
@@ -71,10 +71,10 @@ Result<Segment> Segment::Make(const Node& array, int64_t rows) {
   }
   const auto bytes = out.bytes.Finish();
   const size_t tree_start = bytes->size() - sizeof(uint32_t) - out.tree.GetSize();
-  return Segment{.bytes = bytes,
-                 .tree = std::string_view(*bytes).substr(tree_start, out.tree.GetSize()),
-                 .rows = rows,
-                 .alignment = out.strictest};
+  return WrittenSegment{.bytes = bytes,
+                        .tree = std::string_view(*bytes).substr(tree_start, out.tree.GetSize()),
+                        .rows = rows,
+                        .alignment = out.strictest};
 }
 
 }  // namespace varlake::vortex

@@ -12,8 +12,8 @@
 namespace varlake::vortex {
 
 /// One array, in the bytes that a flat layout points to.
-struct Segment {
-  static Result<Segment> Make(const Node& array, int64_t rows);
+struct WrittenSegment {
+  static Result<WrittenSegment> Make(const Node& array, int64_t rows);
 
   std::shared_ptr<arrow::Buffer> bytes;
   /// The part of them that describes the array.

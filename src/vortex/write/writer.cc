@@ -27,7 +27,7 @@ struct WrittenColumn {
     int64_t rows;
     LayoutOffset data;
     /// Written last, where a reader gets it with the footer.
-    std::optional<Segment> zone_table;
+    std::optional<WrittenSegment> zone_table;
   };
 
   explicit WrittenColumn(const Shape& column) : shape(column), statistics(column) {
@@ -113,7 +113,7 @@ class Writer::State {
     return Status::OK();
   }
 
-  Result<LayoutOffset> WriteSegment(const Segment& segment, bool is_read_in_parts = false) {
+  Result<LayoutOffset> WriteSegment(const WrittenSegment& segment, bool is_read_in_parts = false) {
     constexpr size_t kLeastWrite = size_t{64} << 10;
     const std::vector<uint32_t> index = {static_cast<uint32_t>(segments_.size())};
     const std::string_view bytes(*segment.bytes);
@@ -144,7 +144,7 @@ class Writer::State {
 
   Status WriteStripe(const Stripe& stripe, WrittenColumn& column) {
     std::vector<LayoutOffset> chunks;
-    for (const Segment& chunk : stripe.chunks) {
+    for (const WrittenSegment& chunk : stripe.chunks) {
       ARROW_ASSIGN_OR_RAISE(chunks.emplace_back(),
                             WriteSegment(chunk, column.shape.Has(DType::Kind::kVariant)));
     }
