@@ -3,28 +3,14 @@
 #include <ranges>
 
 #include "varlake/util/bytes.h"
+#include "varlake/util/varint.h"
 
 namespace varlake::vortex {
 namespace {
 
-constexpr int kLongestVarint = 10;
 constexpr uint64_t kLargestFieldNumber = (1 << 29) - 1;
 
 Status Damaged() { return Status::Invalid("protobuf metadata is damaged"); }
-
-bool TakeVarint(std::string_view& bytes, uint64_t& value) {
-  value = 0;
-  for (int i = 0; i < kLongestVarint && i < std::ssize(bytes); ++i) {
-    const auto byte = static_cast<uint8_t>(bytes[i]);
-    if (i == kLongestVarint - 1 && byte > 1) return false;
-    value |= uint64_t{byte & 0x7FU} << (7 * i);
-    if (byte < 0x80) {
-      bytes.remove_prefix(i + 1);
-      return true;
-    }
-  }
-  return false;
-}
 
 template <typename T>
 bool TakeFixed(std::string_view& bytes, uint64_t& value) {
@@ -53,11 +39,6 @@ bool TakeField(std::string_view& bytes, ProtoField& field) {
       return true;
   }
   return false;
-}
-
-void AppendVarint(std::string& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
-  out.push_back(static_cast<char>(value));
 }
 
 }  // namespace
@@ -106,7 +87,7 @@ Result<std::vector<uint64_t>> ProtoMessage::RepeatedVarints(uint32_t number) con
 }
 
 void ProtoWriter::AppendKey(uint32_t number, Wire wire) {
-  AppendVarint(out_, uint64_t{number} << 3 | static_cast<uint8_t>(wire));
+  AppendVarint(uint64_t{number} << 3 | static_cast<uint8_t>(wire), out_);
 }
 
 ProtoWriter& ProtoWriter::Varint(uint32_t number, uint64_t value) {
@@ -115,7 +96,7 @@ ProtoWriter& ProtoWriter::Varint(uint32_t number, uint64_t value) {
 
 ProtoWriter& ProtoWriter::PresentVarint(uint32_t number, uint64_t value) {
   AppendKey(number, Wire::kVarint);
-  AppendVarint(out_, value);
+  AppendVarint(value, out_);
   return *this;
 }
 
@@ -133,14 +114,14 @@ ProtoWriter& ProtoWriter::Fixed64(uint32_t number, uint64_t bits) {
 
 ProtoWriter& ProtoWriter::Bytes(uint32_t number, std::string_view bytes) {
   AppendKey(number, Wire::kBytes);
-  AppendVarint(out_, bytes.size());
+  AppendVarint(bytes.size(), out_);
   out_ += bytes;
   return *this;
 }
 
 ProtoWriter& ProtoWriter::PackedVarints(uint32_t number, std::span<const uint64_t> values) {
   std::string packed;
-  for (const uint64_t value : values) AppendVarint(packed, value);
+  for (const uint64_t value : values) AppendVarint(value, packed);
   return values.empty() ? *this : Bytes(number, packed);
 }
 

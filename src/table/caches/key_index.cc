@@ -11,6 +11,7 @@
 #include "varlake/util/bytes.h"
 #include "varlake/util/hash.h"
 #include "varlake/util/parallel.h"
+#include "varlake/util/varint.h"
 
 // The file, with little-endian integers:
 //
@@ -91,7 +92,7 @@ uint64_t ChecksumOf(Trailer trailer, const Fingerprint& fingerprint) {
 Status Damaged() { return Status::Invalid("the file is damaged, or belongs elsewhere"); }
 
 std::optional<std::string_view> TakeSized(std::string_view& bytes) {
-  const std::optional<int64_t> size = TakeVarint(bytes);
+  const std::optional<int64_t> size = TakeVarintCount(bytes);
   if (!size || *size > std::ssize(bytes)) return std::nullopt;
   return std::exchange(bytes, bytes.substr(*size)).substr(0, *size);
 }
@@ -260,7 +261,7 @@ class KeyIndex::Search {
   Status VisitRows(const Slot& slot, Visit visit) {
     ARROW_ASSIGN_OR_RAISE(std::string_view rows, ReadBlock(slot));
     for (int64_t row = 0; !rows.empty();) {
-      const std::optional<int64_t> step = TakeVarint(rows);
+      const std::optional<int64_t> step = TakeVarintCount(rows);
       const std::optional<std::string_view> key = TakeSized(rows);
       const std::optional<std::string_view> ordering = TakeSized(rows);
       if (!step || !key || !ordering || *step >= index_.num_rows_ - row) return Damaged();

@@ -11,6 +11,7 @@
 #include "varlake/table/caches/cache_files.h"
 #include "varlake/table/table_spec.h"
 #include "varlake/util/bytes.h"
+#include "varlake/util/varint.h"
 
 // One file for each write, however many logs it made, with little-endian integers:
 //
@@ -69,7 +70,7 @@ Result<std::shared_ptr<arrow::Buffer>> ReadNote(Storage& storage, const std::str
 
 bool DecodeNote(std::string_view note, std::vector<int64_t>& positions) {
   for (int64_t next = 0; !note.empty(); ++next) {
-    const std::optional<int64_t> skipped = TakeVarint(note);
+    const std::optional<int64_t> skipped = TakeVarintCount(note);
     if (!skipped || next > INT64_MAX / 2) return false;
     next += *skipped;
     positions.push_back(next);
