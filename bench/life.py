@@ -1,5 +1,6 @@
 """The jobs on a table that lives on: upserts, reads with logs pending, and upkeep."""
 
+import random
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +17,7 @@ from tools.hudi_spark import HudiSpark
 
 TIME = "data:time_us::bigint"
 RANDOM_KEYS_MEMORY_TARGET = 300e6
+RANGES = 60
 RANGE_PERCENT_TARGET = 2
 QUERIES = [
     ("data:commit.collection::string", ""),
@@ -223,8 +225,9 @@ def clustering(bench: Bench) -> Iterator[Row]:
     run = bench.run("cluster", table, "--by", path)
     values = sorted(value for value in bench.column(bench.table, path) if value is not None)
     percents = []
-    for start in (len(values) * tenth // 10 for tenth in range(1, 10)):
-        wanted = values[start : start + max(bench.rows // 1000, 1)]
+    count = max(bench.rows // 1000, 1)
+    for start in random.Random(0).choices(range(len(values) - count), k=RANGES):
+        wanted = values[start : start + count]
         where = f"{path} between '{wanted[0]}' and '{wanted[-1]}'"
         check_agreement(where, clustered=sorted(bench.column(table, path, where)), loaded=wanted)
         fetched = bench.native("bytes", 1, table, where)

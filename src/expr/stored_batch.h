@@ -32,6 +32,8 @@ struct StoredBatch {
 class StoredBatchReader {
  public:
   virtual ~StoredBatchReader() = default;
+  /// May come before all else, to say which batches will be read and not skipped.
+  virtual void WillRead(const std::vector<bool>& /*batches*/) {}
   virtual Result<StoredBatch> Next() = 0;
   /// Passes over a batch of which no row is needed.
   virtual Status Skip() { return Next().status(); }

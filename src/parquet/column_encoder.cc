@@ -12,8 +12,6 @@ namespace varlake {
 namespace {
 
 constexpr int64_t kPageRows = 20'000;
-/// Small enough to be still in the cache when it is compressed.
-constexpr size_t kPageBytes = size_t{256} << 10;
 
 /// Above Arrow's 1 MiB, so that a column of user ids stays a dictionary.
 constexpr size_t kDictionaryBytes = size_t{4} << 20;
@@ -50,9 +48,11 @@ void EncodeLevels(const ByteBuffer& levels, int16_t max_level, ByteBuffer& page)
 
 }  // namespace
 
-ColumnEncoder::ColumnEncoder(const parquet::ColumnDescriptor& column, PageCompressor& compressor)
+ColumnEncoder::ColumnEncoder(const parquet::ColumnDescriptor& column, PageCompressor& compressor,
+                             size_t page_bytes)
     : column_(&column),
       compressor_(&compressor),
+      page_bytes_(page_bytes),
       value_width_(ValueWidth(column)),
       use_dictionary_(column.physical_type() != parquet::Type::BOOLEAN),
       page_bounds_(column),
@@ -117,7 +117,7 @@ Status ColumnEncoder::EndRows(int64_t rows) {
   page_rows_ += rows;
   const bool dictionary_is_full = use_dictionary_ && dictionary_.total_bytes() > kDictionaryBytes;
   const bool page_is_full = page_rows_ >= kPageRows || dictionary_is_full ||
-                            definition_.size() + indices_.size() + values_.size() >= kPageBytes;
+                            definition_.size() + indices_.size() + values_.size() >= page_bytes_;
   if (page_is_full || page_values_ >= kDictionaryTrialValues) {
     DropDictionaryIfDistinct(kDistinctInTrial);
   }

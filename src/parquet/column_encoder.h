@@ -41,7 +41,8 @@ struct EncodedChunk {
 class ColumnEncoder {
  public:
   /// Both must outlive the encoder.
-  ColumnEncoder(const parquet::ColumnDescriptor& column, PageCompressor& compressor);
+  ColumnEncoder(const parquet::ColumnDescriptor& column, PageCompressor& compressor,
+                size_t page_bytes);
 
   /// `repetition` is empty outside lists.
   void AddLevels(std::span<const uint8_t> definition, std::span<const uint8_t> repetition);
@@ -71,6 +72,7 @@ class ColumnEncoder {
 
   const parquet::ColumnDescriptor* column_;
   PageCompressor* compressor_;
+  size_t page_bytes_;
   size_t value_width_;  ///< 0 for byte arrays.
 
   bool use_dictionary_;

@@ -65,6 +65,20 @@ class LevelStream {
     return Status::OK();
   }
 
+  /// How many of the page's `entries` levels are 0, before any is decoded.
+  Result<int64_t> CountZeros(int64_t entries) const {
+    if (most_ == 0) return entries;
+    HybridDecoder decoder = decoder_;
+    std::vector<uint8_t> window(std::min(entries, kWindow));
+    int64_t zeros = 0;
+    for (; entries > 0; entries -= kWindow) {
+      const auto levels = std::span(window).first(std::min(entries, kWindow));
+      if (old_decoder_ || !decoder.Read(levels)) return BrokenLevels();
+      zeros += static_cast<int64_t>(CountLevel(levels, 0));
+    }
+    return zeros;
+  }
+
   void DropFirst(size_t count) {
     if (count == 0) return;
     std::memmove(levels_.data(), levels_.data() + count, levels_.size() - count);
@@ -91,9 +105,10 @@ std::string_view BytesIn(const parquet::Page& page) {
 class LeafDecoder::Impl {
  public:
   Impl(const parquet::ColumnDescriptor& column, const std::shared_ptr<arrow::DataType>& type,
-       std::unique_ptr<parquet::PageReader> pages)
+       std::unique_ptr<parquet::PageReader> pages, PageChoice choice)
       : column_(column),
         pages_(std::move(pages)),
+        choice_(std::move(choice)),
         values_(ValueDecoder::Make(column, type)),
         definition_(column.max_definition_level()),
         repetition_(column.max_repetition_level()) {}
@@ -101,6 +116,19 @@ class LeafDecoder::Impl {
   const parquet::ColumnDescriptor& column() const { return column_; }
 
   Result<DecodedLeaf> Next(int64_t rows) {
+    if (stretch_ < choice_.stretches.size()) {
+      auto& [skipped, wanted] = choice_.stretches[stretch_];
+      for (; skipped > 0; skipped -= kWindow) {
+        ARROW_RETURN_NOT_OK(Decode(std::min(skipped, kWindow)));
+      }
+      wanted -= rows;
+      if (wanted == 0) ++stretch_;
+    }
+    return Decode(rows);
+  }
+
+ private:
+  Result<DecodedLeaf> Decode(int64_t rows) {
     definition_.DropFirst(used_);
     if (in_lists()) repetition_.DropFirst(used_);
     used_ = 0;
@@ -127,7 +155,6 @@ class LeafDecoder::Impl {
     return leaf;
   }
 
- private:
   bool in_lists() const { return repetition_.most() != 0; }
 
   /// How many of the waiting entries the next `rows` have. Counts off the rows that begin.
@@ -190,11 +217,24 @@ class LeafDecoder::Impl {
     if (page.num_values() < 0) return BrokenLevels();
     entries_left_ = page.num_values();
     values_->StartPage(page.encoding(), bytes, page.num_values());
+    return CheckRowsOfPage();
+  }
+
+  /// The index has no checksum, and a wrong row number would pair values of different rows.
+  Status CheckRowsOfPage() {
+    if (choice_.page_rows.empty()) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const int64_t rows, repetition_.CountZeros(entries_left_));
+    if (data_pages_ == choice_.page_rows.size() || choice_.page_rows[data_pages_++] != rows) {
+      return Status::Invalid("a page does not have as many rows as the page index says");
+    }
     return Status::OK();
   }
 
   const parquet::ColumnDescriptor& column_;
   std::unique_ptr<parquet::PageReader> pages_;
+  PageChoice choice_;
+  size_t stretch_ = 0;
+  size_t data_pages_ = 0;
   std::shared_ptr<parquet::Page> page_;
   /// Of the page, not yet decoded.
   int64_t entries_left_ = 0;
@@ -213,8 +253,8 @@ bool LeafDecoder::Supports(const parquet::ColumnDescriptor& column,
 
 LeafDecoder::LeafDecoder(const parquet::ColumnDescriptor& column,
                          const std::shared_ptr<arrow::DataType>& type,
-                         std::unique_ptr<parquet::PageReader> pages)
-    : impl_(std::make_unique<Impl>(column, type, std::move(pages))) {}
+                         std::unique_ptr<parquet::PageReader> pages, PageChoice choice)
+    : impl_(std::make_unique<Impl>(column, type, std::move(pages), std::move(choice))) {}
 LeafDecoder::LeafDecoder(LeafDecoder&&) noexcept = default;
 LeafDecoder::~LeafDecoder() = default;
 

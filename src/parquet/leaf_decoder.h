@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "varlake/parquet/page_choice.h"
 #include "varlake/util/error.h"
 
 namespace parquet {
@@ -31,9 +32,10 @@ class LeafDecoder {
   static bool Supports(const parquet::ColumnDescriptor& column,
                        const std::shared_ptr<arrow::DataType>& type);
 
-  /// For `type`, see ValueDecoder::Make(). The column must outlive the decoder.
+  /// For `type`, see ValueDecoder::Make(). The column must outlive the decoder. It gives only
+  /// the rows that `choice` wants, and no call may reach from one stretch of them into the next.
   LeafDecoder(const parquet::ColumnDescriptor& column, const std::shared_ptr<arrow::DataType>& type,
-              std::unique_ptr<parquet::PageReader> pages);
+              std::unique_ptr<parquet::PageReader> pages, PageChoice choice);
   LeafDecoder(LeafDecoder&&) noexcept;
   ~LeafDecoder();
 

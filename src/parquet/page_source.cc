@@ -9,6 +9,7 @@
 #include <zstd_errors.h>
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -26,7 +27,34 @@ ZSTD_DCtx* ContextOfThread() {
   return context.get();
 }
 
-/// A page lasts until the next is read, as with Arrow's reader.
+/// Fetches each part of a chunk when its first page is due.
+class PartsReader : public parquet::PageReader {
+ public:
+  using OpenPart = std::function<std::unique_ptr<parquet::PageReader>(ByteSpan)>;
+
+  PartsReader(std::vector<ByteSpan> parts, OpenPart open)
+      : parts_(std::move(parts)), open_(std::move(open)) {}
+
+  std::shared_ptr<parquet::Page> NextPage() override {
+    std::shared_ptr<parquet::Page> page = part_ != nullptr ? part_->NextPage() : nullptr;
+    while (page == nullptr && opened_ < parts_.size()) {
+      part_ = open_(parts_[opened_++]);
+      page = part_->NextPage();
+    }
+    return page;
+  }
+
+  void set_max_page_header_size(uint32_t /*size*/) override {}
+
+ private:
+  std::vector<ByteSpan> parts_;
+  OpenPart open_;
+  size_t opened_ = 0;
+  std::unique_ptr<parquet::PageReader> part_;
+};
+
+/// Arrow's own reader sets up a new zstd context for each page, which for a small one takes longer
+/// than its bytes. As there, a page lasts until the next is read.
 class ZstdPageReader : public parquet::PageReader {
  public:
   explicit ZstdPageReader(std::unique_ptr<parquet::PageReader> stored)
@@ -105,28 +133,45 @@ class ZstdPageReader : public parquet::PageReader {
 
 }  // namespace
 
-std::unique_ptr<parquet::PageReader> OpenZstdPages(
-    const std::shared_ptr<arrow::io::RandomAccessFile>& file, parquet::ReaderProperties properties,
-    const parquet::FileMetaData& footer, const parquet::ColumnChunkMetaData& chunk,
-    const parquet::ColumnDescriptor& column) {
-  // Arrow makes up for faults of its own early versions.
-  const auto& fixed = parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION();
-  if (chunk.compression() != parquet::Compression::ZSTD || chunk.crypto_metadata() != nullptr ||
-      footer.writer_version().VersionLt(fixed)) {
-    return nullptr;
-  }
+std::optional<ByteSpan> BytesOfChunk(const parquet::ColumnChunkMetaData& chunk) {
   int64_t start = chunk.data_page_offset();
   if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0) {
     start = std::min(start, chunk.dictionary_page_offset());
   }
   const int64_t size = chunk.total_compressed_size();
-  if (start < 0 || size < 0) return nullptr;
-  // A large chunk is fetched page by page, so that a reader holds little more than its batch.
-  constexpr int64_t kLargestWholeChunk = 1 << 20;
-  if (size > kLargestWholeChunk) properties.enable_buffered_stream();
-  return std::make_unique<ZstdPageReader>(
-      parquet::PageReader::Open(properties.GetStream(file, start, size), chunk.num_values(),
-                                parquet::Compression::UNCOMPRESSED, properties, column));
+  if (start < 0 || size < 0 || size > INT64_MAX - start) return std::nullopt;
+  return ByteSpan{start, start + size};
+}
+
+bool CanOpenPages(const parquet::FileMetaData& footer, const parquet::ColumnChunkMetaData& chunk) {
+  // Arrow makes up for faults of its own early versions, and of those of Parquet for Java.
+  using Version = parquet::ApplicationVersion;
+  const Version& writer = footer.writer_version();
+  return chunk.crypto_metadata() == nullptr && BytesOfChunk(chunk) &&
+         !writer.VersionLt(Version::PARQUET_CPP_10353_FIXED_VERSION()) &&
+         !writer.VersionLt(Version::PARQUET_816_FIXED_VERSION());
+}
+
+std::unique_ptr<parquet::PageReader> OpenPages(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                               const parquet::ReaderProperties& properties,
+                                               const parquet::ColumnChunkMetaData& chunk,
+                                               const parquet::ColumnDescriptor& column,
+                                               std::vector<ByteSpan> parts) {
+  const bool is_zstd = chunk.compression() == parquet::Compression::ZSTD;
+  auto open = [file = std::move(file), properties, &column, entries = chunk.num_values(),
+               codec = is_zstd ? parquet::Compression::UNCOMPRESSED
+                               : chunk.compression()](ByteSpan part) {
+    // A large part is fetched page by page, so that a reader holds little more than its batch.
+    constexpr int64_t kLargestWholePart = 1 << 20;
+    parquet::ReaderProperties own = properties;
+    if (part.size() > kLargestWholePart) own.enable_buffered_stream();
+    return parquet::PageReader::Open(own.GetStream(file, part.begin, part.size()), entries, codec,
+                                     own, column);
+  };
+  if (parts.empty()) parts.push_back(BytesOfChunk(chunk).value_or(ByteSpan{}));
+  auto stored = std::make_unique<PartsReader>(std::move(parts), std::move(open));
+  if (!is_zstd) return stored;
+  return std::make_unique<ZstdPageReader>(std::move(stored));
 }
 
 }  // namespace varlake

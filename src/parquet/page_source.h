@@ -3,6 +3,10 @@
 #include <arrow/io/type_fwd.h>
 
 #include <memory>
+#include <optional>
+#include <vector>
+
+#include "varlake/parquet/page_choice.h"
 
 namespace parquet {
 class ColumnChunkMetaData;
@@ -14,13 +18,18 @@ class ReaderProperties;
 
 namespace varlake {
 
-/// The pages of a column chunk in zstd, checked and decompressed. Arrow's own reader sets up a new
-/// zstd context for each page, which for a small one takes longer than its bytes.
-///
-/// Null if the chunk is stored in any other way. May throw, as Arrow's Parquet classes do.
-std::unique_ptr<parquet::PageReader> OpenZstdPages(
-    const std::shared_ptr<arrow::io::RandomAccessFile>& file, parquet::ReaderProperties properties,
-    const parquet::FileMetaData& footer, const parquet::ColumnChunkMetaData& chunk,
-    const parquet::ColumnDescriptor& column);
+/// Nothing if the footer's numbers make no sense.
+std::optional<ByteSpan> BytesOfChunk(const parquet::ColumnChunkMetaData& chunk);
+
+/// False for a chunk that only Arrow's own reader can open, and only whole.
+bool CanOpenPages(const parquet::FileMetaData& footer, const parquet::ColumnChunkMetaData& chunk);
+
+/// The pages in `parts` of a column chunk, or with none all of its pages, checked and decompressed.
+/// The column must outlive the reader. May throw, as Arrow's Parquet classes do.
+std::unique_ptr<parquet::PageReader> OpenPages(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                               const parquet::ReaderProperties& properties,
+                                               const parquet::ColumnChunkMetaData& chunk,
+                                               const parquet::ColumnDescriptor& column,
+                                               std::vector<ByteSpan> parts);
 
 }  // namespace varlake

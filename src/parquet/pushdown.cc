@@ -194,7 +194,8 @@ bool IsNan(const arrow::Scalar& scalar) {
          std::isnan(static_cast<const arrow::DoubleScalar&>(scalar).value);
 }
 
-ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& row_group) {
+ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& row_group,
+                       const PagesOfLeaf& pages) {
   ValueRange range;
   if (leaf.leaf < 0) return range;
   const auto chunk = row_group.ColumnChunk(leaf.leaf);
@@ -202,7 +203,14 @@ ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& 
   range.all_null = nulls == chunk->num_values();
   range.none_null = nulls == 0;
 
-  const auto statistics = chunk->is_stats_set() ? chunk->statistics() : nullptr;
+  auto statistics = chunk->is_stats_set() ? chunk->statistics() : nullptr;
+  // The chunk's own bounds are there only if its writer's order of values is to be believed.
+  if (pages && statistics != nullptr && statistics->HasMinMax()) {
+    PageSummary summary = pages(leaf.leaf);
+    range.all_null |= summary.all_null;
+    range.none_null |= summary.none_null;
+    if (summary.bounds != nullptr) statistics = std::move(summary.bounds);
+  }
   std::shared_ptr<arrow::Scalar> min;
   std::shared_ptr<arrow::Scalar> max;
   if (statistics != nullptr && statistics->HasMinMax() &&
@@ -232,10 +240,10 @@ LeafSelection SelectLeaves(const SchemaNode& root, const parquet::RowGroupMetaDa
 }
 
 ValueRange RangeInRowGroup(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
-                           const ColumnUse& use) {
+                           const ColumnUse& use, const PagesOfLeaf& pages) {
   const auto [column, whole] = MatchColumn(root, use);
   if (!whole) return {.all_null = column->field->type()->id() == arrow::Type::STRUCT};
-  if (use.path.empty() && !IsVariant(*column->field)) return RangeOfLeaf(*column, row_group);
+  if (use.path.empty() && !IsVariant(*column->field)) return RangeOfLeaf(*column, row_group, pages);
 
   const PathMatch match = MatchPath(*column, use.path);
   if (match.node->children.empty() || !HasNoResidual(*match.node, row_group)) return {};
@@ -245,7 +253,7 @@ ValueRange RangeInRowGroup(const SchemaNode& root, const parquet::RowGroupMetaDa
   // A root or an element with neither value is not missing but Variant null.
   const bool null_is_missing = !use.path.empty() && match.indices.empty();
   if (typed == nullptr) return {.all_null = null_is_missing};
-  ValueRange range = RangeOfLeaf(*typed, row_group);
+  ValueRange range = RangeOfLeaf(*typed, row_group, pages);
   range.all_null &= null_is_missing;
   range.none_null &= null_is_missing;
   return range;

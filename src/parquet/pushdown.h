@@ -1,16 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "varlake/expr/column_use.h"
 #include "varlake/expr/statistics.h"
+#include "varlake/parquet/page_index.h"
 #include "varlake/parquet/schema_node.h"
-
-namespace parquet {
-class RowGroupMetaData;
-}
 
 // What a row group's footer says about columns and Variant paths. Each file has its own layout, so
 // paths are resolved here, per file.
@@ -45,7 +43,10 @@ struct LeafSelection {
 LeafSelection SelectLeaves(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
                            std::span<const ColumnUse> uses);
 
+using PagesOfLeaf = std::function<PageSummary(int leaf)>;
+
+/// With `pages`, the range is only of the rows that those summarise.
 ValueRange RangeInRowGroup(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
-                           const ColumnUse& use);
+                           const ColumnUse& use, const PagesOfLeaf& pages);
 
 }  // namespace varlake

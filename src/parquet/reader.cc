@@ -7,9 +7,12 @@
 #include <parquet/size_statistics.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "varlake/lazy_encodings.h"
 #include "varlake/parquet/guard.h"
+#include "varlake/parquet/page_index.h"
 #include "varlake/parquet/pushdown.h"
 #include "varlake/parquet/row_group_reader.h"
 
@@ -19,32 +22,35 @@ namespace {
 constexpr int64_t kBatchBytes = int64_t{4} << 20;
 constexpr int64_t kMostBatchRows = 65'536;
 
-/// Column chunks of a row group beyond this are streamed, not fetched whole.
-constexpr int64_t kLargestWholeRead = int64_t{8} << 20;
-constexpr int64_t kStreamedBytes = int64_t{64} << 10;
-
-parquet::ReaderProperties FileProperties() {
-  parquet::ReaderProperties properties;
-  properties.set_page_checksum_verification(true);
-  properties.set_footer_read_size(16 << 10);
-  return properties;
-}
-
-struct Footer {
-  FileRange range;
-  std::shared_ptr<ReadMeter> meter;
-  std::shared_ptr<parquet::FileMetaData> metadata;
-  SchemaNode columns;
-};
-
-/// Hands over the named columns encoded, where they came as dictionaries. A column whose declared
-/// type is a dictionary is not among them, since it has to stay one.
+/// Hands over top-level bytes and text encoded, where they came as dictionaries. A column whose
+/// declared type is a dictionary is not among them, since it has to stay one.
 class CodedBatches : public StoredBatchReader {
  public:
-  CodedBatches(std::shared_ptr<arrow::RecordBatchReader> batches, std::vector<std::string> names)
-      : batches_(std::move(batches)), names_(std::move(names)) {}
+  CodedBatches(std::shared_ptr<const ParquetFooter> footer, int row_group, LeafSelection selection,
+               int64_t batch_rows)
+      : footer_(std::move(footer)),
+        row_group_(row_group),
+        selection_(std::move(selection)),
+        batch_rows_(batch_rows) {
+    for (const SchemaNode& column : footer_->columns.children) {
+      if (selection_.leaves.contains(column.leaf) &&
+          arrow::is_binary_like(column.field->type()->id())) {
+        selection_.coded.insert(column.leaf);
+        names_.push_back(column.field->name());
+      }
+    }
+  }
+
+  void WillRead(const std::vector<bool>& batches) override { wanted_ = batches; }
+  Status Skip() override { return wanted_.empty() ? Next().status() : Status::OK(); }
 
   Result<StoredBatch> Next() override {
+    if (batches_ == nullptr) {
+      ARROW_ASSIGN_OR_RAISE(batches_, GuardParquet([&] {
+                              return ReadRowGroup(*footer_, row_group_, selection_, batch_rows_,
+                                                  wanted_);
+                            }));
+    }
     StoredBatch batch;
     ARROW_ASSIGN_OR_RAISE(batch.flat, batches_->Next());
     for (const std::string& name : names_) {
@@ -57,13 +63,18 @@ class CodedBatches : public StoredBatchReader {
   }
 
  private:
-  std::shared_ptr<arrow::RecordBatchReader> batches_;
+  std::shared_ptr<const ParquetFooter> footer_;
+  int row_group_;
+  LeafSelection selection_;
+  int64_t batch_rows_;
   std::vector<std::string> names_;
+  std::vector<bool> wanted_;
+  std::shared_ptr<arrow::RecordBatchReader> batches_;
 };
 
 class ParquetRowGroup : public RowGroup {
  public:
-  ParquetRowGroup(std::shared_ptr<const Footer> footer, int index, int64_t first_row)
+  ParquetRowGroup(std::shared_ptr<const ParquetFooter> footer, int index, int64_t first_row)
       : footer_(std::move(footer)),
         metadata_(footer_->metadata->RowGroup(index)),
         index_(index),
@@ -73,12 +84,11 @@ class ParquetRowGroup : public RowGroup {
   int64_t first_row() const override { return first_row_; }
   int64_t num_rows() const override { return metadata_->num_rows(); }
 
-  ValueRange RangeOf(const ColumnUse& use) const override {
-    // Statistics that cannot be decoded prove nothing.
-    return GuardParquet([&]() -> Result<ValueRange> {
-             return RangeInRowGroup(footer_->columns, *metadata_, use);
-           })
-        .ValueOr(ValueRange{});
+  ValueRange RangeOf(const ColumnUse& use) const override { return RangeBy(use, {}); }
+
+  std::unique_ptr<Statistics> StatisticsOfPart(int64_t offset, int64_t length) const override {
+    if (length == num_rows()) return nullptr;
+    return std::make_unique<Part>(*this, RowSpan{offset, offset + length});
   }
 
   int64_t BatchRows(std::span<const ColumnUse> uses) const override {
@@ -101,58 +111,65 @@ class ParquetRowGroup : public RowGroup {
 
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read(std::span<const ColumnUse> uses,
                                                          int64_t batch_rows) const override {
-    return GuardParquet(
-        [&] { return ReadLeaves(SelectLeaves(footer_->columns, *metadata_, uses), batch_rows); });
+    return GuardParquet([&] {
+      return ReadRowGroup(*footer_, index_, SelectLeaves(footer_->columns, *metadata_, uses),
+                          batch_rows);
+    });
   }
 
   Result<std::unique_ptr<StoredBatchReader>> ReadEncoded(std::span<const ColumnUse> uses,
                                                          int64_t batch_rows) const override {
     return GuardParquet([&]() -> Result<std::unique_ptr<StoredBatchReader>> {
-      LeafSelection selection = SelectLeaves(footer_->columns, *metadata_, uses);
-      std::vector<std::string> names;
-      for (const SchemaNode& column : footer_->columns.children) {
-        if (!selection.leaves.contains(column.leaf) ||
-            !arrow::is_binary_like(column.field->type()->id())) {
-          continue;
-        }
-        selection.coded.insert(column.leaf);
-        names.push_back(column.field->name());
-      }
-      ARROW_ASSIGN_OR_RAISE(auto batches, ReadLeaves(selection, batch_rows));
-      return std::make_unique<CodedBatches>(std::move(batches), std::move(names));
+      return std::make_unique<CodedBatches>(
+          footer_, index_, SelectLeaves(footer_->columns, *metadata_, uses), batch_rows);
     });
   }
 
  private:
-  Result<std::shared_ptr<arrow::RecordBatchReader>> ReadLeaves(const LeafSelection& selection,
-                                                               int64_t batch_rows) const {
-    parquet::ReaderProperties file_properties = FileProperties();
-    int64_t room = kLargestWholeRead;
-    for (const int leaf : selection.AllLeaves()) {
-      const auto chunk = metadata_->ColumnChunk(leaf);
-      const int64_t size =
-          std::clamp<int64_t>(chunk->total_compressed_size(), 0, footer_->range.length);
-      footer_->meter->AddColumn(metadata_->schema()->Column(leaf)->path()->ToDotString(), size);
-      room -= size;
-    }
-    if (room < 0) file_properties.enable_buffered_stream();
-    file_properties.set_buffer_size(kStreamedBytes);
+  class Part : public Statistics {
+   public:
+    Part(const ParquetRowGroup& whole, RowSpan rows) : whole_(whole), rows_(rows) {}
 
-    ARROW_ASSIGN_OR_RAISE(auto source, footer_->range.Open(footer_->meter));
-    return ReadRowGroup(std::move(source), file_properties, footer_->metadata, footer_->columns,
-                        index_, selection, batch_rows);
+    ValueRange RangeOf(const ColumnUse& use) const override {
+      return whole_.RangeBy(use, [&](int leaf) { return whole_.SummarisePages(leaf, rows_); });
+    }
+
+   private:
+    const ParquetRowGroup& whole_;
+    RowSpan rows_;
+  };
+
+  ValueRange RangeBy(const ColumnUse& use, const PagesOfLeaf& pages) const {
+    // Statistics that cannot be decoded prove nothing.
+    return GuardParquet([&]() -> Result<ValueRange> {
+             return RangeInRowGroup(footer_->columns, *metadata_, use, pages);
+           })
+        .ValueOr(ValueRange{});
   }
 
-  std::shared_ptr<const Footer> footer_;
+  PageSummary SummarisePages(int leaf, RowSpan rows) const {
+    const std::scoped_lock lock(mutex_);
+    const auto [entry, is_new] = page_statistics_.try_emplace(leaf);
+    std::optional<PageStatistics>& statistics = entry->second;
+    if (const auto file = is_new ? footer_->range.Open(footer_->meter).ValueOr(nullptr) : nullptr) {
+      statistics = PageStatistics::Read(*file, *footer_->metadata, *metadata_, leaf);
+    }
+    return statistics ? statistics->Summarise(rows) : PageSummary{};
+  }
+
+  std::shared_ptr<const ParquetFooter> footer_;
   std::unique_ptr<parquet::RowGroupMetaData> metadata_;
   int index_;
   int64_t first_row_;
+  mutable std::mutex mutex_;
+  /// By leaf, once asked for.
+  mutable std::map<int, std::optional<PageStatistics>> page_statistics_;
 };
 
-Result<ParquetFile> ReadFooter(const std::shared_ptr<Footer>& footer,
+Result<ParquetFile> ReadFooter(const std::shared_ptr<ParquetFooter>& footer,
                                std::shared_ptr<arrow::io::RandomAccessFile> source) {
   footer->metadata =
-      parquet::ParquetFileReader::Open(std::move(source), FileProperties())->metadata();
+      parquet::ParquetFileReader::Open(std::move(source), ParquetFooter::Properties())->metadata();
   ARROW_ASSIGN_OR_RAISE(footer->columns, DescribeColumns(*footer->metadata, ArrowProperties()));
   for (int leaf = 0; leaf < footer->metadata->num_columns(); ++leaf) {
     footer->meter->AddColumn(footer->metadata->schema()->Column(leaf)->path()->ToDotString(), 0);
@@ -179,7 +196,7 @@ Result<ParquetFile> ReadFooter(const std::shared_ptr<Footer>& footer,
 
 Result<ParquetFile> OpenParquet(FileRange range, std::shared_ptr<ReadMeter> meter) {
   ARROW_ASSIGN_OR_RAISE(const auto source, range.Open(meter));
-  const auto footer = std::make_shared<Footer>(std::move(range), std::move(meter));
+  const auto footer = std::make_shared<ParquetFooter>(std::move(range), std::move(meter));
   return WithContext(GuardParquet([&] { return ReadFooter(footer, source); }), footer->range.path);
 }
 

@@ -9,18 +9,24 @@
 #include <parquet/file_reader.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "varlake/expr/followed_path.h"
 #include "varlake/parquet/assembler.h"
 #include "varlake/parquet/guard.h"
 #include "varlake/parquet/leaf_picker.h"
+#include "varlake/parquet/page_index.h"
 #include "varlake/parquet/page_source.h"
 
 namespace varlake {
 namespace {
 
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
+
+/// Column chunks of a row group beyond this are streamed, not fetched whole.
+constexpr int64_t kLargestWholeRead = int64_t{8} << 20;
+constexpr int64_t kStreamedBytes = int64_t{64} << 10;
 
 /// A null bitmap has every bit set.
 Result<BufferPtr> Either(const BufferPtr& left, const BufferPtr& right, int64_t rows) {
@@ -56,9 +62,12 @@ struct Chunks {
     if (may_stay_coded && arrow::is_binary_like(type->id()) && IsAllDictionary(*chunk)) {
       type = arrow::dictionary(arrow::int32(), type);
     }
-    auto pages = OpenZstdPages(source, properties, *footer, *chunk, column);
-    if (pages == nullptr) pages = row_group->GetColumnPageReader(leaf.leaf);
-    return {column, type, std::move(pages)};
+    const PageChoice& choice = choices.at(leaf.leaf);
+    return {column, type,
+            CanOpenPages(*footer, *chunk)
+                ? OpenPages(source, properties, *chunk, column, choice.fetched)
+                : row_group->GetColumnPageReader(leaf.leaf),
+            choice};
   }
 
   std::unique_ptr<parquet::ColumnChunkMetaData> Describe(int leaf) const {
@@ -69,7 +78,45 @@ struct Chunks {
   parquet::ReaderProperties properties;
   std::shared_ptr<parquet::FileMetaData> footer;
   std::shared_ptr<parquet::RowGroupReader> row_group;
+  /// By leaf.
+  std::map<int, PageChoice> choices;
 };
+
+std::vector<RowSpan> RowsOfBatches(const std::vector<bool>& wanted, int64_t batch_rows,
+                                   int64_t rows) {
+  if (wanted.empty()) return {{0, rows}};
+  std::vector<RowSpan> spans;
+  for (int64_t batch = 0; batch < std::ssize(wanted) && batch * batch_rows < rows; ++batch) {
+    if (!wanted[batch]) continue;
+    const int64_t begin = batch * batch_rows;
+    if (spans.empty() || spans.back().end != begin) spans.push_back({.begin = begin});
+    spans.back().end = std::min(begin + batch_rows, rows);
+  }
+  return spans;
+}
+
+/// Chooses the pages of the leaves, and tells the meter. `places` has the leaves that need not be
+/// fetched whole.
+Chunks PlanChunks(const ParquetFooter& footer, const parquet::RowGroupMetaData& row_group,
+                  const std::set<int>& leaves, std::map<int, std::vector<StoredPage>> places,
+                  std::span<const RowSpan> rows) {
+  Chunks chunks{.properties = ParquetFooter::Properties(), .footer = footer.metadata};
+  int64_t room = kLargestWholeRead;
+  for (const int leaf : leaves) {
+    const auto chunk = row_group.ColumnChunk(leaf);
+    const ByteSpan all = BytesOfChunk(*chunk).value_or(ByteSpan{});
+    if (!CanOpenPages(*footer.metadata, *chunk)) places.erase(leaf);
+    const PageChoice& choice = chunks.choices[leaf] = ChoosePages(places[leaf], all.begin, rows);
+    int64_t size = choice.fetched.empty() ? all.size() : 0;
+    for (const ByteSpan part : choice.fetched) size += part.size();
+    size = std::min(size, footer.range.length);
+    footer.meter->AddColumn(row_group.schema()->Column(leaf)->path()->ToDotString(), size);
+    room -= size;
+  }
+  if (room < 0) chunks.properties.enable_buffered_stream();
+  chunks.properties.set_buffer_size(kStreamedBytes);
+  return chunks;
+}
 
 class PathFollower {
  public:
@@ -124,17 +171,28 @@ class PathFollower {
 
 class Batches : public arrow::RecordBatchReader {
  public:
-  Batches(Chunks chunks, int64_t batch_rows)
-      : chunks_(std::move(chunks)), batch_rows_(batch_rows) {}
+  Batches(int64_t batch_rows, std::vector<bool> wanted)
+      : batch_rows_(batch_rows), wanted_(std::move(wanted)) {}
 
-  Status Open(const SchemaNode& columns, int index, const LeafSelection& selection) {
+  Status Open(const ParquetFooter& footer, int index, const LeafSelection& selection) {
+    const SchemaNode& columns = footer.columns;
+    ARROW_ASSIGN_OR_RAISE(auto source, footer.range.Open(footer.meter));
+    const auto row_group = footer.metadata->RowGroup(index);
+    const std::vector<RowSpan> rows = RowsOfBatches(wanted_, batch_rows_, row_group->num_rows());
+    for (const RowSpan span : rows) rows_left_ += span.size();
+    const bool assembles = Assembler::Supports(columns, *row_group->schema(), selection.leaves);
+    const std::set<int> leaves = selection.AllLeaves();
+    std::map<int, std::vector<StoredPage>> places;
+    if (assembles && rows_left_ != row_group->num_rows()) {
+      places = ReadPagePlaces(*source, *footer.metadata, *row_group, leaves);
+    }
+    chunks_ = PlanChunks(footer, *row_group, leaves, std::move(places), rows);
+    chunks_.source = std::move(source);
+
     file_ = parquet::ParquetFileReader::Open(chunks_.source, chunks_.properties, chunks_.footer);
     chunks_.row_group = file_->RowGroup(index);
-    rows_left_ = chunks_.row_group->metadata()->num_rows();
     for (const PathToFollow& path : selection.paths) followers_.emplace_back(path, chunks_);
-    if (!Assembler::Supports(columns, *chunks_.footer->schema(), selection.leaves)) {
-      return OpenWithArrow(index, selection);
-    }
+    if (!assembles) return OpenWithArrow(index, selection);
     assembler_.emplace(columns, selection.leaves, [&](const SchemaNode& leaf, bool in_variant) {
       return chunks_.Open(leaf,
                           selection.coded.contains(leaf.leaf) ||
@@ -153,7 +211,7 @@ class Batches : public arrow::RecordBatchReader {
     const int64_t rows = std::min(rows_left_, batch_rows_);
     if (rows == 0) return Status::OK();
     return GuardParquet([&]() -> Status {
-      ARROW_ASSIGN_OR_RAISE(*batch, assembler_ ? assembler_->Next(rows) : arrow_batches_->Next());
+      ARROW_ASSIGN_OR_RAISE(*batch, assembler_ ? assembler_->Next(rows) : NextFromArrow());
       if (*batch == nullptr || (*batch)->num_rows() != rows) {
         return Status::Invalid("a column does not have as many rows as the footer says");
       }
@@ -166,6 +224,13 @@ class Batches : public arrow::RecordBatchReader {
   }
 
  private:
+  Result<std::shared_ptr<arrow::RecordBatch>> NextFromArrow() {
+    while (!wanted_.empty() && !wanted_[batches_from_arrow_++]) {
+      ARROW_RETURN_NOT_OK(arrow_batches_->Next());
+    }
+    return arrow_batches_->Next();
+  }
+
   Status OpenWithArrow(int index, const LeafSelection& selection) {
     parquet::ArrowReaderProperties properties = ArrowProperties();
     properties.set_batch_size(batch_rows_);
@@ -188,6 +253,8 @@ class Batches : public arrow::RecordBatchReader {
   std::unique_ptr<arrow::RecordBatchReader> arrow_batches_;
   std::vector<PathFollower> followers_;
   int64_t batch_rows_;
+  std::vector<bool> wanted_;
+  size_t batches_from_arrow_ = 0;
   int64_t rows_left_ = 0;
 };
 
@@ -202,13 +269,20 @@ parquet::ArrowReaderProperties ArrowProperties() {
   return properties;
 }
 
-Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(
-    std::shared_ptr<arrow::io::RandomAccessFile> file, const parquet::ReaderProperties& properties,
-    std::shared_ptr<parquet::FileMetaData> footer, const SchemaNode& columns, int row_group,
-    const LeafSelection& selection, int64_t batch_rows) {
-  auto batches =
-      std::make_shared<Batches>(Chunks{std::move(file), properties, std::move(footer)}, batch_rows);
-  ARROW_RETURN_NOT_OK(batches->Open(columns, row_group, selection));
+parquet::ReaderProperties ParquetFooter::Properties() {
+  parquet::ReaderProperties properties;
+  properties.set_page_checksum_verification(true);
+  properties.set_footer_read_size(16 << 10);
+  return properties;
+}
+
+Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(const ParquetFooter& footer,
+                                                               int row_group,
+                                                               const LeafSelection& selection,
+                                                               int64_t batch_rows,
+                                                               std::vector<bool> wanted) {
+  auto batches = std::make_shared<Batches>(batch_rows, std::move(wanted));
+  ARROW_RETURN_NOT_OK(batches->Open(footer, row_group, selection));
   return batches;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <arrow/io/type_fwd.h>
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "varlake/parquet/pushdown.h"
+#include "varlake/storage/file_range.h"
 #include "varlake/util/error.h"
 
 namespace parquet {
@@ -20,12 +21,26 @@ namespace varlake {
 /// How Parquet's types become Arrow's.
 parquet::ArrowReaderProperties ArrowProperties();
 
+/// A file whose footer has been read.
+struct ParquetFooter {
+  /// For reading its pages.
+  static parquet::ReaderProperties Properties();
+
+  FileRange range;
+  std::shared_ptr<ReadMeter> meter;
+  std::shared_ptr<parquet::FileMetaData> metadata;
+  SchemaNode columns;
+};
+
 /// The selected leaves as nested columns, then a column for each path that is followed. Within a
 /// Variant and in `selection.coded`, bytes and text may be dictionary arrays. Holds the columns to
 /// the footer's row count. May throw.
-Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(
-    std::shared_ptr<arrow::io::RandomAccessFile> file, const parquet::ReaderProperties& properties,
-    std::shared_ptr<parquet::FileMetaData> footer, const SchemaNode& columns, int row_group,
-    const LeafSelection& selection, int64_t batch_rows);
+///
+/// Gives the batches that `wanted` marks, and fetches only their pages. Empty marks all.
+Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(const ParquetFooter& footer,
+                                                               int row_group,
+                                                               const LeafSelection& selection,
+                                                               int64_t batch_rows,
+                                                               std::vector<bool> wanted = {});
 
 }  // namespace varlake

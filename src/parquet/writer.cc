@@ -27,11 +27,11 @@ struct EncodedRowGroup {
 namespace {
 
 std::vector<ColumnEncoder> MakeEncoders(const parquet::SchemaDescriptor& schema,
-                                        PageCompressor& compressor) {
+                                        PageCompressor& compressor, int64_t page_bytes) {
   std::vector<ColumnEncoder> encoders;
   encoders.reserve(schema.num_columns());
   for (int i = 0; i < schema.num_columns(); ++i)
-    encoders.emplace_back(*schema.Column(i), compressor);
+    encoders.emplace_back(*schema.Column(i), compressor, page_bytes);
   return encoders;
 }
 
@@ -51,10 +51,10 @@ Result<std::shared_ptr<const FilePlan>> PlanParquetFile(std::shared_ptr<arrow::S
 }
 
 struct RowGroupEncoder::State {
-  explicit State(std::shared_ptr<const FilePlan> file_plan)
+  State(std::shared_ptr<const FilePlan> file_plan, int64_t page_bytes)
       : plan(std::move(file_plan)),
         shredder(plan->schema, plan->layouts),
-        leaves(MakeEncoders(plan->parquet_schema, compressor)),
+        leaves(MakeEncoders(plan->parquet_schema, compressor, page_bytes)),
         striper(leaves) {}
 
   std::shared_ptr<const FilePlan> plan;
@@ -65,8 +65,8 @@ struct RowGroupEncoder::State {
   int64_t rows = 0;
 };
 
-RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
-    : state_(std::make_unique<State>(std::move(plan))) {}
+RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan, int64_t page_bytes)
+    : state_(std::make_unique<State>(std::move(plan), page_bytes)) {}
 
 RowGroupEncoder::~RowGroupEncoder() = default;
 

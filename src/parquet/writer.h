@@ -23,10 +23,14 @@ struct EncodedRowGroup;
 Result<std::shared_ptr<const FilePlan>> PlanParquetFile(std::shared_ptr<arrow::Schema> schema,
                                                         Layouts layouts);
 
+/// Before compression. Small enough to be still in the cache when it is compressed.
+inline constexpr int64_t kUsualPageBytes = int64_t{256} << 10;
+
 /// Holds a row group in compressed form only. Not thread-safe.
 class RowGroupEncoder {
  public:
-  explicit RowGroupEncoder(std::shared_ptr<const FilePlan> plan);
+  explicit RowGroupEncoder(std::shared_ptr<const FilePlan> plan,
+                           int64_t page_bytes = kUsualPageBytes);
   ~RowGroupEncoder();
 
   /// The batch has the plan's columns, though bytes and text may be in any Arrow form.

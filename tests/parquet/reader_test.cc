@@ -2,6 +2,7 @@
 
 #include <arrow/io/memory.h>
 #include <parquet/arrow/writer.h>
+#include <parquet/file_reader.h>
 
 #include <random>
 
@@ -88,6 +89,7 @@ std::string WriteWithArrow(const ArrayPtr& column, const Form& form) {
   parquet::WriterProperties::Builder properties;
   properties.data_pagesize(64)->write_batch_size(50)->compression(form.codec);
   properties.enable_store_decimal_as_integer()->dictionary_pagesize_limit(form.dictionary_bytes);
+  properties.enable_write_page_index();
   if (form.version_2) properties.data_page_version(parquet::ParquetDataPageVersion::V2);
   if (form.encoding != Encoding::RLE_DICTIONARY) {
     properties.disable_dictionary()->encoding(form.encoding);
@@ -176,6 +178,114 @@ TEST(ParquetReader, ReadsEveryEncodingAtAnyNestingAndBatchSize) {
       }
     }
   }
+}
+
+struct OpenedBytes {
+  explicit OpenedBytes(const std::string& bytes) {
+    WriteWholeFile(folder / "f", bytes);
+    rows = Unwrap(OpenParquet({LocalStorage(), folder / "f", 0, std::ssize(bytes)}, meter))
+               .row_groups.at(0);
+  }
+
+  /// An error, or whether the wanted batches have the column's values.
+  Result<bool> ReadsAs(const arrow::Array& column, int64_t batch_rows,
+                       const std::vector<bool>& wanted) const {
+    const std::vector<ColumnUse> uses = {{.column = {"c"}}};
+    ARROW_ASSIGN_OR_RAISE(const auto reader, rows->ReadEncoded(uses, batch_rows));
+    reader->WillRead(wanted);
+    for (int64_t batch = 0; batch < std::ssize(wanted); ++batch) {
+      if (!wanted[batch]) {
+        ARROW_RETURN_NOT_OK(reader->Skip());
+        continue;
+      }
+      ARROW_ASSIGN_OR_RAISE(const StoredBatch read, reader->Next());
+      const ArrayPtr values =
+          read.encoded.empty() ? read.flat->column(0) : Unwrap(read.encoded[0].values->Flatten());
+      if (!values->Equals(column.Slice(batch * batch_rows, batch_rows))) return false;
+    }
+    return true;
+  }
+
+  TempDir folder;
+  std::shared_ptr<ReadMeter> meter = std::make_shared<ReadMeter>();
+  RowGroupPtr rows;
+};
+
+TEST(ParquetReader, ReadsAnyChoiceOfBatches) {
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  for (const TypePtr& leaf : {arrow::int64(), arrow::utf8(), arrow::decimal128(30, 2)}) {
+    for (const TypePtr& type : Nestings(leaf)) {
+      const ArrayPtr column = RandomColumns(random()).Make(type);
+      for (const Form& form : {Form{Encoding::RLE_DICTIONARY},
+                               {Encoding::RLE_DICTIONARY, 300, true},
+                               {Encoding::PLAIN, 0, false, arrow::Compression::SNAPPY}}) {
+        const OpenedBytes file(WriteWithArrow(column, form));
+        for (const int64_t batch_rows : {1, 33, 50, 130}) {
+          std::vector<bool> wanted((kRows + batch_rows - 1) / batch_rows);
+          const uint64_t one_in = 1 + random() % wanted.size();
+          for (auto&& is_wanted : wanted) is_wanted = random() % one_in == 0;
+          ASSERT_TRUE(Unwrap(file.ReadsAs(*column, batch_rows, wanted)))
+              << type->ToString() << " in batches of " << batch_rows;
+        }
+      }
+    }
+  }
+}
+
+TEST(ParquetReader, FetchesOnlyThePagesOfWantedBatches) {
+  for (const TypePtr& type : Nestings(arrow::utf8())) {
+    const ArrayPtr column = RandomColumns(1).Make(type);
+    const std::string bytes =
+        WriteWithArrow(column, {Encoding::PLAIN, 0, false, arrow::Compression::UNCOMPRESSED});
+    const OpenedBytes file(bytes);
+    const int64_t for_footer = file.meter->bytes();
+    std::vector<bool> wanted(kRows / 10);
+    wanted[41] = true;
+    ASSERT_TRUE(Unwrap(file.ReadsAs(*column, 10, wanted)));
+    EXPECT_LT(file.meter->bytes() - for_footer, std::ssize(bytes) / 5) << type->ToString();
+  }
+}
+
+TEST(ParquetReader, ADamagedPageIndexNeverGivesOtherRows) {
+  for (const TypePtr& type :
+       {arrow::int64(), arrow::list(arrow::field("element", arrow::int64()))}) {
+    const ArrayPtr column = RandomColumns(1).Make(type);
+    const std::string bytes = WriteWithArrow(column, {Encoding::PLAIN});
+    const auto footer = parquet::ReadMetaData(
+        std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(bytes)));
+    const auto index = footer->RowGroup(0)->ColumnChunk(0)->GetOffsetIndexLocation().value_or(
+        parquet::IndexLocation{});
+    std::vector<bool> wanted(kRows / 10);
+    wanted[12] = wanted[41] = wanted[52] = true;
+    int errors = 0;
+    for (int64_t position = index.offset; position < index.offset + index.length; ++position) {
+      std::string damaged = bytes;
+      damaged[position] ^= 4;
+      const Result<bool> is_equal = OpenedBytes(damaged).ReadsAs(*column, 10, wanted);
+      errors += is_equal.ok() ? 0 : 1;
+      ASSERT_TRUE(is_equal.ValueOr(true)) << "byte " << position - index.offset;
+    }
+    EXPECT_GT(errors, 0);
+  }
+}
+
+TEST(ParquetReader, KnowsTheBoundsOfSomeRowsFromTheirPages) {
+  arrow::Int64Builder numbers;
+  for (int64_t row = 0; row < kRows; ++row) {
+    ASSERT_OK(row >= 300 && row < 500 ? numbers.AppendNull() : numbers.Append(-row));
+  }
+  const OpenedBytes file(WriteWithArrow(Unwrap(numbers.Finish()), {Encoding::PLAIN}));
+  const auto range_of = [&](int64_t offset, int64_t length) {
+    return file.rows->StatisticsOfPart(offset, length)->RangeOf({.column = {"c"}});
+  };
+  const ValueRange early = range_of(60, 60);
+  EXPECT_EQ(early.min->ToString(), "-149");
+  EXPECT_EQ(early.max->ToString(), "-50");
+  EXPECT_TRUE(early.none_null);
+  const ValueRange late = range_of(299, 300);
+  EXPECT_EQ(late.min->ToString(), "-599");
+  EXPECT_EQ(late.max->ToString(), "-250");
+  EXPECT_FALSE(late.none_null || late.all_null);
 }
 
 TEST(ParquetReader, DamagedPagesGiveAnErrorOrSoundArrays) {

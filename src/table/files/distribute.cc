@@ -110,8 +110,8 @@ class Distributor {
                           ChooseLayouts(*job_.schema, job_.forced_layouts, pieces, all_rows));
     OpenFile::Started started;
     ARROW_ASSIGN_OR_RAISE(started.sink, job_.open(file.destination));
-    ARROW_ASSIGN_OR_RAISE(started.plan,
-                          PlanFile(started.sink->format(), job_.schema, std::move(layouts)));
+    ARROW_ASSIGN_OR_RAISE(started.plan, PlanFile(started.sink->format(), job_.schema,
+                                                 std::move(layouts), job_.reads));
     return started;
   }
 

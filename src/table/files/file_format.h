@@ -3,6 +3,7 @@
 #include <arrow/io/type_fwd.h>
 #include <arrow/type_fwd.h>
 
+#include <cstdint>
 #include <memory>
 
 #include "varlake/file_format.h"
@@ -50,9 +51,12 @@ class PlannedFile {
       std::shared_ptr<arrow::io::OutputStream> sink) const = 0;
 };
 
+/// What a file's pages are sized for. Small ones compress less, but fewer rows come with each.
+enum class Reads : uint8_t { kScans, kNarrowRanges };
+
 /// `layouts` has an entry for every Variant of `schema`.
 Result<std::unique_ptr<PlannedFile>> PlanFile(FileFormat format,
                                               std::shared_ptr<arrow::Schema> schema,
-                                              Layouts layouts);
+                                              Layouts layouts, Reads reads = Reads::kScans);
 
 }  // namespace varlake

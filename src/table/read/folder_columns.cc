@@ -58,6 +58,7 @@ class BatchesWithConstants : public StoredBatchReader {
     return batch;
   }
 
+  void WillRead(const std::vector<bool>& batches) override { stored_->WillRead(batches); }
   Status Skip() override { return stored_->Skip(); }
 
  private:

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "varlake/table/read/rebatch.h"
+
 namespace varlake {
 namespace {
 
@@ -25,6 +27,9 @@ Status VisitBatches(const RowGroup& rows, std::span<const ColumnUse> uses, int64
   while (!selections.empty() && selections.back().size() == 0) selections.pop_back();
   if (selections.empty()) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const auto reader, rows.ReadEncoded(uses, batch_rows));
+  std::vector<bool> is_read(selections.size());
+  for (size_t i = 0; i < selections.size(); ++i) is_read[i] = selections[i].size() != 0;
+  reader->WillRead(is_read);
   for (RowSelection& selection : selections) {
     if (selection.size() == 0) {
       ARROW_RETURN_NOT_OK(reader->Skip());
@@ -90,7 +95,8 @@ Status Query::RunOn(const RowGroup& rows, int64_t batch_rows, std::vector<RowSel
   };
   if (!filter_first_) return VisitBatches(rows, all_uses_, batch_rows, selections, project);
   ARROW_RETURN_NOT_OK(VisitBatches(rows, filter_uses_, batch_rows, selections, filter));
-  return VisitBatches(rows, projection_uses_, batch_rows, selections, project);
+  SelectedBatches matches = Rebatch({rows.num_rows(), batch_rows, std::move(selections)});
+  return VisitBatches(rows, projection_uses_, matches.batch_rows, matches.selections, project);
 }
 
 Result<std::shared_ptr<arrow::RecordBatch>> Query::Project(const StoredBatch& stored,
