@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "varlake/storage/failures.h"
+
 namespace varlake::hudi {
 namespace {
 
@@ -22,9 +24,9 @@ FileGroups GroupsOf(const CommitMetadata& commit) {
 
 template <typename... Parts>
 Status Conflict(const Timeline& timeline, Parts&&... deed) {
-  return Status::Invalid(timeline.table().base_path, ": another writer ",
-                         std::forward<Parts>(deed)...,
-                         " meanwhile, so nothing was committed; run the command again");
+  return AsOvertaken(
+      Status::Invalid(timeline.table().base_path, ": another writer ", std::forward<Parts>(deed)...,
+                      " meanwhile, so nothing was committed; run the command again"));
 }
 
 /// Whether a pending instant may rewrite a file group without what `ours` does to it. A log simply

@@ -11,6 +11,7 @@
 #include "varlake/hudi/file_checksum.h"
 #include "varlake/hudi/markers.h"
 #include "varlake/hudi/partition.h"
+#include "varlake/storage/failures.h"
 #include "varlake/util/parallel.h"
 
 namespace varlake::hudi {
@@ -32,12 +33,6 @@ Status SyncTogether(const std::vector<T>& items, Sync sync) {
 Status CloseTogether(const std::vector<std::shared_ptr<arrow::io::OutputStream>>& files) {
   return SyncTogether(files, [](const auto& file) { return file->Close(); });
 }
-
-class OutcomeUnknown : public arrow::StatusDetail {
- public:
-  const char* type_id() const override { return "varlake::commit-outcome-unknown"; }
-  std::string ToString() const override { return "commit outcome unknown"; }
-};
 
 Status CheckWritable(const Timeline& timeline) {
   if (timeline.config().timeline_layout == 2) return Status::OK();
@@ -82,8 +77,12 @@ Status ClearCommittedMarkers(const Timeline& timeline) {
 
 }  // namespace
 
-Transaction::Transaction(Timeline timeline, TransactionOptions options, Instant instant)
-    : timeline_(std::move(timeline)), options_(std::move(options)), instant_(std::move(instant)) {}
+Transaction::Transaction(Timeline timeline, TransactionOptions options, Instant instant,
+                         std::unique_ptr<Heartbeat> heartbeat)
+    : timeline_(std::move(timeline)),
+      options_(std::move(options)),
+      instant_(std::move(instant)),
+      heartbeat_(std::move(heartbeat)) {}
 
 Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline,
                                                         TransactionOptions options) {
@@ -92,6 +91,7 @@ Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline
     return Status::Invalid("a ", ToString(options.action), " cannot begin without a plan");
   }
   ARROW_RETURN_NOT_OK(ClearCommittedMarkers(timeline));
+  ARROW_RETURN_NOT_OK(Heartbeat::RemoveLeftovers(timeline));
   Instant instant{.action = options.action, .state = State::kInflight};
   ARROW_ASSIGN_OR_RAISE(instant.time, InstantTimeAfter(timeline.LatestTime(), options.clock(),
                                                        timeline.config().time_zone));
@@ -103,10 +103,12 @@ Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline
   // A copy of a table without commits may lack the empty folder.
   ARROW_RETURN_NOT_OK(
       storage.CreateFolders(timeline.table().MetaPath(timeline.config().timeline_folder)));
-  ARROW_RETURN_NOT_OK(storage.Publish(timeline.PathOf(instant.In(State::kRequested)), requested));
+  ARROW_ASSIGN_OR_RAISE(auto heartbeat, Heartbeat::Start(timeline.table(), instant.time));
+  const Status claim = storage.Publish(timeline.PathOf(instant.In(State::kRequested)), requested);
+  ARROW_RETURN_NOT_OK(claim.IsAlreadyExists() ? AsOvertaken(claim) : claim);
   ARROW_RETURN_NOT_OK(storage.Publish(timeline.PathOf(instant), options.plan ? "" : inflight));
   return std::unique_ptr<Transaction>(
-      new Transaction(timeline, std::move(options), std::move(instant)));
+      new Transaction(timeline, std::move(options), std::move(instant), std::move(heartbeat)));
 }
 
 Status Transaction::PreparePartition(const std::string& partition) const {
@@ -156,6 +158,10 @@ Result<std::shared_ptr<arrow::io::OutputStream>> Transaction::CreateFile(
 
 Status Transaction::CloseLater(std::shared_ptr<arrow::io::OutputStream> file) {
   ARROW_RETURN_NOT_OK(file->Flush());
+  // An object waits in memory until it is closed.
+  constexpr int64_t kLargestWaitingObject = 1 << 20;
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, file->Tell());
+  if (timeline_.table().storage->is_remote() && size > kLargestWaitingObject) return file->Close();
   std::unique_lock lock(mutex_);
   unclosed_files_.push_back(std::move(file));
   if (unclosed_files_.size() < kSyncsAtOnce) return Status::OK();
@@ -183,8 +189,8 @@ Result<Instant> Transaction::Commit(CommitMetadata metadata) {
   ARROW_ASSIGN_OR_RAISE(const Timeline current, Reload(timeline_));
   const Instant* state = current.FindWrite(instant_.time);
   if (state == nullptr || *state != instant_) {
-    return Status::Invalid(timeline_.table().base_path, ": the write ", instant_.time,
-                           " is no longer inflight; it was completed or rolled back");
+    return AsOvertaken(Status::Invalid(timeline_.table().base_path, ": the write ", instant_.time,
+                                       " is no longer inflight; it was completed or rolled back"));
   }
   ARROW_RETURN_NOT_OK(CheckNoConflict(timeline_, current, instant_.time, metadata));
   ARROW_RETURN_NOT_OK(RemoveFilesWithoutStat(metadata.stats));
@@ -198,6 +204,7 @@ Result<Instant> Transaction::Commit(CommitMetadata metadata) {
   ARROW_RETURN_NOT_OK(Publish(completed, content));
   // The commit stands whatever happens here, and the next Begin() tries again.
   std::ignore = Markers(timeline_.table(), instant_.time).Clear();
+  heartbeat_.reset();
   return completed;
 }
 
@@ -221,17 +228,18 @@ Status Transaction::RemoveFilesWithoutStat(const std::vector<WriteStat>& stats) 
 Status Transaction::Publish(const Instant& completed, std::string_view content) {
   Storage& storage = *timeline_.table().storage;
   const std::string path = timeline_.PathOf(completed);
-  Status status = storage.Publish(path, content);
-  if (!status.ok()) {
+  Status status = storage.PublishIfLocked(path, content);
+  if (IsOvertaken(status)) return status;
+  if (!status.ok() && !IsOutcomeUnknown(status)) {
     const auto file = storage.Stat(path);
     if (file.ok() && !*file) return status;
   }
   may_be_committed_ = true;
   if (status.ok()) return status;
   // Readers may have seen the file, and yet it may not survive a power loss.
-  return WithContext(status, "it is unknown whether the write ", instant_.time,
-                     " was committed; look at the table's history before repeating it")
-      .WithDetail(std::make_shared<OutcomeUnknown>());
+  return AsOutcomeUnknown(
+      WithContext(status, "it is unknown whether the write ", instant_.time,
+                  " was committed; look at the table's history before repeating it"));
 }
 
 Status Transaction::Abort() {
@@ -239,19 +247,19 @@ Status Transaction::Abort() {
   if (may_be_committed_) {
     return Status::Invalid("cannot abort the write ", instant_.time, ": it may be committed");
   }
-  return RollBack(timeline_, instant_);
+  ARROW_RETURN_NOT_OK(RollBack(timeline_, instant_));
+  heartbeat_.reset();
+  return Status::OK();
 }
 
-bool IsCommitOutcomeUnknown(const Status& status) {
-  return status.detail() != nullptr &&
-         std::string_view(status.detail()->type_id()) == OutcomeUnknown().type_id();
-}
+bool IsCommitOutcomeUnknown(const Status& status) { return IsOutcomeUnknown(status); }
 
 Result<bool> WasBegunByVarlake(const Timeline& timeline, const Instant& pending) {
   Storage& storage = *timeline.table().storage;
   const std::string path = timeline.PathOf(pending.In(State::kRequested));
   ARROW_ASSIGN_OR_RAISE(const auto file, storage.Stat(path));
-  if (!file) return false;
+  // All writers remove the requested file last, so this is left by one that had lost the lock.
+  if (!file) return pending.is_write() && storage.is_remote();
   ARROW_ASSIGN_OR_RAISE(const auto content, storage.ReadAll(path));
   // Ours is published whole, so one that is empty or cut short is another engine's.
   const Result<Datum> record = ReadAvroContainer(std::string_view(*content));
@@ -271,7 +279,7 @@ Status RollBack(const Timeline& timeline, const Instant& pending) {
   for (const State state : {State::kInflight, State::kRequested}) {
     ARROW_RETURN_NOT_OK(timeline.table().storage->Remove(timeline.PathOf(pending.In(state))));
   }
-  return Status::OK();
+  return Heartbeat::Remove(timeline.table(), pending.time);
 }
 
 }  // namespace varlake::hudi

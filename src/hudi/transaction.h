@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "varlake/hudi/heartbeat.h"
 #include "varlake/hudi/timeline.h"
 
 namespace varlake::hudi {
@@ -30,7 +31,8 @@ struct TransactionOptions {
 /// pending, as after a crash, until RollBack().
 class Transaction {
  public:
-  /// Picks a time above all on the timeline, and records the write as requested and inflight.
+  /// Picks a time above all on the timeline, and records the write as requested and inflight. Its
+  /// heartbeat goes on until it ends or is dropped.
   static Result<std::unique_ptr<Transaction>> Begin(const Timeline& timeline,
                                                     TransactionOptions options);
 
@@ -53,7 +55,7 @@ class Transaction {
 
   /// Publishes the write in one step, with `metadata` plus the operation, the added stats and the
   /// checksums of the files.
-  /// Fails if another engine has got in its way (see CheckNoConflict).
+  /// If another writer has got in its way (see CheckNoConflict), the error IsOvertaken().
   /// Created files that have no stat are removed first. After an error the write has not happened
   /// and can be aborted, unless IsCommitOutcomeUnknown().
   Result<Instant> Commit(CommitMetadata metadata);
@@ -62,7 +64,8 @@ class Transaction {
   Status Abort();
 
  private:
-  Transaction(Timeline timeline, TransactionOptions options, Instant instant);
+  Transaction(Timeline timeline, TransactionOptions options, Instant instant,
+              std::unique_ptr<Heartbeat> heartbeat);
 
   Status PreparePartition(const std::string& partition) const;
   Status RemoveFilesWithoutStat(const std::vector<WriteStat>& stats);
@@ -71,6 +74,7 @@ class Transaction {
   const Timeline timeline_;
   const TransactionOptions options_;
   const Instant instant_;
+  std::unique_ptr<Heartbeat> heartbeat_;
   bool may_be_committed_ = false;
 
   std::mutex mutex_;

@@ -2,8 +2,6 @@
 #include <arrow/io/file.h>
 #include <arrow/io/interfaces.h>
 #include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,12 +9,12 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <random>
-#include <thread>
 
 #include "varlake/storage/descriptor.h"
+#include "varlake/storage/disk_lock.h"
+#include "varlake/storage/held_lock.h"
+#include "varlake/storage/random_token.h"
 #include "varlake/storage/storage.h"
-#include "varlake/util/stopping.h"
 
 namespace varlake {
 namespace {
@@ -113,25 +111,21 @@ class SequentialInput : public arrow::io::InputStream {
   int64_t position_ = 0;
 };
 
-class DescriptorLock : public FileLock {
- public:
-  explicit DescriptorLock(Descriptor file) : file_(std::move(file)) {}
-
- private:
-  Descriptor file_;
-};
-
 class PosixStorage : public Storage {
  public:
   Result<std::optional<FileEntry>> Stat(const std::string& path) override {
     struct stat facts{};
-    if (stat(path.c_str(), &facts) != 0) {
+    int failed = lstat(path.c_str(), &facts);
+    const bool is_link = failed == 0 && S_ISLNK(facts.st_mode);
+    if (is_link) failed = stat(path.c_str(), &facts);
+    if (failed != 0) {
       if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
       return ErrnoError("examine", path);
     }
     return FileEntry{.name = fs::path(path).filename().string(),
                      .is_folder = S_ISDIR(facts.st_mode),
-                     .size = facts.st_size};
+                     .size = facts.st_size,
+                     .is_link = is_link};
   }
 
   Result<std::vector<FileEntry>> List(const std::string& folder) override {
@@ -170,15 +164,16 @@ class PosixStorage : public Storage {
   }
 
   Status Publish(const std::string& path, std::string_view content) override {
-    std::random_device random;
-    const std::string draft =
-        JoinPath(ParentOf(path), fmt::format(".{:08x}{:08x}.draft", random(), random()));
-    Status status = WriteDraft(draft, content);
-    // Unlike rename(), link() never replaces a file.
-    if (status.ok() && link(draft.c_str(), path.c_str()) != 0) status = ErrnoError("create", path);
-    unlink(draft.c_str());
-    ARROW_RETURN_NOT_OK(status);
-    return SyncName(path);
+    return PublishUnder(nullptr, path, content);
+  }
+
+  Status PublishIfLocked(const std::string& path, std::string_view content) override {
+    return PublishUnder(lock_.Get().get(), path, content);
+  }
+
+  Status Touch(const std::string& path, std::string_view content) override {
+    ARROW_ASSIGN_OR_RAISE(const auto file, Descriptor::Open(path, O_WRONLY | O_CREAT));
+    return file.WriteAt(0, content);
   }
 
   Status Replace(const std::string& from, const std::string& to) override {
@@ -212,25 +207,36 @@ class PosixStorage : public Storage {
     return removed != 0 ? SyncName(folder) : Status::OK();
   }
 
-  Result<std::unique_ptr<FileLock>> Lock(const std::string& path) override {
-    ARROW_ASSIGN_OR_RAISE(auto file, Descriptor::Open(path, O_RDWR | O_CREAT));
-    // Nothing wakes a thread that waits in flock(), so one that may be stopped polls.
-    const int mode = CurrentStopToken().stop_possible() ? LOCK_EX | LOCK_NB : LOCK_EX;
-    while (flock(file.number(), mode) != 0) {
-      if (errno != EINTR && errno != EWOULDBLOCK) return ErrnoError("lock", path);
-      ARROW_RETURN_NOT_OK(CheckNotStopped());
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-    return std::make_unique<DescriptorLock>(std::move(file));
+  Status Discard(const std::string& path) override {
+    return unlink(path.c_str()) == 0 || errno == ENOENT ? Status::OK() : ErrnoError("remove", path);
+  }
+
+  Result<std::unique_ptr<FileLock>> Lock(const LockPaths& paths) override {
+    ARROW_ASSIGN_OR_RAISE(auto lock, DiskLock::Take(paths));
+    return lock_.Hold(std::move(lock));
   }
 
  private:
+  static Status PublishUnder(const DiskLock* lock, const std::string& path,
+                             std::string_view content) {
+    const std::string draft = JoinPath(ParentOf(path), "." + RandomToken() + ".draft");
+    Status status = WriteDraft(draft, content);
+    if (status.ok() && lock != nullptr) status = lock->Confirm();
+    // Unlike rename(), link() never replaces a file.
+    if (status.ok() && link(draft.c_str(), path.c_str()) != 0) status = ErrnoError("create", path);
+    unlink(draft.c_str());
+    ARROW_RETURN_NOT_OK(status);
+    return SyncName(path);
+  }
+
   static Status WriteDraft(const std::string& path, std::string_view content) {
     ARROW_ASSIGN_OR_RAISE(auto file, Descriptor::Open(path, O_WRONLY | O_CREAT | O_EXCL));
     ARROW_RETURN_NOT_OK(file.WriteAt(0, content));
     ARROW_RETURN_NOT_OK(file.Sync());
     return file.Close();
   }
+
+  HeldLock<DiskLock> lock_;
 };
 
 }  // namespace

@@ -20,11 +20,15 @@ Status Storage::RemoveTree(const std::string& folder) {
   return Remove(folder);
 }
 
-Result<std::shared_ptr<Storage>> StorageFor(std::string_view path) {
+bool IsUrl(std::string_view path) {
   const size_t scheme_end = path.find("://");
-  if (scheme_end != std::string_view::npos && scheme_end + 1 == path.find('/')) {
+  return scheme_end != std::string_view::npos && scheme_end + 1 == path.find('/');
+}
+
+Result<std::shared_ptr<Storage>> StorageFor(std::string_view path) {
+  if (IsUrl(path)) {
     return Status::NotImplemented(path, ": only local paths are supported, not ",
-                                  path.substr(0, scheme_end), "://");
+                                  path.substr(0, path.find(':')), "://");
   }
   return LocalStorage();
 }

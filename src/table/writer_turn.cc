@@ -7,7 +7,9 @@ namespace varlake {
 
 Result<std::unique_ptr<FileLock>> LockTable(const hudi::TableLocation& table) {
   ARROW_RETURN_NOT_OK(table.storage->CreateFolders(AuxPath(table)));
-  return table.storage->Lock(AuxPath(table, "writer.lock"));
+  return table.storage->Lock({.own = AuxPath(table, "writer.lock"),
+                              .file = table.MetaPath("lock"),
+                              .lease = table.MetaPath(".locks/table_lock.json")});
 }
 
 Status CheckWritable(const Snapshot& table, bool removes_metadata_table) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "varlake/hudi/transaction.h"
+#include "varlake/storage/failures.h"
 #include "varlake/table/ledger/ledger.h"
 #include "varlake/table/snapshot.h"
 
@@ -13,8 +14,20 @@
 
 namespace varlake {
 
-/// Waits until no other Varlake process is changing the table.
+/// Waits until no other Varlake process is changing the table, and takes the lock that Java's
+/// writers share. Make the changes through the same `table.storage`, which guards them.
 Result<std::unique_ptr<FileLock>> LockTable(const hudi::TableLocation& table);
+
+/// Runs `turn`, which takes the lock and opens the table, until no other writer overtakes it. Gives
+/// up only on a rival that never rests.
+template <typename Turn>
+auto RetryIfOvertaken(Turn turn) {
+  constexpr int kMostTurns = 10;
+  for (int count = 1;; ++count) {
+    auto outcome = turn();
+    if (count == kMostTurns || !IsOvertaken(outcome.status())) return outcome;
+  }
+}
 
 /// Refuses, with the remedy, a table that a commit of ours would harm.
 Status CheckWritable(const Snapshot& table, bool removes_metadata_table = false);

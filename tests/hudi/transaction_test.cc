@@ -73,6 +73,7 @@ class Transactions : public TableTest {
       EXPECT_TRUE(Unwrap(WasBegunByVarlake(timeline, instant)));
       EXPECT_OK(RollBack(timeline, instant));
     }
+    EXPECT_OK(Heartbeat::RemoveLeftovers(timeline));
   }
 
   /// A partition, once made, stays.
@@ -154,6 +155,19 @@ TEST_F(Transactions, AreAllOrNothingWhereverStorageFails) {
     }
     EXPECT_EQ(unknown_count, fault == Fault::kOnceBefore ? 0 : 1);
   }
+}
+
+TEST_F(Transactions, HaveAHeartbeatWhilePendingAndLeaveJavasAlone) {
+  Put(".hoodie/.heartbeat/10");
+  Put(".hoodie/.heartbeat/20", "varlake\n");
+  const auto beats = [&] { return Unwrap(table_.storage->List(table_.MetaPath(".heartbeat"))); };
+  const auto named = [](const std::string& name) {
+    return ::testing::Field(&FileEntry::name, name);
+  };
+  const auto write = Unwrap(Transaction::Begin(Load(), {}));
+  EXPECT_THAT(beats(), ElementsAre(named("10"), named(write->instant_time())));
+  ASSERT_OK(write->Commit({}));
+  EXPECT_THAT(beats(), ElementsAre(named("10")));
 }
 
 TEST_F(Transactions, RollBackAgainAfterAFailedRollback) {

@@ -30,8 +30,11 @@ class FailingStorage : public Storage {
   Result<std::shared_ptr<arrow::io::InputStream>> OpenStream(const std::string& path) override {
     return local_->OpenStream(path);
   }
-  Result<std::unique_ptr<FileLock>> Lock(const std::string& path) override {
-    return local_->Lock(path);
+  Result<std::unique_ptr<FileLock>> Lock(const LockPaths& paths) override {
+    return local_->Lock(paths);
+  }
+  Status Touch(const std::string& path, std::string_view content) override {
+    return Step([&] { return local_->Touch(path, content); });
   }
   Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) override {
     std::shared_ptr<arrow::io::OutputStream> file;

@@ -139,6 +139,13 @@ Status MemoryStorage::Publish(const std::string& path, std::string_view content)
   return Step(Kind::kWrite, [&] { return Add(path, {.content = std::string(content)}); });
 }
 
+Status MemoryStorage::Touch(const std::string& path, std::string_view content) {
+  return Step(Kind::kWrite, [&] {
+    nodes_.erase(path);
+    return Add(path, {.is_synced = false, .content = std::string(content)});
+  });
+}
+
 Status MemoryStorage::Replace(const std::string& from, const std::string& to) {
   return Step(Kind::kRemove, [&] {
     if (!nodes_.contains(from)) return Status::IOError(from, ": no such file");
@@ -170,7 +177,7 @@ Status MemoryStorage::Remove(const std::string& path) {
   });
 }
 
-Result<std::unique_ptr<FileLock>> MemoryStorage::Lock(const std::string& /*path*/) {
+Result<std::unique_ptr<FileLock>> MemoryStorage::Lock(const LockPaths& /*paths*/) {
   ARROW_RETURN_NOT_OK(Step(Kind::kRead, [] { return Status::OK(); }));
   return std::make_unique<FileLock>();
 }

@@ -40,10 +40,11 @@ class MemoryStorage : public Storage {
   Result<std::shared_ptr<arrow::io::InputStream>> OpenStream(const std::string& path) override;
   Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) override;
   Status Publish(const std::string& path, std::string_view content) override;
+  Status Touch(const std::string& path, std::string_view content) override;
   Status Replace(const std::string& from, const std::string& to) override;
   Status CreateFolders(const std::string& folder) override;
   Status Remove(const std::string& path) override;
-  Result<std::unique_ptr<FileLock>> Lock(const std::string& path) override;
+  Result<std::unique_ptr<FileLock>> Lock(const LockPaths& paths) override;
 
  private:
   enum class Kind : uint8_t { kRead, kWrite, kRemove };
