@@ -1,13 +1,16 @@
 """The five path queries, through SQL, in one process."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import varlake
 from bench.report import Comparison, Row
-from bench.systems import SHORT_ROUNDS, Bench, check_agreement, timed
+from bench.systems import SHORT_ROUNDS, Bench, cached, check_agreement, timed
 from tools import peers
 
 Answer: TypeAlias = list[tuple[Any, ...]]
@@ -55,6 +58,19 @@ def system(run: Callable[[str], Any], table: str, hour: str, values: dict[str, s
     return ask
 
 
+def kept(bench: Bench, name: str, package: str, write: Callable[[Path], object]) -> Path:
+    """A peer's folder of the events. Writing some takes minutes, so they stay for later runs."""
+    folder = bench.events.with_name(
+        f"{name}-{bench.rows}-{package}-{version(package)}-{bench.threads}-threads"
+    )
+    if not folder.exists():
+        write(bench.empty(name))
+        shutil.move(bench.scratch / name, folder)
+    for file in filter(Path.is_file, folder.rglob("*")):
+        cached(file)
+    return folder
+
+
 def varlake_sql(bench: Bench) -> System:
     def run(text: str) -> Answer:
         return varlake.sql(text, threads=bench.threads).fetchall()
@@ -70,48 +86,67 @@ def duckdb_sql(connection: Any, table: str, values: dict[str, str]) -> System:
 
 def plain_columns(bench: Bench, connection: Any) -> System:
     """DuckDB reads the JSON and writes the file itself."""
-    file = bench.scratch / "columns.parquet"
-    values = typed("(json->>'$.{path}')::{type}")
-    select = ", ".join(f'{value} as "{name}"' for name, value in values.items())
-    rows = f"select {select} from read_ndjson_objects('{bench.events}')"
-    connection.execute(f"copy ({rows}) to '{file}' (compression zstd, compression_level 1)")
+
+    def write(folder: Path) -> None:
+        folder.mkdir()
+        values = typed("(json->>'$.{path}')::{type}")
+        select = ", ".join(f'{value} as "{name}"' for name, value in values.items())
+        rows = f"select {select} from read_ndjson_objects('{bench.events}')"
+        target = f"'{folder}/events.parquet' (compression zstd, compression_level 1)"
+        connection.execute(f"copy ({rows}) to {target}")
+
+    file = kept(bench, "columns", "duckdb", write) / "events.parquet"
     return duckdb_sql(connection, str(file), {name: f'"{name}"' for name in PATHS})
 
 
 def duckdb_variant(bench: Bench, connection: Any) -> System:
-    file = bench.scratch / "duckdb/events.parquet"
-    if not file.exists():
-        bench.duckdb_load()
+    file = kept(bench, "duckdb", "duckdb", lambda _: bench.duckdb_load()) / "events.parquet"
     return duckdb_sql(connection, str(file), typed("data.{path}::{type}"))
 
 
 def spark_sql(bench: Bench) -> System:
+    def write(folder: Path) -> None:
+        shutil.copytree(bench.spark_folder, folder)
+
     bench.spark.conf.set("spark.sql.variant.pushVariantIntoScan", "true")
-    bench.spark_read(bench.spark_folder).createOrReplaceTempView("events")
+    bench.spark_read(kept(bench, "variants", "pyspark", write)).createOrReplaceTempView("events")
     values = typed("variant_get(data, '$.{path}', '{type}')")
     return system(
         lambda text: bench.spark.sql(text).collect(), "events", "hour(timestamp_micros({}))", values
     )
 
 
-def chdb_json(bench: Bench, session: Any) -> System:
+def chdb_table(bench: Bench, folder: Path) -> None:
     """With the types of the paths declared, and the table merged, as ClickHouse is at its best."""
+    from chdb.session import Session
+
     few = "LowCardinality(Nullable(String))"
     hints = (
         f"kind {few}, commit.operation {few}, commit.collection {few}, did String, time_us Int64"
     )
+    # Each of the rare keys would otherwise have files of its own, more than a process may open.
+    hints = f"max_dynamic_paths = 0, {hints}"
+    with closing(Session(str(folder))) as session:
+        session.query(f"set max_threads = {bench.threads}")
+        session.query("create database bench")
+        session.query(
+            f"create table bench.events (data JSON({hints}) codec(zstd(1))) "
+            "engine MergeTree order by () settings old_parts_lifetime = 0"
+        )
+        session.query(
+            f"insert into bench.events select * from file('{bench.events}', JSONAsObject)"
+        )
+        session.query("optimize table bench.events final")
+
+
+def chdb_json(bench: Bench, session: Any) -> System:
     session.query(f"set max_threads = {bench.threads}")
-    session.query(
-        f"create table events (data JSON({hints}) codec(zstd(1))) engine MergeTree order by ()"
-    )
-    session.query(f"insert into events select * from file('{bench.events}', JSONAsObject)")
-    session.query("optimize table events final")
 
     def run(text: str) -> Answer:
         return list(zip(*session.query(text, "ArrowTable").to_pydict().values(), strict=True))
 
     hour = "toHour(fromUnixTimestamp64Micro({}, 'UTC'))"
-    return system(run, "events", hour, typed("data.{path}"))
+    return system(run, "bench.events", hour, typed("data.{path}"))
 
 
 def measure(systems: dict[str, System], rounds: int) -> dict[str, dict[str, list[float]]]:
@@ -136,10 +171,8 @@ def compare(times: dict[str, dict[str, list[float]]], name: str, rival: str) -> 
 def sql(bench: Bench) -> Iterator[Row]:
     from chdb.session import Session
 
-    with (
-        peers.start_duckdb(bench.threads) as duck,
-        closing(Session(str(bench.empty("chdb")))) as session,
-    ):
+    folder = kept(bench, "json", "chdb", partial(chdb_table, bench))
+    with peers.start_duckdb(bench.threads) as duck, closing(Session(str(folder))) as session:
         systems = {
             "varlake": varlake_sql(bench),
             "DuckDB, plain columns": plain_columns(bench, duck),
