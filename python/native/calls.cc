@@ -62,6 +62,7 @@ void BindJob(nb::module_& module) {
   nb::class_<Job>(module, "Job")
       .def(nb::init<>())
       .def("stop", &Job::Stop)
+      .def_rw("on_commit", &Job::on_commit, nb::arg().none())
       .def("progress", [](const Job& job) -> nb::object {
         const std::optional<Progress> now = job.progress();
         if (!now) return nb::none();

@@ -66,6 +66,9 @@ class Job {
   std::function<void(const Progress&)> Reporter();
   std::optional<Progress> progress() const;
 
+  /// Unless None, is given the fields of each commit's summary, and says whether to go on.
+  nb::object on_commit = nb::none();
+
  private:
   std::stop_source stop_;
   mutable std::mutex mutex_;

@@ -84,24 +84,34 @@ nb::dict FieldsOf(const std::shared_ptr<arrow::RecordBatch>& listing) {
   return fields;
 }
 
+template <typename Options>
+Options OptionsFor(Job& job, const NamedValues& keywords) {
+  auto options = Parse<Options>(keywords);
+  if constexpr (requires { options.on_progress; }) options.on_progress = job.Reporter();
+  if constexpr (requires { options.write; }) options.write.on_progress = job.Reporter();
+  if constexpr (requires { options.on_commit; }) {
+    if (job.on_commit.is_none()) return options;
+    options.on_commit = [&job](const WriteSummary& commit) {
+      const nb::gil_scoped_acquire held;
+      if (!nb::cast<bool>(job.on_commit(FieldsOf(commit)))) job.Stop();
+    };
+  }
+  return options;
+}
+
 /// Binds `operation(arguments..., options)` as `name(job, arguments..., keywords)`.
 template <typename Options, typename... Arguments, typename Operation>
 void Bind(nb::module_& module, const char* name, Operation operation) {
   module.def(name,
              [operation](Job& job, const Arguments&... arguments, const NamedValues& keywords) {
-               auto options = Parse<Options>(keywords);
-               if constexpr (requires { options.on_progress; })
-                 options.on_progress = job.Reporter();
-               if constexpr (requires { options.write; })
-                 options.write.on_progress = job.Reporter();
+               const auto options = OptionsFor<Options>(job, keywords);
                return FieldsOf(job.Run([&] { return operation(arguments..., options); }));
              });
 }
 
 nb::dict WriteFromStream(Job& job, const std::string& table, const nb::capsule& stream,
                          const NamedValues& keywords) {
-  auto options = Parse<WriteOptions>(keywords);
-  options.on_progress = job.Reporter();
+  const auto options = OptionsFor<WriteOptions>(job, keywords);
   auto rows = ImportStream(stream);
   // Moved, so that it is released without the GIL, which its producer's threads may need.
   return FieldsOf(job.Run([&] { return WriteBatches(table, std::move(rows), options); }));

@@ -4,16 +4,14 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future
+from functools import partial
 from itertools import chain, islice
-from queue import SimpleQueue
-from threading import Semaphore
 from typing import Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
 from varlake import _native, variant
-from varlake._arrow import array_of
+from varlake._feed import DocumentFeed, Feed
 from varlake._work import Operation
 from varlake.errors import UsageError
 from varlake.options import Location
@@ -25,20 +23,9 @@ class ArrowStream(Protocol):
 
 Data: TypeAlias = Location | ArrowStream | Iterable[Any]
 
-_DOCUMENTS = pa.schema([variant.field("data")])
-_BATCH_ROWS = 2048
-_BATCHES_AHEAD = 8
-
 
 def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
-
-
-def _documents(objects: Iterator[Any]) -> Iterator[pa.RecordBatch]:
-    first_row = 0
-    while chunk := list(islice(objects, _BATCH_ROWS)):
-        yield pa.record_batch([array_of(_native.from_objects(chunk, first_row))], schema=_DOCUMENTS)
-        first_row += len(chunk)
 
 
 def _with_variants(frame: Any) -> pa.Table:
@@ -73,37 +60,9 @@ def _from_pandas(frame: Any) -> Any:
     return _with_variants(frame)
 
 
-def _write_batches(
-    operation: Operation, table: str, schema: pa.Schema, batches: Iterator[pa.RecordBatch]
-) -> dict[str, Any]:
-    """Iterates on the caller's thread, to which a database cursor or a context may be tied."""
-    queue: SimpleQueue[pa.RecordBatch | BaseException | None] = SimpleQueue()
-    room = Semaphore(_BATCHES_AHEAD)
-
-    def taken() -> Iterator[pa.RecordBatch]:
-        while (batch := queue.get()) is not None:
-            if isinstance(batch, BaseException):
-                raise batch
-            room.release()
-            yield batch
-
-    def feed(outcome: Future[Any]) -> None:
-        try:
-            for batch in batches:
-                while not room.acquire(timeout=0.05) and not outcome.done():
-                    operation.tick()
-                if outcome.done():
-                    break
-                queue.put(batch)
-                operation.tick()
-            queue.put(None)
-        except BaseException:
-            # The end of the stream would be taken for the end of the input, and committed.
-            queue.put(InterruptedError("the input failed"))
-            raise
-
-    stream = pa.RecordBatchReader.from_batches(schema, taken()).__arrow_c_stream__()
-    return operation.run(_native.write_batches, table, stream, meanwhile=feed)
+def _write_fed(operation: Operation, table: str, feed: Feed) -> dict[str, Any]:
+    fill = partial(feed.fill, tick=operation.tick)
+    return operation.run(_native.write_batches, table, feed.__arrow_c_stream__(), meanwhile=fill)
 
 
 def write_data(table: str, data: Data, keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -129,5 +88,5 @@ def write_data(table: str, data: Data, keywords: Mapping[str, Any]) -> dict[str,
         paths = [os.path.expanduser(path) for path in items]
         return operation.run(_native.write, table, paths)
     if head and isinstance(head[0], pa.RecordBatch):
-        return _write_batches(operation, table, head[0].schema, items)
-    return _write_batches(operation, table, _DOCUMENTS, _documents(items))
+        return _write_fed(operation, table, Feed(head[0].schema, items))
+    return _write_fed(operation, table, DocumentFeed(items))

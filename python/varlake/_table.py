@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
@@ -87,9 +87,15 @@ class Table:
         """The table's instants, oldest first, with the counts of each write."""
         return Listing(batch_of(_native.history(self.path)))
 
-    def upsert(self, data: Data, **options: Unpack[WriteOptions]) -> WriteSummary:
+    def upsert(
+        self,
+        data: Data,
+        *,
+        on_commit: Callable[[WriteSummary], object] | None = None,
+        **options: Unpack[WriteOptions],
+    ) -> WriteSummary:
         """Applies `data` in one commit, as `varlake.write` does."""
-        return write(self._writable(), data, **options)
+        return write(self._writable(), data, on_commit=on_commit, **options)
 
     def delete(self, where: str, **options: Unpack[WriteOptions]) -> WriteSummary:
         """Deletes the rows for which `where` is true, in one commit."""
@@ -192,6 +198,7 @@ def write(
     data: Data,
     *,
     op: Literal["upsert", "insert", "delete", "overwrite"] = "upsert",
+    on_commit: Callable[[WriteSummary], object] | None = None,
     **options: Unpack[WriteOptions],
 ) -> WriteSummary:
     """Applies `data` to a table in one atomic commit, and creates the table if need be.
@@ -201,7 +208,12 @@ def write(
     Among the rows of one `key`, the one with the greatest `order_by` wins. Without a key, rows are
     appended.
 
-    Bad input, an exception from the iterable and Ctrl-C all leave the table as it was.
+    Bad input, an exception from the iterable and Ctrl-C all leave the table as it was. With
+    `commit_every` there are several commits, and those already made stay. `on_commit` is given the
+    counts of each, on the writing thread; an exception from it ends the write.
     """
     path = table._writable() if isinstance(table, Table) else location(table)
-    return WriteSummary(path=path, **write_data(path, data, {"op": op, **options}))
+    keywords: dict[str, Any] = {"op": op, **options}
+    if on_commit is not None:
+        keywords["on_commit"] = lambda fields: on_commit(WriteSummary(path=path, **fields))
+    return WriteSummary(path=path, **write_data(path, data, keywords))

@@ -82,9 +82,10 @@ class Operation:
 
     def __init__(self, keywords: Mapping[str, Any]) -> None:
         progress = keywords.get("progress")
-        self._options = named({**keywords, "progress": None})
+        self._options = named({**keywords, "progress": None, "on_commit": None})
         self._line = ProgressLine(False if callable(progress) else progress)
         self._report = progress if callable(progress) else self._line
+        self._on_commit: Any = keywords.get("on_commit")
         self._job = _native.Job()
 
     def tick(self) -> None:
@@ -99,8 +100,24 @@ class Operation:
     ) -> dict[str, Any]:
         """Gives the fields of its summary."""
 
+        failures: list[BaseException] = []
+
+        def tell(commit: dict[str, Any]) -> bool:
+            try:
+                self._on_commit(commit)
+            except BaseException as error:
+                failures.append(error)
+            return not failures
+
         def work() -> dict[str, Any]:
-            return function(self._job, *arguments, self._options)
+            self._job.on_commit = self._on_commit and tell
+            try:
+                return function(self._job, *arguments, self._options)
+            finally:
+                self._job.on_commit = None
+                # It is why the work stopped, and so replaces that error.
+                if failures:
+                    raise failures[0] from None
 
         try:
             fields: dict[str, Any] = interruptibly(work, self._job.stop, self.tick, meanwhile)

@@ -41,8 +41,11 @@ class RowCutter : public Cutter {
   std::shared_ptr<arrow::Schema> columns() const override { return columns_; }
 
   Result<bool> Next(InputChunk& chunk, std::optional<int64_t> most_documents,
-                    Deadline /*deadline*/) override {
+                    Deadline deadline) override {
     while (batch_ == nullptr || next_row_ >= batch_->num_rows()) {
+      // A live source lets the time be checked by giving empty batches while it has no rows.
+      const bool was_idle = batch_ != nullptr && batch_->num_rows() == 0;
+      if (was_idle && std::chrono::steady_clock::now() >= deadline) return false;
       if (batch_ != nullptr) next_row_ -= batch_->num_rows();
       ARROW_ASSIGN_OR_RAISE(batch_, batches_->Next());
       if (batch_ == nullptr) {

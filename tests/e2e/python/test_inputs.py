@@ -5,11 +5,12 @@ import gzip
 import io
 import itertools
 import json
+import queue
 import signal
 import sqlite3
 import threading
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from uuid import UUID
 
@@ -171,6 +172,36 @@ def test_a_failure_on_either_side_ends_an_endless_write(table):
     with pytest.raises(varlake.DataError, match="id is missing"):
         varlake.write(table, itertools.repeat({"no key": 1}))
     assert snapshot(table) == before
+
+
+def test_a_silent_iterable_is_committed_by_time(table):
+    commits = queue.SimpleQueue()
+
+    def events():
+        for key in range(3):
+            yield {"id": key}
+            assert commits.get(timeout=30).inserted == 1
+            assert varlake.scan(table).count() == key + 1
+
+    every = timedelta(milliseconds=10)
+    assert varlake.write(table, events(), commit_every=every, on_commit=commits.put).read == 3
+
+
+def test_a_bad_object_ends_a_slow_write(table):
+    def events():
+        yield {"a": {1}}
+        while not threading.Event().wait(0.02):
+            yield {}
+
+    with pytest.raises(varlake.DataError, match=r"^row 0: \$.a: .* of type set"):
+        varlake.write(table, events())
+
+
+def test_an_exception_from_on_commit_ends_the_write(table):
+    endless = ({"id": key} for key in itertools.count())
+    with pytest.raises(ZeroDivisionError):
+        varlake.write(table, endless, commit_every=5, on_commit=lambda commit: commit.read / 0)
+    assert varlake.scan(table).count() == 5
 
 
 def ctrl_c():
