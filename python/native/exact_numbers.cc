@@ -32,6 +32,13 @@ void WriteAsDecimal(ByteBuffer& out, double number) {
 }
 
 Result<std::shared_ptr<arrow::Array>> WithExactNumbers(std::shared_ptr<arrow::Array> variants) {
+  if (variants->type_id() == arrow::Type::LIST) {
+    const std::shared_ptr<arrow::ArrayData> lists = variants->data()->Copy();
+    ARROW_ASSIGN_OR_RAISE(const auto exact,
+                          WithExactNumbers(arrow::MakeArray(lists->child_data[0])));
+    lists->child_data[0] = exact->data();
+    return arrow::MakeArray(lists);
+  }
   const auto& parts = static_cast<const arrow::StructArray&>(*variants);
   ARROW_ASSIGN_OR_RAISE(const BinaryColumn values, BinaryColumn::Make(parts.field(1)));
   const auto holds_real = [&](int64_t row) { return parts.IsValid(row) && IsReal(values[row]); };

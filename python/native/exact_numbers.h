@@ -13,8 +13,9 @@ namespace varlake::python {
 /// double.
 void WriteAsDecimal(ByteBuffer& out, double number);
 
-/// Unshredded Variants, with those that are doubles or floats as decimals where they fit. DuckDB
-/// sorts and groups integers with decimals by value, but keeps doubles apart from both.
+/// Unshredded Variants or lists of them, with those that are doubles or floats as decimals where
+/// they fit. DuckDB sorts and groups integers with decimals by value, but keeps doubles apart from
+/// both.
 Result<std::shared_ptr<arrow::Array>> WithExactNumbers(std::shared_ptr<arrow::Array> variants);
 
 }  // namespace varlake::python

@@ -27,7 +27,7 @@ Result<std::shared_ptr<arrow::Array>> Evaluate(const arrow::RecordBatch& rows,
   ARROW_ASSIGN_OR_RAISE(const auto select, ParseSelect(text, *rows.schema()));
   ARROW_ASSIGN_OR_RAISE(auto values,
                         select[0]->Evaluate(rows, RowSelection::All(rows.num_rows(), 0), {}));
-  return IsVariant(*select[0]->field()) ? WithExactNumbers(std::move(values)) : values;
+  return ContainsVariant(*select[0]->field()) ? WithExactNumbers(std::move(values)) : values;
 }
 
 }  // namespace

@@ -54,8 +54,8 @@ def _decoder(field: pa.Field, exact: bool) -> Callable[[Any], Any]:
         members = {member.name: _decoder(member, exact) for member in kind}
         return lambda value: value and {name: members[name](value[name]) for name in value}
     if pa.types.is_map(kind):
-        item = _decoder(kind.item_field, exact)
-        return lambda value: value and [(key, item(entry)) for key, entry in value]
+        key, item = _decoder(kind.key_field, exact), _decoder(kind.item_field, exact)
+        return lambda value: value and [(key(name), item(entry)) for name, entry in value]
     element = _decoder(kind.value_field, exact)
     return lambda value: value and list(map(element, value))
 

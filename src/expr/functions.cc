@@ -6,6 +6,7 @@
 #include <array>
 
 #include "varlake/expr/access.h"
+#include "varlake/expr/cast_fails.h"
 #include "varlake/expr/diagnostics.h"
 #include "varlake/expr/json_rows.h"
 #include "varlake/expr/lexer.h"
@@ -110,6 +111,13 @@ Result<NodePtr> BindVariantGet(const Arguments& arguments) {
   return MakePath(variant, path, target, kMode);
 }
 
+Result<NodePtr> BindCastFails(const Arguments& arguments) {
+  ARROW_ASSIGN_OR_RAISE(const NodePtr variant, VariantArgument(arguments[0]));
+  ARROW_ASSIGN_OR_RAISE(const auto type_text, StringLiteral(*arguments[1], "type"));
+  ARROW_ASSIGN_OR_RAISE(const FieldPtr target, ParseType(type_text));
+  return MakeCastFails(variant, target);
+}
+
 Result<NodePtr> BindIsVariantNull(const Arguments& arguments) {
   ARROW_ASSIGN_OR_RAISE(const NodePtr variant, VariantArgument(arguments[0]));
   return std::make_shared<Unary>(arrow::field("", arrow::boolean()), variant, IsVariantNullKernel);
@@ -146,9 +154,10 @@ struct Function {
   Result<NodePtr> (*bind)(const Arguments&);
 };
 
-constexpr std::array<Function, 8> kFunctions = {{
+constexpr std::array<Function, 9> kFunctions = {{
     {"variant_get", "variant, path[, type]", 2, 3, BindVariantGet<CastMode::kStrict>},
     {"try_variant_get", "variant, path[, type]", 2, 3, BindVariantGet<CastMode::kTry>},
+    {"cast_fails", "variant, type", 2, 2, BindCastFails},
     {"is_variant_null", "variant", 1, 1, BindIsVariantNull},
     {"schema_of_variant", "variant", 1, 1, BindSchemaOfVariant},
     {"get", "array, index", 2, 2, BindGet},

@@ -1,6 +1,7 @@
 #include "varlake/expr/node.h"
 
 #include <arrow/array/builder_primitive.h>
+#include <arrow/array/util.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/record_batch.h>
 
@@ -14,6 +15,8 @@ class Literal final : public Node {
   Literal(FieldPtr field, Cells value) : Node(std::move(field)), value_(std::move(value)) {}
 
   Result<ArrayPtr> Evaluate(const Input& input) const override {
+    if (type() == CellType::kNull)
+      return arrow::MakeArrayOfNull(field()->type(), input.rows.size());
     return TakeOrNull(*value_.array(), std::vector<int64_t>(input.rows.size(), 0));
   }
 

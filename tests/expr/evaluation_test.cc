@@ -58,6 +58,8 @@ TEST(Evaluation, AVariantComparesByItsOwnKindUnderEveryLayout) {
       {"not data:n", "10"},
       {"data:n like '4%'", "6"},
       {"data:n is null", "0 1"},
+      {"cast_fails(data:n, 'int')", "8 11 12"},
+      {"not cast_fails(data:n, 'tinyint')", "0 1 2 9 10"},
       {"data:n <=> null", "0 1 2"},
       {"data:n = timestamp '2024-02-29 09:00:00'", "12"},
       {"data:n > date '2024-02-29'", "12"},

@@ -63,6 +63,12 @@ TEST(Skipping, SkipsWhatTheBoundsRuleOutAndNothingElse) {
        {"n = 10", "n >= 20", "n != 10", "n in (1, 15)", "n is not null", "n < 5 or n = 15",
         "data:x::string = '15'", "data:x = '15'", "data:x != 'word'", "data:x::boolean",
         "data:x::string > '9'", "try_cast(data:x as tinyint) is null", "n + 1 = 21", "n = n"}},
+      {Between("bigint", "[-5, 300]"),
+       {"cast_fails(data:x, 'smallint')", "cast_fails(data:x, 'double')",
+        "cast_fails(data:x, 'decimal(4,1)')"},
+       {"cast_fails(data:x, 'tinyint')", "cast_fails(data:x, 'decimal(3,1)')",
+        "cast_fails(data:x, 'date')", "not cast_fails(data:x, 'int')"}},
+      {Between("string", R"(["1", "2"])"), {}, {"cast_fails(data:x, 'int')"}},
       {Between("bigint", "[7, 7]"), {"n != 7", "n not in (7, 8)"}, {"n not in (8, 9)"}},
       {Between("decimal(9,1)", R"(["1.5", "1.9"])"),
        {"data:x = 1", "data:x::double > 1.9", "data:x::decimal(9,2) >= 2"},
@@ -84,7 +90,8 @@ TEST(Skipping, SkipsWhatTheBoundsRuleOutAndNothingElse) {
       // A residual may hold "450", or a Variant null.
       {{.none_null = true},
        {"n is null", "data:x is null"},
-       {"data:x::bigint = 450", "data:x::bigint is null", "data:x <=> null"}},
+       {"data:x::bigint = 450", "data:x::bigint is null", "data:x <=> null",
+        "cast_fails(data:x, 'bigint')"}},
   };
   for (const auto& [range, skipped, read] : cases) {
     for (const std::string& filter : skipped) EXPECT_TRUE(Skips(range, filter)) << filter;

@@ -37,11 +37,18 @@ def _evaluate(expression: pa.ChunkedArray, *operands: pa.ChunkedArray) -> pa.Arr
         arrays.append(array)
     rows = pa.record_batch(arrays, schema=pa.schema(fields))
     values = array_of(_native.evaluate(rows, expression[0].as_py()))
+    return _as_bytes(values)
+
+
+def _as_bytes(values: pa.Array) -> pa.Array:
+    """A function's result has no field to carry the mark of a Variant."""
+    if pa.types.is_list(values.type):
+        elements = _as_bytes(values.values)
+        return pa.ListArray.from_arrays(values.offsets, elements, mask=values.is_null())
     if not pa.types.is_struct(values.type):
         return values
     from pyarrow import compute
 
-    # A function's result has no field to carry the mark of a Variant.
     return compute.binary_join_element_wise(*values.flatten(), pa.scalar(b"", pa.binary()))
 
 
@@ -93,7 +100,7 @@ class Database:
 
 
 def evaluator_name(sql_type: str) -> str:
-    return "varlake_" + "_".join(re.findall(r"\w+", sql_type.lower()))
+    return "varlake_" + "_".join(re.findall(r"\w+", sql_type.lower().replace("[]", " list")))
 
 
 @cache

@@ -97,8 +97,8 @@ class _Translation:
         if self.recognizer.path(term.path.root) is None:
             raise _NotPushable
         operand = term.path.text(root)
-        if term.lenient:
-            self.failures.append(terms.failure(term).form(operand))
+        if term.fails:
+            self.failures.append(term.fails(operand))
         form = term.form if self.strict else term.lenient or term.form
         return form(operand), _KINDS_OF_TERMS.get(term.type.partition("(")[0], "")
 

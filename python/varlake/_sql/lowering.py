@@ -14,15 +14,31 @@ FAILED_CAST = "[INVALID_VARIANT_CAST] in "
 
 # A cast raises the error, since error() is volatile, which a window's partition must not be.
 _GUARDED = "case when _0 then (case when concat(_1, _0)::boolean then _2 end) else _2 end"
-_AS_ARRAY = "case when variant_type(_0) = 'ARRAY' then _0::variant[] end"
-_SIZE = "case when variant_type(_0) = 'ARRAY' then len(_0::variant[]) else len(_1) end"
+_FROM_BYTES = {
+    "VARIANT": "variant_bytes_to_variant({})",
+    "VARIANT[]": "list_transform({}, lambda bytes: variant_bytes_to_variant(bytes))",
+}
 _AS_EXACT = "case when typeof(_0) in ('DOUBLE', 'FLOAT') then _1 else _0::variant end"
+#: DuckDB's greatest and least would compare how Variants are stored.
+_OF_VARIANTS = {"greatest": "list_max([{}])", "least": "list_min([{}])", "nullif": "nullif({})"}
 _EQUALITIES = (
     "COMPARE_EQUAL",
     "COMPARE_NOTEQUAL",
     "COMPARE_DISTINCT_FROM",
     "COMPARE_NOT_DISTINCT_FROM",
 )
+
+
+def _is_lambda(node: Node) -> bool:
+    return bool(node.get("syntax_type") == "LAMBDA_KEYWORD")
+
+
+def _as_equalities(node: Node) -> Node:
+    """Of IN with a list."""
+    value, *members = node["children"]
+    tests = [tree.build("_0 = _1", value, member) for member in members]
+    either = tree.build("a or b") | {"children": tests} if tests[1:] else tests[0]
+    return either if node["type"] == "COMPARE_IN" else tree.build("not _0", either)
 
 
 @dataclass
@@ -68,26 +84,40 @@ class Lowering:
         if node["class"] == "CONJUNCTION" or node["type"] == "OPERATOR_NOT":
             for child in node["children"]:
                 self.condition(child)
-        elif node["class"] == "LAMBDA" and node["syntax_type"] == "LAMBDA_KEYWORD":
-            before = list(self.scope.shadowed)
-            names = (part.get("column_names", []) for part in tree.walk(node["lhs"]))
-            self.scope.shadowed += [name.lower() for part in names for name in part]
-            self.expression(node["expr"])
-            self.scope.shadowed = before
+        elif _is_lambda(node):
+            self._lambda(node, over_variants=False)
         elif node.get("subquery_type") == "EXISTS":
             self.lower_query(node["subquery"]["node"], self.scope, True)
         elif "arguments" in node:
-            for index, argument in enumerate(tree.arguments_of(node)):
-                self._argument(node, index, argument)
+            self._arguments(node)
             self.within({key: value for key, value in node.items() if key != "arguments"})
         else:
             self.within(node)
+
+    def _lambda(self, node: Node, over_variants: bool) -> None:
+        before = self.scope.shadowed
+        parts = (part for part in tree.walk(node["lhs"]) if "column_names" in part)
+        names = [part["column_names"][0].lower() for part in parts]
+        # The walk goes from right to left, and only the leftmost is the element.
+        self.scope.shadowed = before | dict.fromkeys(names, False) | {names[-1]: over_variants}
+        self.expression(node["expr"])
+        self.scope.shadowed = before
+
+    def _arguments(self, call: Node) -> None:
+        arguments = tree.arguments_of(call)
+        maps = arguments[1:] and "reduce" not in tree.function_name(call)
+        over_variants = bool(maps and self.recognizer.path(arguments[0]))
+        for index, argument in enumerate(arguments):
+            if _is_lambda(argument):
+                self._lambda(argument, over_variants)
+            else:
+                self._argument(call, index, argument)
 
     def _argument(self, call: Node, index: int, argument: Node) -> None:
         path = self.recognizer.path(argument)
         wanted = path and expected_type(tree.function_name(call), index, len(call["arguments"]))
         if path and wanted == "array":
-            tree.replace(argument, tree.build(_AS_ARRAY, self._term(Term(path))))
+            tree.replace(argument, self._term(terms.elements(path)))
         elif path and wanted and (term := terms.cast(path, wanted, strict=True)):
             tree.replace(argument, self._term(term))
         else:
@@ -102,10 +132,23 @@ class Lowering:
         if name in ("len", "length") and len(node["arguments"]) == 1:
             if path := path_of(*tree.arguments_of(node)):
                 text = self._term(Term(path, "VARCHAR", "{}::string".format))
-                return tree.build(_SIZE, self._term(Term(path)), text)
-        elif node["class"] == "CAST" and terms.type_name(node) == "json":
+                return tree.build(
+                    "coalesce(len(_0), len(_1))", self._term(terms.elements(path)), text
+                )
+        elif name in _OF_VARIANTS and any(map(path_of, tree.arguments_of(node))):
+            values = [self._as_variant(argument) for argument in tree.arguments_of(node)]
+            names = ", ".join(f"_{index}" for index in range(len(values)))
+            return tree.build(_OF_VARIANTS[name].format(names), *values)
+        elif node["class"] == "CAST" and terms.type_name(node).startswith(("json", "map(")):
+            # DuckDB makes a map of a JSON object, but not of a Variant's.
             if path := path_of(node["child"]):
-                return node | {"child": self._term(Term(path, "VARCHAR", "to_json({})".format))}
+                text = self._term(Term(path, "VARCHAR", "to_json({})".format))
+                return node | {"child": tree.build("_0::json", text)}
+        elif node["type"] in ("COMPARE_IN", "COMPARE_NOT_IN"):
+            if any(map(path_of, node["children"])):
+                return self._lowered(_as_equalities(node))
+        elif node.get("subquery_type") == "ANY" and node["comparison_type"] in _EQUALITIES:
+            return self._membership(node)
         elif node["type"] == "COMPARE_BETWEEN":
             operands = [node["input"], node["lower"], node["upper"]]
             if any(map(path_of, operands)):
@@ -116,32 +159,49 @@ class Lowering:
 
     def _comparison(self, node: Node) -> Node:
         """Of a Variant with more than a literal."""
-        is_variant = [self.recognizer.path(node[side]) is not None for side in ("left", "right")]
-        sides = [self._lowered(node[side]) for side in ("left", "right")]
+        left, right = node["left"], node["right"]
         if node["type"] in _EQUALITIES:
             # Left to DuckDB, which can then join by hashing.
-            left, right = (
-                side if known else tree.build(_AS_EXACT, side, self._call("VARIANT", "v0", side))
-                for side, known in zip(sides, is_variant, strict=True)
-            )
-            return node | {"left": left, "right": right}
-        sign = terms.COMPARISONS[node["type"]]
-        if is_variant[0]:
+            return node | {"left": self._as_variant(left), "right": self._as_variant(right)}
+        sign, sides = terms.COMPARISONS[node["type"]], [self._lowered(left), self._lowered(right)]
+        if self.recognizer.path(left):
             return self._call("BOOLEAN", f"v0 {sign} v1", *sides)
         return self._call("BOOLEAN", f"v1 {sign} v0", *reversed(sides))
 
+    def _membership(self, node: Node) -> Node | None:
+        """Of IN with a query, if either side is a Variant."""
+        query = node["subquery"]["node"]
+        has_variants = self.recognizer.selects_variant(query)
+        if not has_variants and not self.recognizer.path(node["child"]):
+            return None
+        child = self._as_variant(node["child"])
+        self.lower_query(query, self.scope, False)
+        if not has_variants:
+            outer = tree.build("(select 1 from (select 1) varlake_members(member))")
+            query, inner = outer["subquery"]["node"], query
+            query["from_table"]["subquery"]["node"] = inner
+            query["select_list"] = [self._exact(tree.column("member"))]
+        return node | {"child": child, "subquery": node["subquery"] | {"node": query}}
+
+    def _as_variant(self, node: Node) -> Node:
+        lowered = self._lowered(node)
+        return lowered if self.recognizer.path(node) else self._exact(lowered)
+
+    def _exact(self, value: Node) -> Node:
+        """A plain value as a Variant that DuckDB finds equal to those from scans."""
+        return tree.build(_AS_EXACT, value, self._call("VARIANT", "v0", value))
+
     def _lowered(self, node: Node) -> Node:
-        copy = tree.build("_0", node)
+        copy = tree.copy(node) | {"alias": ""}
         self.expression(copy)
         return copy
 
     def _call(self, sql_type: str, expression: str, *operands: Node) -> Node:
-        returned = "BLOB" if sql_type == "VARIANT" else sql_type
+        returned = sql_type.replace("VARIANT", "BLOB")
         self.database.add_evaluator(returned)
         names = ", ".join(f"_{index}" for index in range(len(operands) + 1))
-        template = f"{engine.evaluator_name(returned)}({names})"
-        if sql_type == "VARIANT":
-            template = f"variant_bytes_to_variant({template})"
+        call = f"{engine.evaluator_name(returned)}({names})"
+        template = _FROM_BYTES.get(sql_type, "{}").format(call)
         return tree.build(template, tree.constant("STRING", expression), *operands)
 
     def identity(self, path: Path) -> tuple[Any, ...]:
@@ -173,14 +233,14 @@ class Lowering:
             return binding.relation.reference(binding.column.carry(name))
 
         name = source.hide((term.lenient or term.form)(operand))
-        if term.type == "VARIANT":
+        if term.type in _FROM_BYTES:
             source.variants.add(name)
         if term.if_null is not None:
             return tree.build(f"coalesce(_0, {term.if_null})", reference(name))
-        if term.lenient is None:
+        if term.fails is None:
             return reference(name)
         # The scan sees rows that the query never casts, so it only says which casts would fail.
-        fails = source.hide(terms.failure(term).form(operand))
+        fails = source.hide(term.fails(operand))
         source.failures[fails] = term.form(operand)
         message = tree.constant("STRING", f"{FAILED_CAST}{fails}.")
         return tree.build(_GUARDED, reference(fails), message, reference(name))

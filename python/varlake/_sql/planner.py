@@ -79,7 +79,13 @@ class Planner:
             if tree.is_query(part)
         ]
         lowering.within({"modifiers": node["modifiers"]})
-        return Relation("", branches[0].columns if branches else [])
+        columns = branches[0].columns if branches else []
+        if node["type"] == "SET_OPERATION_NODE" and "NAME" not in node["setop_type"]:
+            # Whatever is united with a Variant becomes one.
+            for branch in filter(lambda it: it.complete and branches[0].complete, branches):
+                for column, other in zip(columns, branch.columns, strict=False):
+                    column.is_variant |= other.is_variant
+        return Relation("", columns)
 
     def _lower_select(
         self, node: Node, lowering: Lowering, named: Named, is_relation: bool

@@ -10,7 +10,7 @@ from varlake.errors import UsageError
 #: Their result is one of the values of their first argument.
 _PICKERS = {
     *("min", "max", "any_value", "first", "last", "arg_min", "arg_max", "min_by", "max_by", "mode"),
-    *("lag", "lead", "first_value", "last_value", "nth_value", "nullif", "greatest", "least"),
+    *("lag", "lead", "first_value", "last_value", "nth_value", "nullif"),
 }
 #: With a number as a last argument they give a list instead.
 _PLAIN_ARITY = {"min": 1, "max": 1, "arg_min": 2, "arg_max": 2, "min_by": 2, "max_by": 2}
@@ -19,6 +19,7 @@ _FUNCTIONS = {"to_json": "VARCHAR", "schema_of_variant": "VARCHAR", "is_variant_
 _EXPECTED = {
     **dict.fromkeys(["||", "concat", "concat_ws", "string_agg", "listagg"], "string"),
     **dict.fromkeys(["median", "quantile_cont"], "double"),
+    **dict.fromkeys(["//", "epoch_ms"], "bigint"),
     **dict.fromkeys(["unnest", "generate_subscripts"], "array"),
     **dict.fromkeys(["len", "length"], "size"),
 }
@@ -38,7 +39,24 @@ class Recognizer:
             return call[0] if call[1] == "variant" else None
         if node["class"] == "CAST" and terms.type_name(node) == "variant":
             return self.path(node["child"]) or Path(node)
-        return Path(node) if self._is_variant(node) else None
+        return Path(node) if self._is_variant(node) else self._dotted(node)
+
+    def _dotted(self, node: Node) -> Path | None:
+        """DuckDB's own spelling, as in data.a.b."""
+        names = node.get("column_names", [])
+        binding = self.scope.bind(node) if names[1:] else None
+        for cut in range(len(names) - len(binding.members), len(names)) if binding else ():
+            root = node | {"column_names": names[:cut], "alias": ""}
+            if self._is_variant(root):
+                return Path(root, tuple(names[cut:]))
+        return None
+
+    def selects_variant(self, query: Node) -> bool:
+        """Whether a subquery's one column is a Variant by its form, whatever it selects from."""
+        if query["type"] != "SELECT_NODE":
+            return any(self.selects_variant(it) for it in tree.parts(query) if tree.is_query(it))
+        first, *rest = query["select_list"]
+        return not rest and Recognizer(self.query, Scope("")).path(first) is not None
 
     def _extend(self, root: Node, steps: tuple[str | int, ...]) -> Path:
         inner = self.path(root) or Path(root)
@@ -60,11 +78,11 @@ class Recognizer:
             if binding := self.scope.bind(node):
                 return binding.is_variant()
             first, *rest = (part.lower() for part in node["column_names"])
-            return (
-                not rest
-                and first not in self.scope.shadowed
-                and bool(self.scope.aliases.get(first))
-            )
+            return not rest and (self.scope.aliases | self.scope.shadowed).get(first, False)
+        if node.get("subquery_type") == "SCALAR":
+            return self.selects_variant(node["subquery"]["node"])
+        if name in ("greatest", "least"):
+            return any(map(self.path, tree.arguments_of(node)))
         if node["type"] == "OPERATOR_COALESCE":
             return any(map(self.path, node["children"]))
         if node["class"] == "CASE":

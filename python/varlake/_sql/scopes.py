@@ -125,8 +125,8 @@ class Scope:
     relations: list[Relation] = field(default_factory=list)
     #: The columns of USING, each of which stands for those of two relations.
     merged: list[str] = field(default_factory=list)
-    #: The parameters of the lambdas around the current expression.
-    shadowed: list[str] = field(default_factory=list)
+    #: The parameters of the lambdas around the current expression, and whether each is a Variant.
+    shadowed: dict[str, bool] = field(default_factory=dict)
     #: Whether each alias of the select list is of a Variant.
     aliases: dict[str, bool] = field(default_factory=dict)
     #: Of a grouped query: the keys that are Variants. Only they remain after the grouping.

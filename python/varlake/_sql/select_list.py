@@ -103,8 +103,10 @@ class SelectList:
                     yield column, relation
 
     def _output(self, item: Node, taken: set[str]) -> tuple[Column, Relation | None]:
-        is_variant = self._recognizer.path(item) is not None
-        if not item["alias"] and item["class"] != "COLUMN_REF" and self._is_rewritten(item):
+        path = self._recognizer.path(item)
+        is_variant = path is not None
+        is_column = item["class"] == "COLUMN_REF" and not (path and path.steps)
+        if not item["alias"] and not is_column and self._is_rewritten(item):
             item["alias"] = name = self._name_of(item)
             for number in range(2, len(taken) + 2):
                 if item["alias"] in taken:

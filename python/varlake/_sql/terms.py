@@ -67,6 +67,8 @@ class Term:
     form: Form = str
     #: For a term that can fail: the form that gives NULL instead.
     lenient: Form | None = None
+    #: And the condition that holds where it does.
+    fails: Form | None = None
     #: The value for a NULL root, such as an outer join makes, if that is not NULL.
     if_null: bool | None = None
 
@@ -115,15 +117,17 @@ def cast(path: Path, type_name: str, strict: bool) -> Term | None:
     def lenient(operand: str) -> str:
         return "::".join([f"try_cast({operand} as {types[0]})", *types[1:]])
 
+    def fails(operand: str) -> str:
+        return f"cast_fails({operand}, '{types[0]}')"
+
     if ours == "VARCHAR":
         return Term(path, ours, form)
-    return Term(path, ours, form, lenient) if strict else Term(path, ours, lenient)
+    return Term(path, ours, form, lenient, fails) if strict else Term(path, ours, lenient)
 
 
-def failure(term: Term) -> Term:
-    """True where a term that can fail does."""
-    lenient = term.lenient or term.form
-    return Term(term.path, "BOOLEAN", lambda v: f"{lenient(v)} is null and {v}::string is not null")
+def elements(path: Path) -> Term:
+    """NULL for what is no array."""
+    return Term(path, "VARIANT[]", "try_cast({} as array<variant>)".format)
 
 
 def literal(node: Node) -> str | None:

@@ -22,7 +22,8 @@ def parse(query: MarkedQuery) -> Node:
         cause = query.restore(parsed["error_message"])
         if cause.startswith("Only SELECT"):
             raise UsageError(
-                "only queries can be run, and a PIVOT needs its IN list; for anything else, "
+                "only queries can be run; EXPLAIN is .explain() or --explain, and a PIVOT needs "
+                "its IN list. For anything else, "
                 "give DuckDB the result of varlake.sql() or of a scan"
             )
         if parsed.get("position") is None:
@@ -51,18 +52,22 @@ def expression_text(node: Node) -> str:
 
 
 def build(template: str, *operands: Node) -> Node:
-    """An expression, in which the columns _0, _1... stand for the operands."""
+    """An expression, in which the columns _0, _1... stand for the operands.
+
+    It shares their parts, so that a subquery among them gets the hidden columns found later.
+    """
 
     def filled(node: Node) -> Node:
         name = "".join(node.get("column_names", ""))
-        # A copy, as an operand may be used twice and changed later.
-        return (
-            json.loads(json.dumps(operands[int(name[1:])])) | {"alias": ""}
-            if name[:1] == "_"
-            else node
-        )
+        return operands[int(name[1:])] | {"alias": ""} if name[:1] == "_" else node
 
     result: Node = json.loads(_select_of(template), object_hook=filled)["select_list"][0]
+    return result
+
+
+def copy(node: Node) -> Node:
+    """With no part shared, even within it."""
+    result: Node = json.loads(json.dumps(node))
     return result
 
 

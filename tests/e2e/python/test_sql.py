@@ -1,7 +1,9 @@
 """SQL against answers worked out by hand, with and without pushing."""
 
 import os
+import re
 import subprocess
+from collections import Counter
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -97,6 +99,29 @@ ANSWERS = {
     "select b:n, a from e t(a, b) where a = 2": [(10, 2)],
     "select _hoodie_record_key, * exclude (data) from e where id = 1": [("1", 1)],
     'select j:a.b::int, parse_json(j):a from (select \'{"a": {"b": 1}}\' j)': [(1, {"b": 1})],
+    "select data.user, data.n::int, e.data.tags from e where data.kind = 'post' and data.n < 3": [
+        ("ann", 2, ["a", "b"])
+    ],
+    "select greatest(data:n, 3), least(3, data:n), nullif(data:n, 2.5::double), data:n // 4 from e where id in (2, 3) order by id": [
+        (10, 3, 10, 2),
+        (3, 2.5, None, 0),
+    ],
+    "select id from e where data:n in (2.5::double, id + 1) order by id": [(1,), (3,)],
+    "select id from e where data:n in (select 2.5::double)": [(3,)],
+    "select id from e where id::double in (select data:n from e)": [(2,)],
+    "select (select data:n from e where id = 3) + 1, (select max(data:n) from e where id > 2) * 2": [
+        (3.5, 5)
+    ],
+    "select id from e where data:n > (select avg(data:n) from (select * from e))": [(2,)],
+    "select sum(x + 1) from (select 1 x union all select data:n from e where id = 3)": [(5.5,)],
+    "select list_transform(parse_json('[0.5, 1e-1]'), lambda x, i: x + i)": [([1.5, 2.1],)],
+    "select data:items[1]::map(varchar, double), histogram(data:user) from e where id = 3 group by 1": [
+        ([("q", 4.5)], [("ann", 1)])
+    ],
+    "select x, count(*) from unnest(parse_json('[1, 1e0, null]')) t(x) group by x order by x": [
+        (1, 2),
+        (None, 1),
+    ],
     "select total: 1, {a:id}, [5, 6, 7][2:id], 'data:x' /* a:b */ from e where id = 2 -- c:d": [
         (1, {"a": 2}, [6], "data:x")
     ],
@@ -132,6 +157,43 @@ def test_only_what_is_needed_is_scanned(events):
     skipping = varlake.sql("from events where data:id::int > 9 and data:kind = 'post'")
     assert "filter   data:id::int > 9\n" in skipping.explain()
     assert "filter   id = 1" in varlake.sql("from events where id = $it", {"it": 1}).explain()
+
+
+def test_arrays_and_dotted_paths_are_pushed(events):
+    plan = varlake.sql("select data.user, tag from events, unnest(data:tags) t(tag)").explain()
+    assert "columns  none" in plan
+    assert "path     try_cast(data:tags as array<variant>)" in plan
+
+
+def test_a_cast_that_can_fail_skips_row_groups_wherever_it_is(table):
+    for part in [1, 2], [8, 9], [3, "x"]:
+        varlake.write(table, [{"p": part[0], "n": n} for n in part], partition_by="p")
+    query = varlake.sql(f"select count(*) from (from '{table}' where data:n::int > 7)")
+    (where,) = re.findall("filter   (.*)", query.explain())
+    assert varlake.scan(table, "data:n", where).explain().row_groups == (2, 3)
+    with pytest.raises(varlake.DataError, match='"x"'):
+        query.fetchall()
+
+
+@pytest.mark.parametrize("order", ["abc", "bca", "cab"])
+def test_text_is_the_same_whichever_files_have_it_as_a_dictionary(tmp_path, order):
+    """The first file decides in which form DuckDB gets the others."""
+    parts = {
+        "a": ["an é that is not inlined", "", None] * 1500,
+        "b": [f"the text number {n}" if n % 7 else None for n in range(5000)],
+        "c": ["x", 1, None] * 1000,
+    }
+    for number, name in enumerate(order):
+        rows = [{"i": i, "s": s} if s is not None else {"i": i} for i, s in enumerate(parts[name])]
+        varlake.convert(write_jsonl(tmp_path / "in.jsonl", rows), tmp_path / f"{number}.parquet")
+    for first in 0, 5:
+        values = [s for name in order for s in parts[name][first:]]
+        expected = Counter(None if s is None else str(s) for s in values)
+        rows = f"from '{tmp_path}/*.parquet' where data:i >= {first}"
+        counts = varlake.sql(f"select data:s::string, count(*) {rows} group by all")
+        assert dict(counts.fetchall()) == expected
+        texts = varlake.sql(f"select data:s::string s {rows}").to_arrow()
+        assert (texts["s"].type, Counter(texts["s"].to_pylist())) == (pa.string(), expected)
 
 
 def test_tables_files_and_frames_together(events, tmp_path):
