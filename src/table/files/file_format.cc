@@ -6,7 +6,7 @@
 namespace varlake {
 namespace {
 
-constexpr int64_t kSmallPageBytes = int64_t{32} << 10;
+constexpr int64_t kSmallPageBytes = int64_t{16} << 10;
 
 /// The layers of the formats know nothing of each other, but their writers have one shape.
 template <typename Plan, typename FormatEncoder, typename Encoded, typename FormatWriter>

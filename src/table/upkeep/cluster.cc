@@ -15,6 +15,8 @@ namespace {
 
 /// About what a row group of shredded documents adds to its file's footer.
 constexpr double kFooterBytesPerRowGroup = 10'000;
+/// Of a file's bytes, as is usual.
+constexpr double kDictionaryShare = 0.12;
 /// As staged. Below the least, dictionaries and compression stop paying.
 constexpr int64_t kLeastRowGroupBytes = int64_t{1} << 20;
 constexpr int64_t kMostRowGroupBytes = int64_t{16} << 20;
@@ -60,10 +62,11 @@ int64_t BytesOnDisk(const Slices& slices) {
   return bytes;
 }
 
-/// A narrow range reads every footer and one row group. Their sum is least when they are as large
-/// as each other.
+/// Besides its own pages, a narrow range reads every footer and the dictionaries of up to two row
+/// groups. Their sum is least when they are as large as each other.
 int64_t CountRowGroups(int64_t bytes_on_disk) {
-  return 1 + std::llround(std::sqrt(static_cast<double>(bytes_on_disk) / kFooterBytesPerRowGroup));
+  const double dictionaries = 2 * kDictionaryShare * static_cast<double>(bytes_on_disk);
+  return 1 + std::llround(std::sqrt(dictionaries / kFooterBytesPerRowGroup));
 }
 
 Result<Distribution> ToSortedFiles(ExternalSort& sort, int64_t bytes_on_disk, int64_t file_bytes,
