@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "varlake/util/bytes.h"
+#include "varlake/util/varint.h"
 
 namespace varlake {
 namespace {
@@ -14,17 +15,6 @@ constexpr size_t kGroup = 8;
 
 /// DuckDB subtracts 32-bit numbers without wrapping. The bits beyond 32 do not change a sum.
 constexpr int kWidestDelta = 40;
-
-bool TakeVarint(std::string_view& bytes, uint64_t& value) {
-  value = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return true;
-  }
-  return false;
-}
 
 bool TakeZigZag(std::string_view& bytes, uint32_t& value) {
   uint64_t zigzag = 0;

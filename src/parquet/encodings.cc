@@ -8,16 +8,12 @@
 #include <vector>
 
 #include "varlake/util/bytes.h"
+#include "varlake/util/varint.h"
 
 namespace varlake {
 namespace {
 
 constexpr size_t kGroup = 8;
-
-void AppendVarint(uint64_t value, ByteBuffer& out) {
-  for (; value >= 0x80; value >>= 7) out.AppendByte(value | 0x80);
-  out.AppendByte(value);
-}
 
 template <typename Unsigned>
 void AppendZigZag(Unsigned bits, ByteBuffer& out) {

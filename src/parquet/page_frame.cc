@@ -6,6 +6,8 @@
 #include <initializer_list>
 #include <utility>
 
+#include "varlake/util/varint.h"
+
 namespace varlake {
 namespace {
 
@@ -22,9 +24,7 @@ constexpr int kDictionaryPageField = 7;
 void AppendNumberFields(std::initializer_list<int32_t> numbers, std::string& out) {
   for (const int32_t number : numbers) {
     out.push_back(1 << 4 | kThriftInt32);
-    uint32_t zigzag = static_cast<uint32_t>(number) << 1 ^ static_cast<uint32_t>(number >> 31);
-    for (; zigzag >= 0x80; zigzag >>= 7) out.push_back(static_cast<char>(zigzag | 0x80));
-    out.push_back(static_cast<char>(zigzag));
+    AppendVarint(static_cast<uint32_t>(number) << 1 ^ static_cast<uint32_t>(number >> 31), out);
   }
 }
 

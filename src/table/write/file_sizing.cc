@@ -109,10 +109,15 @@ FileSizer::FileSizer(std::span<const RowChunk> chunks, FileFormat format,
   std::span<const int32_t> destinations = routing.destination_of_row;
   for (const RowChunk& chunk : chunks) {
     const int64_t row_bytes = 1 + chunk.bytes / chunk.rows;
-    for (const int32_t destination : destinations.first(chunk.rows)) {
+    for (auto rest = destinations.first(chunk.rows); !rest.empty();) {
+      const int32_t destination = rest[0];
+      const int64_t run =
+          std::ranges::find_if(rest, [=](int32_t other) { return other != destination; }) -
+          rest.begin();
+      rest = rest.subspan(run);
       if (destination < 0 || destination >= std::ssize(new_rows_)) continue;
-      ++new_rows_[destination].rows;
-      new_rows_[destination].staged_bytes += row_bytes;
+      new_rows_[destination].rows += run;
+      new_rows_[destination].staged_bytes += run * row_bytes;
     }
     destinations = destinations.subspan(chunk.rows);
   }

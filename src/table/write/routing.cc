@@ -11,6 +11,7 @@
 #include "varlake/table/caches/stored_keys.h"
 #include "varlake/table/files/row_plan.h"
 #include "varlake/table/write/key_buckets.h"
+#include "varlake/table/write/repeated_hashes.h"
 #include "varlake/util/hash.h"
 #include "varlake/util/parallel.h"
 #include "varlake/util/string_interner.h"
@@ -52,6 +53,11 @@ class Router {
         intents_(source.may_delete() ? source.staged().num_rows : 0) {
     routing_.destination_of_row.resize(source.staged().num_rows);
     routing_.edits.resize(table_->slices.size());
+    const int64_t rows = source.staged().num_rows;
+    if (source.has_key() && !looks_up_ && intents_.empty() &&
+        rows * kBytesToSiftHash <= resources.memory_limit / 4) {
+      key_hashes_.resize(rows);
+    }
   }
 
   Result<Routing> Route() && {
@@ -66,6 +72,7 @@ class Router {
       AppendAll();
       return std::move(routing_);
     }
+    if (!key_hashes_.empty()) ARROW_RETURN_NOT_OK(AddRepeatedKeys());
     if (looks_up_) {
       ARROW_RETURN_NOT_OK(stored_.AddTo(buckets_));
       ARROW_RETURN_NOT_OK(tombstones_.AddTo(buckets_, stored_.wanted(), threads_));
@@ -108,10 +115,35 @@ class Router {
     if (looks_up_) stored_.Want(*keys);
     for (int64_t row = 0; row < chunk.num_rows; ++row) {
       const std::string_view key = keys->GetView(row);
+      if (!key_hashes_.empty()) {
+        key_hashes_[chunk.first_row + row] = HashBytes(key);
+        continue;
+      }
       ARROW_RETURN_NOT_OK(buckets_.Add(worker, HashBytes(key),
                                        {chunk.first_row + row, key, ordering->GetView(row)}));
     }
     return Status::OK();
+  }
+
+  /// With nothing stored, a key that the input has once is simply inserted.
+  Status AddRepeatedKeys() {
+    const std::vector<int64_t> rows = RowsWithRepeatedHashes(key_hashes_);
+    routing_.counts.inserted = std::ssize(key_hashes_) - std::ssize(rows);
+    const std::vector<StagedChunk>& chunks = source_.staged().chunks;
+    return ParallelFor(std::ssize(chunks), threads_, [&](int64_t index, int worker) -> Status {
+      const StagedChunk& chunk = chunks[index];
+      const std::span own(std::ranges::lower_bound(rows, chunk.first_row),
+                          std::ranges::lower_bound(rows, chunk.first_row + chunk.num_rows));
+      if (own.empty()) return Status::OK();
+      ARROW_ASSIGN_OR_RAISE(const RowSource::Identities identities, source_.Identify(chunk));
+      const auto& [keys, ordering] = identities.keys;
+      for (const int64_t row : own) {
+        const int64_t within = row - chunk.first_row;
+        ARROW_RETURN_NOT_OK(buckets_.Add(worker, key_hashes_[row],
+                                         {row, keys->GetView(within), ordering->GetView(within)}));
+      }
+      return Status::OK();
+    });
   }
 
   /// Without keys, a row that is marked as deleted has nothing to delete.
@@ -239,6 +271,8 @@ class Router {
   KeyBuckets buckets_;
   /// By row. Empty if all are kPut.
   std::vector<Intent> intents_;
+  /// By row, if only keys that repeat need to meet in the buckets.
+  std::vector<uint64_t> key_hashes_;
 
   std::mutex mutex_;
   StringInterner partitions_;
