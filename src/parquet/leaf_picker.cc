@@ -3,6 +3,10 @@
 #include <arrow/array.h>
 #include <parquet/schema.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -17,25 +21,55 @@
 namespace varlake {
 namespace {
 
+constexpr size_t kBlock = 64;
+constexpr size_t kSlack = 6;
+
+/// A bit for each of 64 entries from `first`, as NotableEntries() picks them.
+uint64_t NotableInBlock(const DecodedLeaf& leaf, size_t first, uint8_t level) {
+  uint64_t bits = 0;
+#ifdef __SSE2__
+  // NOLINTBEGIN(portability-simd-intrinsics)
+  const __m128i below = _mm_set1_epi8(static_cast<char>(level - 1));
+  for (size_t i = 0; i < kBlock; i += sizeof(__m128i)) {
+    const __m128i notable =
+        _mm_cmpgt_epi8(Load<__m128i>(&leaf.repetition[first + i]), _mm_setzero_si128()) |
+        _mm_cmpgt_epi8(Load<__m128i>(&leaf.definition[first + i]), below);
+    bits |= uint64_t{static_cast<uint32_t>(_mm_movemask_epi8(notable))} << i;
+  }
+  // NOLINTEND(portability-simd-intrinsics)
+#else
+  for (size_t i = 0; i < kBlock; i += sizeof(uint64_t)) {
+    const uint64_t tops = LevelsAtLeast(Load<uint64_t>(&leaf.repetition[first + i]), 1) |
+                          LevelsAtLeast(Load<uint64_t>(&leaf.definition[first + i]), level);
+    bits |= uint64_t{TopBits(tops)} << i;
+  }
+#endif
+  return bits;
+}
+
 /// The entries that continue a list or reach `level`. Few do in a sparse column, so they are looked
 /// for 64 at a time.
-std::vector<uint32_t> NotableEntries(const DecodedLeaf& leaf, uint8_t level) {
-  constexpr size_t kBlock = 64;
-  std::vector<uint32_t> entries;
+ByteBuffer NotableEntries(const DecodedLeaf& leaf, uint8_t level) {
   const size_t count = leaf.definition.size();
+  ByteBuffer entries;
+  entries.Reserve((count + kSlack) * sizeof(uint32_t));
+  uint32_t* next = entries.As<uint32_t>().data();
   size_t first = 0;
   for (; first + kBlock <= count; first += kBlock) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < kBlock; i += sizeof(uint64_t)) {
-      const uint64_t tops = LevelsAtLeast(Load<uint64_t>(&leaf.repetition[first + i]), 1) |
-                            LevelsAtLeast(Load<uint64_t>(&leaf.definition[first + i]), level);
-      bits |= uint64_t{TopBits(tops)} << i;
-    }
-    for (; bits != 0; bits &= bits - 1) entries.push_back(first + std::countr_zero(bits));
+    uint64_t bits = NotableInBlock(leaf, first, level);
+    // How many there are cannot be guessed, so several are written whether they exist or not.
+    do {
+      for (size_t i = 0; i < kSlack; ++i) {
+        *next = first + std::countr_zero(bits);
+        next += int{bits != 0};
+        bits &= bits - 1;
+      }
+    } while (bits != 0);
   }
   for (; first < count; ++first) {
-    if (leaf.repetition[first] != 0 || leaf.definition[first] >= level) entries.push_back(first);
+    if (leaf.repetition[first] != 0 || leaf.definition[first] >= level) *next++ = first;
   }
+  entries.Extend((next - entries.As<uint32_t>().data()) * sizeof(uint32_t));
   return entries;
 }
 
@@ -47,7 +81,8 @@ Result<PickedLeaf> PickInLists(const DecodedLeaf& leaf, uint8_t defined,
     return Status::CapacityError("a batch has over 2^31 list elements; use smaller batches");
   }
   const uint8_t parent_level = defined - 1;
-  const std::vector<uint32_t> entries = NotableEntries(leaf, parent_level);
+  const ByteBuffer notable = NotableEntries(leaf, parent_level);
+  const std::span<const uint32_t> entries = notable.As<uint32_t>();
   // Which entries are picked cannot be guessed, so each is written, and kept by moving on.
   std::vector<int32_t> reached_rows(entries.size());
   std::vector<int32_t> valid_rows(entries.size());

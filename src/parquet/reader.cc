@@ -2,7 +2,6 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/size_statistics.h>
 
@@ -26,13 +25,13 @@ constexpr int64_t kMostBatchRows = 65'536;
 /// declared type is a dictionary is not among them, since it has to stay one.
 class CodedBatches : public StoredBatchReader {
  public:
-  CodedBatches(std::shared_ptr<const ParquetFooter> footer, int row_group, LeafSelection selection,
+  CodedBatches(std::shared_ptr<const OpenedParquet> file, int row_group, LeafSelection selection,
                int64_t batch_rows)
-      : footer_(std::move(footer)),
+      : file_(std::move(file)),
         row_group_(row_group),
         selection_(std::move(selection)),
         batch_rows_(batch_rows) {
-    for (const SchemaNode& column : footer_->columns.children) {
+    for (const SchemaNode& column : file_->footer->columns.children) {
       if (selection_.leaves.contains(column.leaf) &&
           arrow::is_binary_like(column.field->type()->id())) {
         selection_.coded.insert(column.leaf);
@@ -47,7 +46,7 @@ class CodedBatches : public StoredBatchReader {
   Result<StoredBatch> Next() override {
     if (batches_ == nullptr) {
       ARROW_ASSIGN_OR_RAISE(batches_, GuardParquet([&] {
-                              return ReadRowGroup(*footer_, row_group_, selection_, batch_rows_,
+                              return ReadRowGroup(*file_, row_group_, selection_, batch_rows_,
                                                   wanted_);
                             }));
     }
@@ -63,7 +62,7 @@ class CodedBatches : public StoredBatchReader {
   }
 
  private:
-  std::shared_ptr<const ParquetFooter> footer_;
+  std::shared_ptr<const OpenedParquet> file_;
   int row_group_;
   LeafSelection selection_;
   int64_t batch_rows_;
@@ -74,13 +73,13 @@ class CodedBatches : public StoredBatchReader {
 
 class ParquetRowGroup : public RowGroup {
  public:
-  ParquetRowGroup(std::shared_ptr<const ParquetFooter> footer, int index, int64_t first_row)
-      : footer_(std::move(footer)),
-        metadata_(footer_->metadata->RowGroup(index)),
+  ParquetRowGroup(std::shared_ptr<const OpenedParquet> file, int index, int64_t first_row)
+      : file_(std::move(file)),
+        metadata_(file_->footer->metadata->RowGroup(index)),
         index_(index),
         first_row_(first_row) {}
 
-  const std::string& file_name() const override { return footer_->range.path; }
+  const std::string& file_name() const override { return file_->range.path; }
   int64_t first_row() const override { return first_row_; }
   int64_t num_rows() const override { return metadata_->num_rows(); }
 
@@ -94,7 +93,8 @@ class ParquetRowGroup : public RowGroup {
   int64_t BatchRows(std::span<const ColumnUse> uses) const override {
     return GuardParquet([&]() -> Result<int64_t> {
              double bytes = 1;
-             for (const int leaf : SelectLeaves(footer_->columns, *metadata_, uses).AllLeaves()) {
+             for (const int leaf :
+                  SelectLeaves(file_->footer->columns, *metadata_, uses).AllLeaves()) {
                const auto chunk = metadata_->ColumnChunk(leaf);
                const auto sizes = chunk->size_statistics();
                // Whatever its encoding, an entry takes a few bytes in Arrow.
@@ -112,7 +112,7 @@ class ParquetRowGroup : public RowGroup {
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read(std::span<const ColumnUse> uses,
                                                          int64_t batch_rows) const override {
     return GuardParquet([&] {
-      return ReadRowGroup(*footer_, index_, SelectLeaves(footer_->columns, *metadata_, uses),
+      return ReadRowGroup(*file_, index_, SelectLeaves(file_->footer->columns, *metadata_, uses),
                           batch_rows);
     });
   }
@@ -121,7 +121,7 @@ class ParquetRowGroup : public RowGroup {
                                                          int64_t batch_rows) const override {
     return GuardParquet([&]() -> Result<std::unique_ptr<StoredBatchReader>> {
       return std::make_unique<CodedBatches>(
-          footer_, index_, SelectLeaves(footer_->columns, *metadata_, uses), batch_rows);
+          file_, index_, SelectLeaves(file_->footer->columns, *metadata_, uses), batch_rows);
     });
   }
 
@@ -142,7 +142,7 @@ class ParquetRowGroup : public RowGroup {
   ValueRange RangeBy(const ColumnUse& use, const PagesOfLeaf& pages) const {
     // Statistics that cannot be decoded prove nothing.
     return GuardParquet([&]() -> Result<ValueRange> {
-             return RangeInRowGroup(footer_->columns, *metadata_, use, pages);
+             return RangeInRowGroup(file_->footer->columns, *metadata_, use, pages);
            })
         .ValueOr(ValueRange{});
   }
@@ -151,13 +151,13 @@ class ParquetRowGroup : public RowGroup {
     const std::scoped_lock lock(mutex_);
     const auto [entry, is_new] = page_statistics_.try_emplace(leaf);
     std::optional<PageStatistics>& statistics = entry->second;
-    if (const auto file = is_new ? footer_->range.Open(footer_->meter).ValueOr(nullptr) : nullptr) {
-      statistics = PageStatistics::Read(*file, *footer_->metadata, *metadata_, leaf);
+    if (const auto file = is_new ? file_->range.Open(file_->meter).ValueOr(nullptr) : nullptr) {
+      statistics = PageStatistics::Read(*file, *file_->footer->metadata, *metadata_, leaf);
     }
     return statistics ? statistics->Summarise(rows) : PageSummary{};
   }
 
-  std::shared_ptr<const ParquetFooter> footer_;
+  std::shared_ptr<const OpenedParquet> file_;
   std::unique_ptr<parquet::RowGroupMetaData> metadata_;
   int index_;
   int64_t first_row_;
@@ -166,19 +166,14 @@ class ParquetRowGroup : public RowGroup {
   mutable std::map<int, std::optional<PageStatistics>> page_statistics_;
 };
 
-Result<ParquetFile> ReadFooter(const std::shared_ptr<ParquetFooter>& footer,
-                               std::shared_ptr<arrow::io::RandomAccessFile> source) {
-  footer->metadata =
-      parquet::ParquetFileReader::Open(std::move(source), ParquetFooter::Properties())->metadata();
-  ARROW_ASSIGN_OR_RAISE(footer->columns, DescribeColumns(*footer->metadata, ArrowProperties()));
-  for (int leaf = 0; leaf < footer->metadata->num_columns(); ++leaf) {
-    footer->meter->AddColumn(footer->metadata->schema()->Column(leaf)->path()->ToDotString(), 0);
-  }
+Result<ParquetFile> ListRowGroups(const std::shared_ptr<const OpenedParquet>& opened) {
+  const ParsedFooter* footer = opened->footer.get();
+  for (const std::string& path : footer->leaf_paths) opened->meter->AddColumn(path, 0);
 
   ParquetFile file{.schema = arrow::schema(footer->columns.field->type()->fields())};
   int64_t first_row = 0;
   for (int i = 0; i < footer->metadata->num_row_groups(); ++i) {
-    const auto row_group = std::make_shared<ParquetRowGroup>(footer, i, first_row);
+    const auto row_group = std::make_shared<ParquetRowGroup>(opened, i, first_row);
     const int64_t rows = row_group->num_rows();
     if (rows < 0 || rows > INT32_MAX)
       return Status::Invalid("row group ", i, " claims ", rows, " rows");
@@ -196,8 +191,12 @@ Result<ParquetFile> ReadFooter(const std::shared_ptr<ParquetFooter>& footer,
 
 Result<ParquetFile> OpenParquet(FileRange range, std::shared_ptr<ReadMeter> meter) {
   ARROW_ASSIGN_OR_RAISE(const auto source, range.Open(meter));
-  const auto footer = std::make_shared<ParquetFooter>(std::move(range), std::move(meter));
-  return WithContext(GuardParquet([&] { return ReadFooter(footer, source); }), footer->range.path);
+  const auto opened = std::make_shared<OpenedParquet>(std::move(range), std::move(meter));
+  const auto read = [&]() -> Result<ParquetFile> {
+    ARROW_ASSIGN_OR_RAISE(opened->footer, ReadFooter(*source));
+    return ListRowGroups(opened);
+  };
+  return WithContext(GuardParquet(read), opened->range.path);
 }
 
 }  // namespace varlake

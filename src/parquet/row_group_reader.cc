@@ -97,20 +97,20 @@ std::vector<RowSpan> RowsOfBatches(const std::vector<bool>& wanted, int64_t batc
 
 /// Chooses the pages of the leaves, and tells the meter. `places` has the leaves that need not be
 /// fetched whole.
-Chunks PlanChunks(const ParquetFooter& footer, const parquet::RowGroupMetaData& row_group,
+Chunks PlanChunks(const OpenedParquet& file, const parquet::RowGroupMetaData& row_group,
                   const std::set<int>& leaves, std::map<int, std::vector<StoredPage>> places,
                   std::span<const RowSpan> rows) {
-  Chunks chunks{.properties = ParquetFooter::Properties(), .footer = footer.metadata};
+  Chunks chunks{.properties = PageProperties(), .footer = file.footer->metadata};
   int64_t room = kLargestWholeRead;
   for (const int leaf : leaves) {
     const auto chunk = row_group.ColumnChunk(leaf);
     const ByteSpan all = BytesOfChunk(*chunk).value_or(ByteSpan{});
-    if (!CanOpenPages(*footer.metadata, *chunk)) places.erase(leaf);
+    if (!CanOpenPages(*file.footer->metadata, *chunk)) places.erase(leaf);
     const PageChoice& choice = chunks.choices[leaf] = ChoosePages(places[leaf], all.begin, rows);
     int64_t size = choice.fetched.empty() ? all.size() : 0;
     for (const ByteSpan part : choice.fetched) size += part.size();
-    size = std::min(size, footer.range.length);
-    footer.meter->AddColumn(row_group.schema()->Column(leaf)->path()->ToDotString(), size);
+    size = std::min(size, file.range.length);
+    file.meter->AddColumn(file.footer->leaf_paths[leaf], size);
     room -= size;
   }
   if (room < 0) chunks.properties.enable_buffered_stream();
@@ -174,19 +174,19 @@ class Batches : public arrow::RecordBatchReader {
   Batches(int64_t batch_rows, std::vector<bool> wanted)
       : batch_rows_(batch_rows), wanted_(std::move(wanted)) {}
 
-  Status Open(const ParquetFooter& footer, int index, const LeafSelection& selection) {
-    const SchemaNode& columns = footer.columns;
-    ARROW_ASSIGN_OR_RAISE(auto source, footer.range.Open(footer.meter));
-    const auto row_group = footer.metadata->RowGroup(index);
+  Status Open(const OpenedParquet& file, int index, const LeafSelection& selection) {
+    const SchemaNode& columns = file.footer->columns;
+    ARROW_ASSIGN_OR_RAISE(auto source, file.range.Open(file.meter));
+    const auto row_group = file.footer->metadata->RowGroup(index);
     const std::vector<RowSpan> rows = RowsOfBatches(wanted_, batch_rows_, row_group->num_rows());
     for (const RowSpan span : rows) rows_left_ += span.size();
     const bool assembles = Assembler::Supports(columns, *row_group->schema(), selection.leaves);
     const std::set<int> leaves = selection.AllLeaves();
     std::map<int, std::vector<StoredPage>> places;
     if (assembles && rows_left_ != row_group->num_rows()) {
-      places = ReadPagePlaces(*source, *footer.metadata, *row_group, leaves);
+      places = ReadPagePlaces(*source, *file.footer->metadata, *row_group, leaves);
     }
-    chunks_ = PlanChunks(footer, *row_group, leaves, std::move(places), rows);
+    chunks_ = PlanChunks(file, *row_group, leaves, std::move(places), rows);
     chunks_.source = std::move(source);
 
     file_ = parquet::ParquetFileReader::Open(chunks_.source, chunks_.properties, chunks_.footer);
@@ -260,29 +260,13 @@ class Batches : public arrow::RecordBatchReader {
 
 }  // namespace
 
-parquet::ArrowReaderProperties ArrowProperties() {
-  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
-  properties.set_pre_buffer(false);
-  properties.set_arrow_extensions_enabled(false);
-  // Nanoseconds would overflow for Spark's timestamps outside the years 1677 to 2262.
-  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-  return properties;
-}
-
-parquet::ReaderProperties ParquetFooter::Properties() {
-  parquet::ReaderProperties properties;
-  properties.set_page_checksum_verification(true);
-  properties.set_footer_read_size(16 << 10);
-  return properties;
-}
-
-Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(const ParquetFooter& footer,
+Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(const OpenedParquet& file,
                                                                int row_group,
                                                                const LeafSelection& selection,
                                                                int64_t batch_rows,
                                                                std::vector<bool> wanted) {
   auto batches = std::make_shared<Batches>(batch_rows, std::move(wanted));
-  ARROW_RETURN_NOT_OK(batches->Open(footer, row_group, selection));
+  ARROW_RETURN_NOT_OK(batches->Open(file, row_group, selection));
   return batches;
 }
 

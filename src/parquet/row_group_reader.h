@@ -6,30 +6,18 @@
 #include <memory>
 #include <vector>
 
+#include "varlake/parquet/footer.h"
 #include "varlake/parquet/pushdown.h"
 #include "varlake/storage/file_range.h"
 #include "varlake/util/error.h"
 
-namespace parquet {
-class ArrowReaderProperties;
-class FileMetaData;
-class ReaderProperties;
-}  // namespace parquet
-
 namespace varlake {
 
-/// How Parquet's types become Arrow's.
-parquet::ArrowReaderProperties ArrowProperties();
-
 /// A file whose footer has been read.
-struct ParquetFooter {
-  /// For reading its pages.
-  static parquet::ReaderProperties Properties();
-
+struct OpenedParquet {
   FileRange range;
   std::shared_ptr<ReadMeter> meter;
-  std::shared_ptr<parquet::FileMetaData> metadata;
-  SchemaNode columns;
+  std::shared_ptr<const ParsedFooter> footer;
 };
 
 /// The selected leaves as nested columns, then a column for each path that is followed. Within a
@@ -37,7 +25,7 @@ struct ParquetFooter {
 /// the footer's row count. May throw.
 ///
 /// Gives the batches that `wanted` marks, and fetches only their pages. Empty marks all.
-Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(const ParquetFooter& footer,
+Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(const OpenedParquet& file,
                                                                int row_group,
                                                                const LeafSelection& selection,
                                                                int64_t batch_rows,

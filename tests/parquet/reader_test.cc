@@ -288,6 +288,19 @@ TEST(ParquetReader, KnowsTheBoundsOfSomeRowsFromTheirPages) {
   EXPECT_FALSE(late.none_null || late.all_null);
 }
 
+TEST(ParquetReader, SaysWhatIsWrongWithAFilesEnd) {
+  const std::string file = WriteWithArrow(RandomColumns(1).Make(arrow::int64()), {Encoding::PLAIN});
+  const std::string body = file.substr(0, file.size() - 8);
+  const std::pair<std::string, std::string> cases[] = {{"", "cut short"},
+                                                       {"PAR1", "cut short"},
+                                                       {body, "cut short"},
+                                                       {body + "1234PARE", "encrypted"},
+                                                       {body + "zzzzPAR1", "the footer claims"}};
+  for (const auto& [bytes, cause] : cases) {
+    EXPECT_THAT(ReadOurselves(bytes, 100).status().message(), testing::HasSubstr(cause));
+  }
+}
+
 TEST(ParquetReader, DamagedPagesGiveAnErrorOrSoundArrays) {
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   const ArrayPtr column = RandomColumns(1).Make(Nestings(arrow::utf8()).back());

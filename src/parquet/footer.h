@@ -1,0 +1,35 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "varlake/parquet/schema_node.h"
+#include "varlake/util/error.h"
+
+namespace parquet {
+class ReaderProperties;
+}
+
+namespace varlake {
+
+/// How Parquet's types become Arrow's.
+parquet::ArrowReaderProperties ArrowProperties();
+
+/// How pages are read.
+parquet::ReaderProperties PageProperties();
+
+struct ParsedFooter {
+  std::shared_ptr<parquet::FileMetaData> metadata;
+  SchemaNode columns;
+  /// By leaf, with dots between the names.
+  std::vector<std::string> leaf_paths;
+};
+
+/// Always fetches the footer, but parses only one that is not among the last few, since that can
+/// take longer than reading a sparse column. May throw, as Arrow's Parquet classes do.
+Result<std::shared_ptr<const ParsedFooter>> ReadFooter(arrow::io::RandomAccessFile& file);
+
+}  // namespace varlake
