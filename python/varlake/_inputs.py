@@ -2,7 +2,6 @@
 
 import io
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
@@ -10,10 +9,12 @@ from typing import Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
-from varlake import _native, variant
+from varlake import _native
+from varlake._display import type_name
 from varlake._feed import DocumentFeed, Feed
+from varlake._frames import as_stream
 from varlake._work import Operation
-from varlake.errors import UsageError
+from varlake.errors import DataError, UsageError
 from varlake.options import Location
 
 
@@ -28,36 +29,26 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _with_variants(frame: Any) -> pa.Table:
-    """Arrow would force the dicts of a column into one struct type, or refuse them."""
-    columns = []
-    for name, column in frame.items():
-        if _holds_containers(column):
-            columns.append((variant.field(str(name)), variant.from_python(_without_nan(column))))
-        else:
-            values = pa.array(column, from_pandas=True)
-            columns.append((pa.field(str(name), values.type), values))
-    fields, arrays = zip(*columns, strict=True)
-    return pa.table(list(arrays), schema=pa.schema(fields))
+def _is_file(value: object) -> bool:
+    """pandas' readers of chunks have `read` too."""
+    return isinstance(value, io.IOBase) or (
+        hasattr(value, "read") and not isinstance(value, Iterator)
+    )
 
 
-def _holds_containers(column: Any) -> bool:
-    if column.dtype != object:
-        return False
-    kinds = set(map(type, column.dropna()))
-    return len(kinds) > 1 or any(issubclass(kind, Mapping | list) for kind in kinds)
-
-
-def _without_nan(column: Any) -> list[Any]:
-    return [None if absent else value for value, absent in zip(column, column.isna(), strict=True)]
-
-
-def _from_pandas(frame: Any) -> Any:
-    # An index without a name only numbers the rows.
-    frame = frame.reset_index(drop=all(name is None for name in frame.index.names))
-    if not any(_holds_containers(column) for _, column in frame.items()):
-        return frame
-    return _with_variants(frame)
+def _batches_of(tables: Iterable[Any], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    for number, table in enumerate(tables, 1):
+        batches = pa.RecordBatchReader.from_stream(as_stream(table))
+        if not batches.schema.equals(schema):
+            first, this = (
+                ", ".join(f"{field.name} {type_name(field)}" for field in fields)
+                for fields in (schema, batches.schema)
+            )
+            raise DataError(
+                f"part {number} of the input has the columns ({this}), but the first ({first}); "
+                "give them the same types, or write them one by one"
+            )
+        yield from batches
 
 
 def _write_fed(operation: Operation, table: str, feed: Feed) -> dict[str, Any]:
@@ -67,12 +58,10 @@ def _write_fed(operation: Operation, table: str, feed: Feed) -> dict[str, Any]:
 
 def write_data(table: str, data: Data, keywords: Mapping[str, Any]) -> dict[str, Any]:
     operation = Operation(keywords)
-    if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
-        data = _from_pandas(data)
-    if hasattr(data, "__arrow_c_stream__"):
-        return operation.run(_native.write_batches, table, data.__arrow_c_stream__())
-    source = io.BytesIO(data) if isinstance(data, bytes) else data
-    if hasattr(source, "read"):
+    if (stream := as_stream(data)) is not None:
+        return operation.run(_native.write_batches, table, stream.__arrow_c_stream__())
+    source: Any = io.BytesIO(data) if isinstance(data, bytes) else data
+    if _is_file(source):
         if isinstance(source, io.TextIOBase):
             raise UsageError("cannot write a text file: open it with 'rb', or give its path")
         return operation.run(_native.write_bytes, table, getattr(source, "read1", source.read))
@@ -83,10 +72,15 @@ def write_data(table: str, data: Data, keywords: Mapping[str, Any]) -> dict[str,
         )
     items: Iterator[Any] = iter([data] if _is_path(data) else data)  # type: ignore[arg-type]
     head = list(islice(items, 1))
+    first = head[0] if head else None
+    if (stream := as_stream(first)) is not None:
+        reader = pa.RecordBatchReader.from_stream(stream)
+        batches = _batches_of(chain([reader], items), reader.schema)
+        return _write_fed(operation, table, Feed(reader.schema, batches))
     items = chain(head, items)
-    if head and _is_path(head[0]):
+    if _is_path(first):
         paths = [os.path.expanduser(path) for path in items]
         return operation.run(_native.write, table, paths)
-    if head and isinstance(head[0], pa.RecordBatch):
-        return _write_fed(operation, table, Feed(head[0].schema, items))
+    if isinstance(first, bytes):
+        raise UsageError("cannot write an iterable of bytes: parse each, or join them as lines")
     return _write_fed(operation, table, DocumentFeed(items))

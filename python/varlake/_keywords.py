@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from numbers import Number
 from typing import Any
 
 from varlake.errors import UsageError
@@ -45,7 +46,7 @@ def _interval(limits: Any) -> Any:
 
 def _time(time: Any) -> Any:
     if not isinstance(time, datetime):
-        return time
+        return time.isoformat() if isinstance(time, date) else time
     return (time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time).isoformat(" ")
 
 
@@ -71,6 +72,8 @@ def named(keywords: Mapping[str, Any]) -> list[tuple[str, str]]:
     for name, given in keywords.items():
         value = _FORMS[name](given) if name in _FORMS and given is not None else given
         for part in value if isinstance(value, list | tuple) else [value]:
+            if not isinstance(part, str | Number | os.PathLike | None):
+                raise UsageError(f"{name} is given as text, not as a {type(part).__name__}")
             if part is not None:
                 pairs.append((name, str(part).lower() if isinstance(part, bool) else str(part)))
     return pairs

@@ -54,6 +54,9 @@ class Scan(_NativeRows):
         self._sources, self._keywords = sources, keywords
         super().__init__(_native.scan(sources, named(keywords), []))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scan, (self._sources, self._keywords)
+
     def explain(self) -> ScanStatistics:
         """Runs the scan, and tells what it read and skipped."""
         reader = self._reader()

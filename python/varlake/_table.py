@@ -15,7 +15,7 @@ from varlake._keywords import joined, listed, location
 from varlake._readers import Changes, Scan
 from varlake._rows import Listing
 from varlake._work import Operation, interruptibly
-from varlake.errors import UsageError
+from varlake.errors import DataError, UsageError
 from varlake.options import (
     DocumentOptions,
     Location,
@@ -31,6 +31,7 @@ from varlake.summaries import CleanSummary, RewriteSummary, VerifyReport
 
 if TYPE_CHECKING:
     import pandas
+    import polars
 
 
 class Table:
@@ -42,8 +43,13 @@ class Table:
     def __init__(self, path: Location, as_of: Time = None) -> None:
         self.path = location(path)
         self.as_of = as_of
-        # Only a table takes this option, so anything else is refused here.
-        self.scan(read_optimized=True)
+        try:
+            # Only a table takes this option, so anything else is refused here.
+            self.scan(read_optimized=True)
+        except (DataError, UsageError):
+            # Raises NotFoundError where the cause is that there is no table.
+            self.history()
+            raise
 
     @property
     def schema(self) -> pa.Schema:
@@ -66,6 +72,10 @@ class Table:
     def to_pandas(self) -> pandas.DataFrame:
         """All rows, as `scan().to_pandas()`."""
         return self.scan().to_pandas()
+
+    def to_polars(self) -> polars.DataFrame:
+        """All rows, as `scan().to_polars()`."""
+        return self.scan().to_polars()
 
     def changes(
         self,
@@ -99,7 +109,7 @@ class Table:
 
     def delete(self, where: str, **options: Unpack[WriteOptions]) -> WriteSummary:
         """Deletes the rows for which `where` is true, in one commit."""
-        fields = Operation(options).run(_native.delete, self._writable(), where)
+        fields = Operation(options).run(_native.delete, self._writable(), where or "")
         return WriteSummary(path=self.path, **fields)
 
     def compact(self, **options: Unpack[RewriteOptions]) -> RewriteSummary:
@@ -108,7 +118,7 @@ class Table:
 
     def cluster(self, by: Texts, **options: Unpack[RewriteOptions]) -> RewriteSummary:
         """Sorts each partition by columns or paths, so that filters on them skip most of it."""
-        fields = Operation(options).run(_native.cluster, self._writable(), joined(by))
+        fields = Operation(options).run(_native.cluster, self._writable(), joined(by or ""))
         return RewriteSummary(**fields)
 
     def clean(self, *, dry_run: bool = False, **options: Unpack[Retention]) -> CleanSummary:

@@ -11,7 +11,9 @@ import pyarrow as pa
 from varlake import _native
 from varlake._arrow import is_variant
 from varlake._files import expand
+from varlake._frames import as_stream, holds_objects, is_instance
 from varlake._keywords import named
+from varlake._rows import Rows
 from varlake._sql.scopes import Column, Source
 from varlake._sql.tree import Node
 from varlake._table import Table, WriteSummary
@@ -30,6 +32,21 @@ def _as_of(reference: Node) -> str | None:
     return str(value["literal"]["text"])
 
 
+class NamedPath(str):
+    """A path that was given as a table, unlike a variable that merely has a table's name."""
+
+
+def _for_duckdb(found: Any) -> Any:
+    """None if it is no table."""
+    if is_instance(found, "pandas", "DataFrame"):
+        # DuckDB would make maps of dicts, and text of their values.
+        return as_stream(found) if any(holds_objects(it) for _, it in found.items()) else found
+    is_lazy = is_instance(found, "polars", "LazyFrame") or is_instance(
+        found, "pyarrow.dataset", "Dataset"
+    )
+    return found if is_lazy or hasattr(found, "__arrow_c_stream__") else None
+
+
 class Catalog:
     def __init__(self, objects: Mapping[str, Any], options: Mapping[str, Any]) -> None:
         self._objects, self._options = objects, options
@@ -43,8 +60,10 @@ class Catalog:
         found = self._objects.get(name)
         if isinstance(found, Table | WriteSummary):
             paths, options["as_of"] = [found.path], getattr(found, "as_of", None)
-        elif hasattr(found, "__arrow_c_stream__"):
-            self.foreign[name] = found
+        elif isinstance(found, NamedPath):
+            paths = expand(str(found))
+        elif (data := _for_duckdb(found)) is not None:
+            self.foreign[name] = data
             return None
         elif self._is_ours(name):
             paths = expand(name)
@@ -56,6 +75,12 @@ class Catalog:
             source.columns.append(Column(field.name, is_variant(field), source, field))
         self.sources.append(source)
         return source
+
+    def foreign_columns(self, name: str) -> list[Column]:
+        """Of what is left to DuckDB, if it tells them: Variants in it follow the same rules."""
+        data = self.foreign.get(name)
+        schema = data.schema if isinstance(data, Rows | pa.Table | pa.RecordBatchReader) else []
+        return [Column(field.name, is_variant(field), None, field) for field in schema]
 
     def has_column(self, table: str, column: str) -> bool:
         """Whether it is certain that a table of ours has it."""

@@ -17,7 +17,7 @@ from varlake._sql import engine
 from varlake._sql.lowering import FAILED_CAST
 from varlake._sql.scopes import Source
 from varlake._sql.terms import identifier
-from varlake.errors import DataError, StorageError, UsageError, VarlakeError
+from varlake.errors import DataError, NotFoundError, StorageError, UsageError, VarlakeError
 
 if TYPE_CHECKING:
     import duckdb
@@ -141,8 +141,10 @@ def _error_for(message: str, scans: list[PlannedScan]) -> VarlakeError:
         for name, cast in scan.source.failures.items():
             if f"{FAILED_CAST}{name}." in message:
                 return _failed_cast(scan, cast)
-    if found := re.search(r"(?:Usage|Data)Error: (?:row \d+: )?(.*)", message):
+    if found := re.search(r"(?:Usage|Data)Error: (?:column 'v\d': )?(?:row \d+: )?(.*)", message):
         return (UsageError if "UsageError" in found[0] else DataError)(found[1])
+    if found := re.match(r"Catalog Error: Table with name (.*) does not exist", message):
+        return NotFoundError(f"{found[1]}: no such table, file or variable")
     # The line that DuckDB quotes is of the rewritten query.
     message = re.sub(r'(, )?"(\w+\.)?varlake_q?\d\w*"', "", message.partition("\n\nLINE ")[0])
     if re.match(r"(Binder|Catalog|Parser|Syntax|Not implemented) Error", message):

@@ -108,7 +108,8 @@ class _Translation:
         if not binding or binding.scope is not scope or not binding.relation.filterable:
             raise _NotPushable
         stored, source = binding.stored(), binding.column.source
-        if not stored or not binding.column.is_direct() or self.source not in (None, source):
+        is_scanned = source and binding.column.is_direct()
+        if not stored or not is_scanned or self.source not in (None, source):
             raise _NotPushable
         self.source = source
         return stored

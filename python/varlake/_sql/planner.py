@@ -173,7 +173,8 @@ class Planner:
         if name.lower() in named:
             return replace(named[name.lower()], name=name, shared=True)
         if not (source := self._catalog.source_for(reference)):
-            return Relation(name)
+            columns = self._catalog.foreign_columns(name)
+            return Relation(name, columns, complete=bool(columns))
         reference["alias"] = reference["alias"] or default_alias(name)
         reference |= {"table_name": source.view, "qualified_name": {"path": [source.view]}}
         reference["at_clause"] = None

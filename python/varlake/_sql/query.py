@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import chain
 from typing import Any, Unpack
 
 import pyarrow as pa
 
+from varlake._arrow import tuples_of
+from varlake._frames import is_instance
 from varlake._keywords import named
 from varlake._rows import Rows, Run
 from varlake._sql import engine, tree
-from varlake._sql.catalog import Catalog
+from varlake._sql.catalog import Catalog, NamedPath
 from varlake._sql.execution import Execution, Plan, PlannedScan
 from varlake._sql.path_syntax import MarkedQuery
 from varlake._sql.planner import Planner
@@ -27,13 +31,17 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 def _bind_parameters(root: tree.Node, given: Parameters) -> dict[str, Any]:
     """Puts simple values into the tree, where filters can be pushed, and gives the others."""
     by_position = not isinstance(given, Mapping)
-    values = {str(i + 1): it for i, it in enumerate(given)} if by_position else dict(given)
-    left = {}
+    values: dict[str, Any] = (
+        {str(i + 1): it for i, it in enumerate(given)} if by_position else dict(given)
+    )
+    left, unused = {}, set(values)
     for node in [node for node in tree.walk(root) if node.get("class") == "PARAMETER"]:
         name = node["identifier"]
         if name not in values:
             raise UsageError(f"params has no value for ${name}")
+        unused.discard(name)
         value = values[name]
+        value = value.item() if is_instance(value, "numpy", "number") else value
         kind = {str: "STRING", int: "INTEGER", bool: "BOOLEAN"}.get(type(value))
         if kind and "\0" not in str(value):
             tree.replace(
@@ -44,6 +52,10 @@ def _bind_parameters(root: tree.Node, given: Parameters) -> dict[str, Any]:
         else:
             node["identifier"] = f"p_{name}"
             left[f"p_{name}"] = value
+    if by_position and unused:
+        raise UsageError(
+            f"params has {len(values)} values, {len(unused)} more than the query takes"
+        )
     return left
 
 
@@ -69,10 +81,12 @@ class Query(Rows):
         database, catalog = _database_for(options), Catalog(objects, options)
         marked = MarkedQuery(text)
         root = tree.parse(marked)
-        left = _bind_parameters(root, parameters) if "?" in text or "$" in text else {}
+        has_parameters = parameters or "?" in text or "$" in text
+        left = _bind_parameters(root, parameters) if has_parameters else {}
         Planner(marked, catalog, database, pushdown).plan(root)
         scans = [PlannedScan(source) for source in catalog.sources]
         self._plan = Plan(database, tree.query_text(root), left, scans, catalog.foreign)
+        self._unfetched: Iterator[tuple[Any, ...]] | None = None
         # Binding makes a wrong name an error here. With parameters it would also run the query.
         self._bound = [] if left else [Execution(self._plan)]
         for execution in self._bound:
@@ -92,6 +106,15 @@ class Query(Rows):
             execution = Execution(self._plan)
         execution.whole = whole
         return execution
+
+    def fetchone(self) -> tuple[Any, ...] | None:
+        """The next row of one pass over the result, and None after its last."""
+        if self._unfetched is None:
+            self._unfetched = chain.from_iterable(map(tuples_of, self.to_batches()))
+        return next(self._unfetched, None)
+
+    #: As DuckDB names them.
+    df, pl = Rows.to_pandas, Rows.to_polars
 
     def explain(self) -> str:
         """The columns, paths and filters of each scan, and the query that is left for DuckDB."""
@@ -113,9 +136,14 @@ def sql(
 
     A quoted path names a table, or Parquet or Vortex files. Another name is looked up in `tables`,
     then among the caller's variables, and may be a `Table`, a scan or any Arrow or pandas data.
+    In `tables` it may also be a path.
     The paths, columns and filters that the query needs go into Varlake's scans, unless `pushdown`
     is off, which changes only the speed.
     """
     caller = sys._getframe(1)
-    objects = ChainMap(dict(tables or {}), dict(caller.f_locals), caller.f_globals)
+    given = {
+        name: NamedPath(os.fspath(table)) if isinstance(table, str | os.PathLike) else table
+        for name, table in (tables or {}).items()
+    }
+    objects = ChainMap(given, dict(caller.f_locals), caller.f_globals)
     return Query(query, params, objects, pushdown, options)

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset
 import pytest
 
 import varlake
@@ -107,6 +108,26 @@ def test_objects_are_stored_as_their_json_is():
     assert variant.from_python(values).equals(variant.parse_json(map(json.dumps, values)))
     back = variant.to_python(variant.from_python(values))
     assert [(type(value), value) for value in back] == [(type(value), value) for value in values]
+
+
+def test_tables_that_are_lazy_or_come_in_parts(tmp_path):
+    rows = [{"id": 1, "s": "a"}, {"id": 2, "s": "b"}]
+    whole = pa.Table.from_pylist(rows)
+    sources = [
+        pl.LazyFrame(rows),
+        pyarrow.dataset.dataset(whole),
+        [whole[:1], whole[1:]],
+        pd.read_csv(io.StringIO("id,s\n1,a\n2,b"), chunksize=1),
+        pd.DataFrame(rows).set_index("id", drop=False),
+    ]
+    for number, source in enumerate(sources):
+        assert varlake.write(tmp_path / str(number), source).scan().to_pylist() == rows
+    with pytest.raises(varlake.DataError, match=r"part 2 .* \(id double\)"):
+        varlake.write(tmp_path / "unlike", [pa.table({"id": [1]}), pa.table({"id": [1.5]})])
+    with pytest.raises(varlake.UsageError, match="iterable of bytes"):
+        varlake.write(tmp_path / "messages", [b'{"id": 1}'])
+    odd = pd.DataFrame({"pair": [(1, "a")], "huge": [2**70]})
+    assert varlake.write(tmp_path / "odd", odd).scan().fetchall() == [([1, "a"], 2**70)]
 
 
 def test_types_that_json_lacks_are_kept():

@@ -6,8 +6,11 @@ import subprocess
 from collections import Counter
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -208,6 +211,25 @@ def test_tables_files_and_frames_together(events, tmp_path):
     assert varlake.sql(query, [date(2024, 1, 1)]).fetchall() == [(2,)]
 
 
+def test_variants_from_other_sources_follow_the_same_rules(events):
+    scan = events.scan("id, data:n")
+    for data in scan, scan.to_arrow(), pd.DataFrame({"id": [3, 4], "n": [2.5, {"a": 1}]}):
+        query = varlake.sql("select n + 1, n::int from t where id = 3", tables={"t": data})
+        assert query.fetchall() == [(3.5, 2)]
+    tables = {"p": Path(events.path), "lazy": pl.LazyFrame({"id": [3]})}
+    assert varlake.sql("select data:n from p join lazy using (id)", tables=tables).fetchall() == [
+        (2.5,)
+    ]
+
+
+def test_duckdbs_habits(events):
+    query = varlake.sql("select id from events where id > ? order by id", [np.int64(2)])
+    assert [query.fetchone() for _ in range(3)] == [(3,), (4,), None]
+    assert query.df()["id"].tolist() == query.pl()["id"].to_list() == [3, 4]
+    with pytest.raises(varlake.UsageError, match="1 more than"):
+        varlake.sql("select ?", [1, 2])
+
+
 def test_time_travel_and_nested_variants(table):
     schema = "id bigint, s struct<v: variant>"
     first = varlake.write(table, [{"id": 1, "s": {"v": {"a": 1}}}], key="id", schema=schema)
@@ -238,6 +260,7 @@ def test_a_result_streams_and_can_be_read_again(events, duck):
         ),
         ("select data:tags[-1] from events", varlake.UsageError, "number from 0"),
         ("from 'no/table'", varlake.NotFoundError, "no such table"),
+        ("from 'evnts'", varlake.NotFoundError, "evnts: no such table"),
         ("delete from events", varlake.UsageError, "only queries"),
         ("select 'x'::int", varlake.DataError, "Could not convert"),
     ],

@@ -1,6 +1,7 @@
 """Tables, scans and kernels from Python."""
 
 import json
+import pickle
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -33,6 +34,7 @@ def test_a_write_gives_counts_and_stands_for_its_table(events):
     summary = events.upsert([{"id": 1, "t": 0}, {"id": 2, "t": 2}, {"id": 4, "t": 2}])
     assert (summary.inserted, summary.updated, summary.stale) == (1, 1, 1)
     assert summary.instant == events.history()[-1]["instant"]
+    assert events.history()[1:] == [events.history()[-1]]
     assert summary.scan("id").count() == 4
     assert events.delete("data:t = 2").deleted == 2
     assert varlake.write(events, [{"id": 1}], op="delete").deleted == 1
@@ -49,6 +51,7 @@ def test_a_scan_is_lazy_and_can_be_read_again_by_anyone(events, duck):
         assert duck.sql("from names order by id").fetchall() == expected
         assert sorted(pl.DataFrame(names).rows()) == expected
         assert pa.table(names).equals(names.to_arrow())
+    assert sorted(pickle.loads(pickle.dumps(names)).fetchall()) == expected
     assert sorted(row["id"] for row in names) == [1, 2, 9]
     assert sum(batch.num_rows for batch in names.to_batches()) == 3
     assert events.scan("id", "id > 99").to_arrow().schema.names == ["id"]
@@ -159,6 +162,10 @@ def test_kernels():
 def test_errors_have_types(events, tmp_path):
     with pytest.raises(FileNotFoundError, match="no such table"):
         varlake.Table(tmp_path / "absent")
+    with pytest.raises(varlake.NotFoundError, match="no such table"):
+        varlake.Table(tmp_path)
+    with pytest.raises(varlake.UsageError, match="schema is given as text"):
+        events.upsert([], schema=pa.schema([("id", pa.string())]))
     with pytest.raises(varlake.UsageError, match="did you mean 'order_by'"):
         events.upsert([], orderby="t")
     with pytest.raises(varlake.UsageError, match="not a size"):
