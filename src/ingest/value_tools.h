@@ -97,7 +97,7 @@ class InputJsonParser : public JsonParser {
  public:
   explicit InputJsonParser(KeyOrder key_order)
       : JsonParser({.duplicate_keys = DuplicateKeys::kLastWins, .key_order = key_order}) {
-    AcceptNonFinite();
+    ReadAsInput();
   }
 
   /// For JSON within a string. What the parse changed is added to `changes` if it succeeds.

@@ -1,9 +1,11 @@
 #include "varlake/variant/json_number.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <string>
 
 #include "varlake/variant/text_scan.h"
@@ -77,51 +79,80 @@ std::string SignificantDigits(std::string_view number) {
   return digits.erase(digits.find_last_not_of('0') + 1);
 }
 
-/// Whether a program that prints the double, briefly or to as many digits, gives the token's.
-bool KeepsDigits(double value, std::string_view token, size_t count) {
-  if (count <= std::numeric_limits<double>::digits10) return true;
-  if (count > std::numeric_limits<double>::max_digits10) return false;
+/// Whether the double, printed to `places` or else briefly, has the token's digits.
+bool PrintsAs(double value, std::string_view token, std::optional<int> places = std::nullopt) {
   constexpr auto kForm = std::chars_format::scientific;
-  const std::string given = SignificantDigits(token);
   std::array<char, 32> text{};
-  const auto matches = [&](std::to_chars_result printed) {
-    return SignificantDigits({text.data(), printed.ptr}) == given;
-  };
-  return matches(std::to_chars(text.begin(), text.end(), value, kForm)) ||
-         matches(
-             std::to_chars(text.begin(), text.end(), value, kForm, static_cast<int>(count) - 1));
+  const char* end = places ? std::to_chars(text.begin(), text.end(), value, kForm, *places).ptr
+                           : std::to_chars(text.begin(), text.end(), value, kForm).ptr;
+  return SignificantDigits({text.data(), end}) == SignificantDigits(token);
 }
 
-NumberOutcome WriteAsDouble(ByteBuffer& out, std::string_view token, const NumberParts& parts) {
+/// With the smallest scale, for a number that is not 0.
+std::optional<Decimal> AsDecimal(std::string_view token, const NumberParts& parts) {
+  const std::string digits = SignificantDigits(token);
+  const size_t in_fraction = parts.fraction.find_last_not_of('0') + 1;
+  const size_t zeros =
+      in_fraction != 0 ? 0 : parts.whole.size() - parts.whole.find_last_not_of('0') - 1;
+  const int64_t exponent = text_scan::SaturatedValue(parts.exponent);
+  const int64_t scale = static_cast<int64_t>(in_fraction) - static_cast<int64_t>(zeros) +
+                        (parts.negative_exponent ? exponent : -exponent);
+  const int64_t padding = std::max<int64_t>(0, -scale);
+  if (scale > kMaxDecimalDigits || std::ssize(digits) + padding > kMaxDecimalDigits) {
+    return std::nullopt;
+  }
+  const auto unscaled = Unscaled<Int128>({.negative = parts.negative, .whole = digits});
+  return Decimal{unscaled * kPowersOfTen[padding], static_cast<int>(scale + padding)};
+}
+
+void WriteExactly(ByteBuffer& out, Decimal number) {
+  if (number.scale == 0 && number.unscaled == static_cast<int64_t>(number.unscaled)) {
+    WriteInteger(out, static_cast<int64_t>(number.unscaled));
+  } else {
+    WriteDecimal(out, number);
+  }
+}
+
+NumberOutcome WriteLongNumber(ByteBuffer& out, std::string_view token, const NumberParts& parts,
+                              LongNumbers long_numbers) {
+  using Limits = std::numeric_limits<double>;
   double value = 0;
-  const bool in_range = std::from_chars(token.begin(), token.end(), value).ec == std::errc();
-  if (!in_range) {
-    value = std::copysign(IsHuge(parts) ? std::numeric_limits<double>::infinity() : 0.0,
-                          parts.negative ? -1.0 : 1.0);
+  if (std::from_chars(token.begin(), token.end(), value).ec != std::errc()) {
+    WriteFixed(
+        out, VariantType::kDouble,
+        std::copysign(IsHuge(parts) ? Limits::infinity() : 0.0, parts.negative ? -1.0 : 1.0));
+    return NumberOutcome::kRounded;
+  }
+  const size_t count = CountSignificantDigits(parts);
+  const bool may_fit = count <= Limits::max_digits10;
+  bool is_exact = (count <= Limits::digits10 && std::fpclassify(value) != FP_SUBNORMAL) ||
+                  (may_fit && PrintsAs(value, token));
+  if (!is_exact && long_numbers == LongNumbers::kDecimal) {
+    if (const std::optional<Decimal> number = AsDecimal(token, parts)) {
+      WriteExactly(out, *number);
+      return NumberOutcome::kExact;
+    }
   }
   WriteFixed(out, VariantType::kDouble, value);
-  const bool exact = in_range && KeepsDigits(value, token, CountSignificantDigits(parts));
-  return exact ? NumberOutcome::kExact : NumberOutcome::kRounded;
+  // Some programs print a double to 17 digits, whatever it needs.
+  is_exact = is_exact || (may_fit && PrintsAs(value, token, static_cast<int>(count) - 1));
+  return is_exact ? NumberOutcome::kExact : NumberOutcome::kRounded;
 }
 
 }  // namespace
 
-NumberOutcome WriteJsonNumber(ByteBuffer& out, std::string_view token) {
+NumberOutcome WriteJsonNumber(ByteBuffer& out, std::string_view token, LongNumbers long_numbers) {
   NumberParts parts;
   if (!Split(token, parts)) return NumberOutcome::kInvalid;
 
   const size_t digits = (parts.whole[0] == '0' ? 0 : parts.whole.size()) + parts.fraction.size();
   if (!parts.exponent.empty() || digits > kMaxDecimalDigits) {
-    return WriteAsDouble(out, token, parts);
+    return WriteLongNumber(out, token, parts, long_numbers);
   }
   const Int128 unscaled = digits <= std::numeric_limits<int64_t>::digits10
                               ? Unscaled<int64_t>(parts)
                               : Unscaled<Int128>(parts);
-  if (parts.fraction.empty() && unscaled == static_cast<int64_t>(unscaled)) {
-    WriteInteger(out, static_cast<int64_t>(unscaled));
-  } else {
-    WriteDecimal(out, {unscaled, static_cast<int>(parts.fraction.size())});
-  }
+  WriteExactly(out, {unscaled, static_cast<int>(parts.fraction.size())});
   return NumberOutcome::kExact;
 }
 

@@ -95,7 +95,7 @@ class JsonParser::Impl {
     return changes;
   }
 
-  void AcceptNonFinite() { accepts_non_finite_ = true; }
+  void ReadAsInput() { reads_input_ = true; }
   size_t error_offset() const { return error_offset_; }
 
  private:
@@ -166,7 +166,8 @@ class JsonParser::Impl {
     } else if (token == "true" || token == "false") {
       WriteBoolean(builder_.out(), token[0] == 't');
     } else {
-      const NumberOutcome outcome = WriteJsonNumber(builder_.out(), token);
+      const NumberOutcome outcome = WriteJsonNumber(
+          builder_.out(), token, reads_input_ ? LongNumbers::kDecimal : LongNumbers::kDouble);
       if (outcome == NumberOutcome::kInvalid) return AppendNonFinite(token);
       changes_.rounded_numbers += int{outcome == NumberOutcome::kRounded};
     }
@@ -190,7 +191,7 @@ class JsonParser::Impl {
   }
 
   [[gnu::cold]] bool AppendNonFinite(std::string_view token) {
-    if (!accepts_non_finite_ || (token != "NaN" && token != "Infinity" && token != "-Infinity")) {
+    if (!reads_input_ || (token != "NaN" && token != "Infinity" && token != "-Infinity")) {
       return Fail(token.begin(), "expected a value but found " + Quoted(token));
     }
     const double infinity = token[0] == '-' ? -HUGE_VAL : HUGE_VAL;
@@ -231,7 +232,7 @@ class JsonParser::Impl {
   ByteBuffer padded_;
   ByteBuffer unescaped_;
   JsonChanges changes_;
-  bool accepts_non_finite_ = false;
+  bool reads_input_ = false;
   Status error_;
   size_t error_offset_ = 0;
 };
@@ -241,7 +242,7 @@ JsonParser::~JsonParser() = default;
 
 Result<Variant> JsonParser::Parse(std::string_view json) { return impl_->Parse(json); }
 Result<Variant> JsonParser::ParsePadded(std::string_view json) { return impl_->ParsePadded(json); }
-void JsonParser::AcceptNonFinite() { impl_->AcceptNonFinite(); }
+void JsonParser::ReadAsInput() { impl_->ReadAsInput(); }
 size_t JsonParser::error_offset() const { return impl_->error_offset(); }
 JsonChanges JsonParser::changes() const { return impl_->changes(); }
 

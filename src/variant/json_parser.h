@@ -35,8 +35,10 @@ class JsonParser {
   /// Parse() without its copy of the text.
   Result<Variant> ParsePadded(std::string_view json);
 
-  /// From now on `NaN`, `Infinity` and `-Infinity`, as Python writes them, are doubles.
-  void AcceptNonFinite();
+  /// Goes beyond Spark's parse_json from now on. `NaN`, `Infinity` and `-Infinity`, as Python
+  /// writes them, are doubles, and a number whose digits a double would change is a decimal if it
+  /// fits.
+  void ReadAsInput();
 
   /// Where in its text the last error lay, or 0 if that is not known.
   size_t error_offset() const;
