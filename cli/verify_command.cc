@@ -31,7 +31,9 @@ class VerifyCommand final : public Command {
     std::vector<Argument> arguments = {
         {"TABLE", "", "The table's folder", &table_},
         {"--against", "INPUT...",
-         "Replay these inputs, in the order in which they were written, and compare every row",
+         "Replay these inputs, in the order in which they were written, and compare every row; "
+         "delete:INPUT, insert:INPUT, overwrite:INPUT and where:CONDITION replay the other "
+         "operations",
          &options_.against},
         {"--partial", "", "They are only some of the inputs: allow other keys and newer rows",
          &options_.partial},

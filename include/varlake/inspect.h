@@ -50,7 +50,8 @@ VARLAKE_EXPORT arrow::Result<std::vector<std::string>> Pin(
 
 struct VerifyOptions {
   /// Inputs as Write() takes them, in the order in which they were written. Applied as upserts,
-  /// they must give exactly the table's rows.
+  /// they must give exactly the table's rows. `delete:INPUT`, `insert:INPUT` and `overwrite:INPUT`
+  /// stand for those operations, and `where:CONDITION` for a Delete().
   std::vector<std::string> against;
   /// The inputs are only some of those written: the table may have other keys, and rows with a
   /// greater ordering value.

@@ -330,3 +330,38 @@ def test_a_table_passes_while_a_writer_replaces_its_tombstones(table, tmp_path):
         while not deleting.done():
             run("verify", table)
         deleting.result()
+
+
+@pytest.mark.parametrize("kind", ["mor", "cow"])
+def test_every_operation_can_be_replayed(tmp_path, table, kind):
+    steps = [
+        ("upsert", day(9, range(20))),
+        ("overwrite", day(2, range(10))),
+        ("delete", [{"id": 0}, {"id": 1, "at": 1}, {"id": 2, "at": 3}]),
+        ("where", "data:user.name::string in ('u3', 'u4') or at = 7"),
+        ("insert", day(1, [2, 3]) + day(7, [4, 5, 10]) + day(8, [10])),
+        ("upsert", day(2, [0])),
+    ]
+    against = []
+    for number, (operation, what) in enumerate(steps):
+        if operation == "where":
+            run("delete", table, "--where", what)
+        else:
+            what = write_jsonl(tmp_path / str(number), what)
+            flags = ("--key", "id", "--order-by", "at", "--type", kind, "--op", operation)
+            run("write", table, what, *flags)
+        against.append(what if operation == "upsert" else f"{operation}:{what}")
+        run("verify", table, "--against", *against)
+    for left_out in range(1, len(steps)):
+        assert problems(table, "--against", *against[:left_out], *against[left_out + 1 :])
+    (found,) = problems(table, "--against", *against, "where:id = 6")
+    assert found.endswith("line 7: key '6': it is deleted where id = 6, but the table has it")
+
+
+def test_a_delete_by_condition_is_replayed_without_keys(tmp_path, table):
+    file = write_jsonl(tmp_path / "in", day(1, range(4)))
+    run("write", table, file)
+    run("delete", table, "--where", "data:id::int < 2")
+    run("write", table, file)
+    run("verify", table, "--against", file, "where:data:id::int < 2", file)
+    assert problems(table, "--against", file, file, "where:data:id::int < 2")

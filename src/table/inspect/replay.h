@@ -3,13 +3,17 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "varlake/expr/expression.h"
 #include "varlake/inspect.h"
 #include "varlake/table/inspect/findings.h"
+#include "varlake/table/inspect/replay_steps.h"
 #include "varlake/table/inspect/row_digest.h"
 #include "varlake/table/inspect/row_places.h"
 #include "varlake/table/write/key_buckets.h"
@@ -34,9 +38,9 @@ class Replay {
 
   /// Those in which rows are compared: the table's, widened if the input needs that.
   const std::shared_ptr<arrow::Schema>& columns() const { return columns_; }
-  int64_t documents() const { return staged_->num_rows; }
+  int64_t documents() const { return documents_; }
   /// What reading the input has changed or left out, and so is not compared.
-  const std::vector<std::string>& warnings() const { return staged_->warnings; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// `key` is as ScopedKey() gives it. Threads may add at once if each has its own `worker`.
   Status AddStored(int worker, KeyVersion row, const RowDigest& digest);
@@ -47,9 +51,38 @@ class Replay {
  private:
   struct Differences;
 
+  struct Step : ReplayStep {
+    /// The origin of its first document.
+    int64_t first_row = 0;
+    /// Either these two or the filter.
+    std::unique_ptr<StagedInput> staged;
+    std::optional<RowSource> source;
+    ExpressionPtr filter;
+  };
+
+  /// What a bucket holds as a version's ordering starts with this.
+  struct Fate {
+    static constexpr uint32_t kNever = std::numeric_limits<uint32_t>::max();
+
+    RowDigest digest{};
+    /// The first later step whose filter the row matches.
+    uint32_t removed_at = kNever;
+    RowSource::Intent intent = RowSource::Intent::kPut;
+  };
+
+  static Fate FateOf(const KeyVersion& version) { return Load<Fate>(version.ordering.data()); }
+  static std::string_view OrderingOf(const KeyVersion& version) {
+    return version.ordering.substr(sizeof(Fate));
+  }
+  bool has_key() const { return !spec_.key.empty(); }
+  size_t StepOf(int64_t origin) const;
+
   Status ReadInput(const Snapshot& table);
-  Status AddInput(const StagedChunk& chunk, int worker);
-  Status Add(int worker, KeyVersion row, const RowDigest& digest, RowSource::Intent intent);
+  Status StageStep(Step& step, const Snapshot& table);
+  Status PrepareStep(Step& step, const Snapshot& table);
+  Result<std::vector<Fate>> FatesOf(size_t step, const StagedChunk& chunk) const;
+  Status AddInput(size_t step, const StagedChunk& chunk, int worker);
+  Status Add(int worker, KeyVersion row, const Fate& fate);
   void CompareKey(std::span<const KeyVersion> versions, Differences& found) const;
   void CompareCopies(std::span<const KeyVersion> copies, Differences& found) const;
   Result<std::string> DescribeFirst(const Differences& found, const RowPlaces& places) const;
@@ -57,10 +90,10 @@ class Replay {
   const VerifyOptions& options_;
   const TableSpec spec_;
   const bool keys_are_per_partition_;
-  std::vector<std::string> inputs_;
-  std::unique_ptr<StagedInput> staged_;
+  std::vector<Step> steps_;
+  int64_t documents_ = 0;
+  std::vector<std::string> warnings_;
   std::shared_ptr<arrow::Schema> columns_;
-  std::optional<RowSource> source_;
   std::optional<KeyBuckets> buckets_;
 };
 
