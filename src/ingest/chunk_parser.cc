@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "varlake/ingest/extended_json.h"
+#include "varlake/ingest/records.h"
 #include "varlake/ingest/rejects.h"
+#include "varlake/util/parallel.h"
 #include "varlake/variant/json_writer.h"
 
 namespace varlake {
@@ -47,7 +49,7 @@ Status Explained(const Status& error, std::string_view text, size_t offset, int6
 
 ChunkParser::ChunkParser(const std::vector<std::string>& inputs,
                          const std::optional<VariantPath>& records, const ReadOptions& options,
-                         DocumentSink& sink)
+                         RecentDeletes& deletes, DocumentSink& sink)
     : inputs_(inputs),
       records_(records),
       options_(options),
@@ -59,7 +61,7 @@ ChunkParser::ChunkParser(const std::vector<std::string>& inputs,
       record_(options.key_order),
       decoded_(options.key_order) {
   if (options.format == InputFormat::kDebezium) {
-    debezium_ = std::make_unique<DebeziumDecoder>(options.key_order, decoding_changes_);
+    debezium_ = std::make_unique<DebeziumDecoder>(options, deletes, decoding_changes_);
   }
 }
 
@@ -71,16 +73,19 @@ JsonChanges ChunkParser::changes() const {
 
 Status ChunkParser::Parse(const InputChunk& chunk, int64_t number) {
   rejects_.Clear();
-  if (debezium_ != nullptr) debezium_->StartChunk();
-  if (chunk.rows != nullptr) {
-    ARROW_RETURN_NOT_OK(ParseRows(chunk));
-    return sink_.EndChunk(number);
-  }
+  if (debezium_ != nullptr) debezium_->StartChunk(number);
+  const Status status = CatchExceptions([&] { return ParseDocuments(chunk); });
+  if (debezium_ != nullptr) debezium_->EndChunk();
+  return status.ok() ? sink_.EndChunk(number) : status;
+}
+
+Status ChunkParser::ParseDocuments(const InputChunk& chunk) {
+  if (chunk.rows != nullptr) return ParseRows(chunk);
   counts_.text_bytes += std::ssize(chunk.text);
   sink_.StartChunk(chunk.text.size());
-  if (chunk.frames.empty()) ARROW_RETURN_NOT_OK(ParseLines(chunk));
+  if (chunk.frames.empty()) return ParseLines(chunk);
   for (const Frame& frame : chunk.frames) ARROW_RETURN_NOT_OK(ParseFrame(chunk, frame));
-  return sink_.EndChunk(number);
+  return Status::OK();
 }
 
 Status ChunkParser::ParseLines(const InputChunk& chunk) {
@@ -117,21 +122,36 @@ Status ChunkParser::ParseFrame(const InputChunk& chunk, const Frame& frame) {
   const std::string_view text = chunk.text.view().substr(frame.begin, frame.size);
   const int64_t byte = chunk.start.offset + static_cast<int64_t>(frame.begin) + 1;
   const InputPosition position{chunk.input, frame.line, frame.starts_line ? 0 : byte};
-  if (frame.fault == Frame::Fault::kUnclosed) {
-    return Reject(Status::Invalid("the array or object around the documents is not closed; the ",
-                                  "input may be cut short"),
-                  position, text);
-  }
+  if (const Status fault = FaultOfPart(frame, text); !fault.ok())
+    return Reject(fault, position, text);
   const Result<Variant> document = parser_.ParsePadded(text);
   Status status;
   if (!document.ok()) {
     status = Explained(document.status(), text, parser_.error_offset(), frame.line);
   } else {
-    status = frame.fault == Frame::Fault::kNone ? Add(*document, position) : NoRecords(*records_);
+    status = frame.fault == Frame::Fault::kNone ? Add(*document, position)
+             : frame.fault == Frame::Fault::kTwice
+                 ? Status::Invalid("the wrapper has a duplicate key on the path to its records, ",
+                                   "which --strict forbids")
+                 : NoRecords(*records_);
     if (status.ok()) return status;
   }
   Forget(text);
   return Reject(status, position, text);
+}
+
+Status ChunkParser::FaultOfPart(const Frame& frame, std::string_view text) const {
+  switch (frame.fault) {
+    case Frame::Fault::kUnclosed:
+      return Status::Invalid("the array or object around the documents is not closed; the input ",
+                             "may be cut short");
+    case Frame::Fault::kBeforeRecords:
+      return WrapperCheck(*records_).Before(text);
+    case Frame::Fault::kAfterRecords:
+      return WrapperCheck(*records_).After(text);
+    default:
+      return Status::OK();
+  }
 }
 
 Status ChunkParser::ParseRows(const InputChunk& chunk) {

@@ -18,7 +18,7 @@ namespace varlake {
 class ChunkParser {
  public:
   ChunkParser(const std::vector<std::string>& inputs, const std::optional<VariantPath>& records,
-              const ReadOptions& options, DocumentSink& sink);
+              const ReadOptions& options, RecentDeletes& deletes, DocumentSink& sink);
 
   /// Fails at a bad document, unless rejects are saved.
   Status Parse(const InputChunk& chunk, int64_t number);
@@ -32,10 +32,13 @@ class ChunkParser {
   JsonChanges changes() const;
 
  private:
+  Status ParseDocuments(const InputChunk& chunk);
   Status ParseLines(const InputChunk& chunk);
   /// From a line that is not one document, to the chunk's end.
   Status ParseUnframed(const InputChunk& chunk, size_t at, int64_t line);
   Status ParseFrame(const InputChunk& chunk, const Frame& frame);
+  /// For a frame that is no document. OK if it is one.
+  Status FaultOfPart(const Frame& frame, std::string_view text) const;
   Status ParseRows(const InputChunk& chunk);
   Status AddRow(const Variant& row, InputPosition position);
 

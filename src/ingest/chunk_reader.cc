@@ -8,6 +8,7 @@
 #include "varlake/ingest/row_cutter.h"
 #include "varlake/ingest/text_cutter.h"
 #include "varlake/storage/storage.h"
+#include "varlake/util/stopping.h"
 
 namespace varlake {
 namespace {
@@ -83,6 +84,7 @@ Result<bool> ChunkReader::Next(InputChunk& chunk, std::optional<int64_t> most_do
       return WithContext(filled.status(), DescribePosition(names_, position));
     }
     chunk.input = current_;
+    overwritten_ += cutter_->TakeOverwritten();
     if (!cutter_->at_end()) return filled;
     if (!cutter_->warning().empty()) {
       warnings_.push_back(DescribeInput(names_[current_]) + ": " + cutter_->warning());
@@ -92,6 +94,33 @@ Result<bool> ChunkReader::Next(InputChunk& chunk, std::optional<int64_t> most_do
     if (*filled) return true;
   }
   return false;
+}
+
+Result<std::vector<InputChunk>> ChunkReader::Peek(int64_t least, int64_t most, Deadline deadline) {
+  std::vector<InputChunk> chunks;
+  while (!at_end() && cutter_ == nullptr) {
+    ARROW_RETURN_NOT_OK(CheckNotStopped());
+    const Deadline until = std::min(deadline, Deadline::clock::now() + kLongestPipeWait);
+    ARROW_RETURN_NOT_OK(OpenCurrent(until));
+    if (until == deadline) break;
+  }
+  if (cutter_ == nullptr) return chunks;
+  ARROW_RETURN_NOT_OK(WithContext(cutter_->Peek(chunks.emplace_back(), least, most, deadline),
+                                  DescribeInput(names_[current_])));
+  const auto uncounted = std::make_shared<ReadMeter>();
+  size_t bytes = 0;
+  for (const Input& input : std::span(inputs_).subspan(current_ + 1)) {
+    most -= chunks.back().CountDocuments();
+    bytes += chunks.back().text.size();
+    if (most <= 0 || bytes > options_.chunk_bytes * 4 || !IsRegularFile(input)) break;
+    // What is wrong with it is for Next() to say, in its turn.
+    Opening opening;
+    const auto cutter = OpenCutter(input, opening, uncounted, Deadline::max());
+    InputChunk chunk;
+    if (!cutter.ok() || !(*cutter)->Peek(chunk, most, most, Deadline::max()).ok()) break;
+    chunks.push_back(std::move(chunk));
+  }
+  return chunks;
 }
 
 Result<std::vector<std::shared_ptr<arrow::Schema>>> ChunkReader::Columns() {
@@ -164,7 +193,9 @@ Result<std::unique_ptr<Cutter>> ChunkReader::OpenText(
     return input.name.find(part) != std::string::npos;
   };
   return CutText(std::move(text), position, input.start,
-                 {.records = records_, .named_as_lines = has(".jsonl") || has(".ndjson")},
+                 {.records = records_,
+                  .named_as_lines = has(".jsonl") || has(".ndjson"),
+                  .strict = options_.strict},
                  options_);
 }
 

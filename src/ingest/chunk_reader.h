@@ -23,6 +23,9 @@ class ChunkReader {
   /// As Cutter::Next().
   Result<bool> Next(InputChunk& chunk, std::optional<int64_t> most_documents, Deadline deadline);
 
+  /// As Cutter::Peek(), going on into later inputs that are files.
+  Result<std::vector<InputChunk>> Peek(int64_t least, int64_t most, Deadline deadline);
+
   /// Before the first chunk: the columns of the first input, if it is Parquet or Arrow, and then
   /// those of each other such file. Waits for a pipe's first bytes.
   Result<std::vector<std::shared_ptr<arrow::Schema>>> Columns();
@@ -35,6 +38,8 @@ class ChunkReader {
   std::optional<double> fraction_read() const;
   void AddWarning(std::string warning) { warnings_.push_back(std::move(warning)); }
   std::vector<std::string> TakeWarnings() { return std::exchange(warnings_, {}); }
+  /// As Framer::TakeOverwritten().
+  int64_t TakeOverwritten() { return std::exchange(overwritten_, 0); }
 
  private:
   /// An input whose first bytes have yet to say what it is.
@@ -59,6 +64,7 @@ class ChunkReader {
   std::optional<int64_t> total_size_ = 0;
   std::shared_ptr<ReadMeter> meter_ = std::make_shared<ReadMeter>();
   std::vector<std::string> warnings_;
+  int64_t overwritten_ = 0;
 
   size_t current_ = 0;
   Opening opening_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
+#include <arrow/record_batch.h>
 
 #include <cstdint>
 #include <memory>
@@ -15,6 +15,9 @@
 
 namespace varlake {
 
+/// So long does a thread wait on a pipe before it takes what has come, or notices an error.
+inline constexpr std::chrono::milliseconds kLongestPipeWait{200};
+
 /// Whole documents of one input, for one thread to parse: text or rows.
 struct InputChunk {
   size_t input = 0;
@@ -25,6 +28,9 @@ struct InputChunk {
   /// Empty if the text has yet to be split, which for JSON Lines is no work to speak of.
   std::vector<Frame> frames;
   std::shared_ptr<arrow::RecordBatch> rows;
+
+  /// 0 for text that has yet to be split.
+  int64_t CountDocuments() const { return rows != nullptr ? rows->num_rows() : std::ssize(frames); }
 };
 
 /// Cuts one input into chunks. Not thread-safe.
@@ -36,6 +42,13 @@ class Cutter {
   /// Under `most_documents`, a chunk of text has its frames.
   virtual Result<bool> Next(InputChunk& chunk, std::optional<int64_t> most_documents,
                             Deadline deadline) = 0;
+
+  /// Fills `chunk` with up to `most` of the documents that Next() will give. On a silent pipe it
+  /// waits for `least` of them, until the deadline.
+  virtual Status Peek(InputChunk& chunk, int64_t least, int64_t most, Deadline deadline) = 0;
+
+  /// As Framer::TakeOverwritten().
+  virtual int64_t TakeOverwritten() { return 0; }
 
   /// Null for text.
   virtual std::shared_ptr<arrow::Schema> columns() const { return nullptr; }

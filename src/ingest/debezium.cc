@@ -1,7 +1,11 @@
 #include "varlake/ingest/debezium.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "varlake/ingest/extended_json.h"
 #include "varlake/ingest/source_position.h"
+#include "varlake/util/hash.h"
 #include "varlake/variant/json_writer.h"
 
 namespace varlake {
@@ -28,6 +32,9 @@ bool IsSchemaWrapper(const Variant& value) {
   return FieldOf(value, "payload") && FieldOf(value, "schema") && !FieldOf(value, "op");
 }
 
+/// Tools print a missing key as null or as empty.
+bool IsNoKey(const Variant& key) { return IsNull(key) || (IsString(key) && TextOf(key).empty()); }
+
 /// As opposed to a plain row that has a column named `value`.
 bool MayBeKafkaMessage(const Variant& value) {
   return FieldOf(value, "key") || FieldOf(value, "topic") || FieldOf(value, "offset") ||
@@ -36,13 +43,26 @@ bool MayBeKafkaMessage(const Variant& value) {
 
 }  // namespace
 
-DebeziumDecoder::DebeziumDecoder(KeyOrder key_order, JsonChanges& changes)
-    : changes_(changes),
-      value_parser_(key_order),
-      key_parser_(key_order),
-      document_parser_(key_order),
-      connect_(key_order, changes),
-      row_(key_order) {}
+DebeziumDecoder::DebeziumDecoder(const ReadOptions& options, RecentDeletes& deletes,
+                                 JsonChanges& changes)
+    : sole_key_(options.sole_key),
+      deletes_(deletes),
+      changes_(changes),
+      value_parser_(options.key_order),
+      key_parser_(options.key_order),
+      document_parser_(options.key_order),
+      connect_(options.key_order, changes),
+      row_(options.key_order) {
+  if (sole_key_.size() > 1 &&
+      (sole_key_[0] == PathStep("after") || sole_key_[0] == PathStep("before"))) {
+    sole_key_.erase(sole_key_.begin());
+  }
+}
+
+void DebeziumDecoder::EndChunk() {
+  is_deleted_.clear();
+  deletes_.Add(chunk_, std::exchange(messages_, {}));
+}
 
 Status DebeziumDecoder::Open(const Variant& message) {
   message_ = {};
@@ -88,10 +108,15 @@ Status DebeziumDecoder::AppendImage(VariantBuilder& builder, std::string_view na
 Status DebeziumDecoder::DecodeKey() {
   Variant key = FieldOrNull(message_, "key");
   JsonChanges repeated;
-  if (IsString(key)) key = key_parser_.ParseNested(TextOf(key), repeated).ValueOr(Variant{});
-  const Part part = IsSchemaWrapper(key)
-                        ? Part{FieldOrNull(key, "payload"), FieldOrNull(key, "schema")}
-                        : Part{key};
+  if (IsString(key)) {
+    // Text that is a key by itself may happen to be JSON too, as 1e3 and true are.
+    const Variant parsed = key_parser_.ParseNested(TextOf(key), repeated).ValueOr(key);
+    const VariantType type = parsed.value.type();
+    if (IsContainer(type) || IsInteger(type) || IsString(parsed) || IsNull(parsed)) key = parsed;
+  }
+  const Part& part = raw_key_ = IsSchemaWrapper(key)
+                                    ? Part{FieldOrNull(key, "payload"), FieldOrNull(key, "schema")}
+                                    : Part{key};
   key_ = {};
   if (!IsObject(part.payload)) return Status::OK();
 
@@ -116,17 +141,55 @@ Status DebeziumDecoder::DecodeKey() {
   return Built(key_builder_).Value(&key_);
 }
 
-std::string DebeziumDecoder::KeyBytes() {
+Status DebeziumDecoder::NameBareKey() {
+  if (!IsNull(key_)) return Status::OK();
+  const std::string_view text = TextOf(raw_key_.payload);
+  // What Kafka Connect's converters for strings and for Avro make of a struct, and cut JSON.
+  if (text.starts_with("Struct{") || text.starts_with('\0') || text.starts_with('{')) {
+    return Status::Invalid("the message's key ", QuotedJson(raw_key_.payload), " is not JSON; ",
+                           "set key.converter to the JsonConverter");
+  }
+  const auto is_name = [](const PathStep& step) {
+    return std::holds_alternative<std::string>(step);
+  };
+  if (sole_key_.empty() || !std::ranges::all_of(sole_key_, is_name)) {
+    return Status::Invalid("the message's key ", QuotedJson(raw_key_.payload), " is no object, ",
+                           "so it cannot name a row by the parts of this table's key");
+  }
+  key_builder_.Reset();
+  std::vector<VariantBuilder::Container> objects;
+  for (const PathStep& step : sole_key_) {
+    key_builder_.AddField(objects.emplace_back(key_builder_.BeginContainer()),
+                          std::get<std::string>(step));
+  }
+  ARROW_RETURN_NOT_OK(connect_.Append(key_builder_, raw_key_.payload, raw_key_.schema));
+  for (const VariantBuilder::Container& object : std::views::reverse(objects)) {
+    ARROW_RETURN_NOT_OK(key_builder_.EndObject(object));
+  }
+  return Built(key_builder_).Value(&key_);
+}
+
+uint64_t DebeziumDecoder::HashKey() {
   // As it came, since a tombstone does not name its connector, and so may be decoded otherwise.
-  const Variant key = FieldOrNull(message_, "key");
-  ByteBuffer json;
-  ARROW_UNUSED(WriteJson(json, key.metadata, key.value));
-  return std::string(json.view());
+  key_text_.Clear();
+  ARROW_UNUSED(WriteJson(key_text_, raw_key_.payload.metadata, raw_key_.payload.value));
+  return HashBytes(key_text_.view());
+}
+
+void DebeziumDecoder::Note(uint64_t key, RecentDeletes::Message message) {
+  messages_.emplace_back(key, message);
+  if (message != RecentDeletes::Message::kTombstone) {
+    is_deleted_[key] = message == RecentDeletes::Message::kDelete;
+  }
 }
 
 Result<std::optional<Change>> DebeziumDecoder::DecodeTombstone() {
-  // The delete before it has a source position, and so is safe to replay. The tombstone is not.
-  if (IsNull(key_) || deleted_keys_.Find(KeyBytes())) return std::nullopt;
+  if (IsNoKey(raw_key_.payload)) return std::nullopt;
+  const uint64_t key = HashKey();
+  Note(key, RecentDeletes::Message::kTombstone);
+  const auto known = is_deleted_.find(key);
+  if (known != is_deleted_.end() ? known->second : deletes_.Has(chunk_, key)) return std::nullopt;
+  ARROW_RETURN_NOT_OK(NameBareKey());
   context_ = {key_, message_};
   return Change{.row = key_, .deletes = true, .context = context_};
 }
@@ -136,9 +199,12 @@ Result<std::optional<Change>> DebeziumDecoder::DecodeRow(bool deletes) {
   row_.Reset();
   ARROW_RETURN_NOT_OK(WithContext(AppendImage(row_, image), image));
   ARROW_ASSIGN_OR_RAISE(Variant row, Built(row_));
-  if (deletes && !IsNull(key_)) {
-    deleted_keys_.Intern(KeyBytes());
-    if (IsNull(row)) row = key_;
+  if (!IsNoKey(raw_key_.payload)) {
+    Note(HashKey(), deletes ? RecentDeletes::Message::kDelete : RecentDeletes::Message::kRow);
+    if (deletes && IsNull(row)) {
+      ARROW_RETURN_NOT_OK(NameBareKey());
+      row = key_;
+    }
   }
   if (!IsObject(row) && deletes) {
     return Status::Invalid("the delete has no \"before\", so only the Kafka message's key names ",

@@ -15,23 +15,21 @@
 namespace varlake {
 namespace {
 
-/// So long does a thread wait on a pipe before it takes what has come, or notices an error.
-constexpr std::chrono::milliseconds kLongestWait{200};
-
 /// One call of DocumentReader::Read().
 class ParallelRead {
  public:
-  ParallelRead(ChunkReader& chunks, RejectsFile* rejects, const ReadOptions& options,
-               const ReadLimit& limit, int64_t earlier_documents)
+  ParallelRead(ChunkReader& chunks, RejectsFile* rejects, RecentDeletes& deletes,
+               const ReadOptions& options, const ReadLimit& limit, int64_t earlier_documents)
       : chunks_(chunks),
         rejects_(rejects),
+        deletes_(deletes),
         options_(options),
         deadline_(limit.deadline.value_or(Deadline::max())),
         documents_(earlier_documents),
         documents_left_(limit.documents) {}
 
   void Work(DocumentSink& sink) {
-    ChunkParser parser(chunks_.names(), chunks_.records(), options_, sink);
+    ChunkParser parser(chunks_.names(), chunks_.records(), options_, deletes_, sink);
     InputChunk chunk;
     // What fits a sink may follow from the first document that it takes, so that one is not raced
     // for.
@@ -66,7 +64,8 @@ class ParallelRead {
     };
     warn(changes_.rounded_numbers,
          "numbers too long or too large to keep exactly, stored as doubles");
-    warn(changes_.dropped_fields, "fields overwritten by a later one with the same key");
+    warn(changes_.dropped_fields + chunks_.TakeOverwritten(),
+         "fields overwritten by a later one with the same key");
     warn(changes_.lone_surrogates, "strings with half a surrogate pair, stored as U+FFFD");
     warn(summary_.rejected, "documents rejected, and saved in " + options_.rejects);
     return summary_;
@@ -86,15 +85,12 @@ class ParallelRead {
       Result<bool> filled = false;
       const Status status = CatchExceptions([&] {
         ARROW_RETURN_NOT_OK(CheckNotStopped());
-        filled = chunks_.Next(chunk, documents_left_, std::min(deadline_, now + kLongestWait));
+        filled = chunks_.Next(chunk, documents_left_, std::min(deadline_, now + kLongestPipeWait));
         return filled.status();
       });
       if (!status.ok()) Fail(next_chunk_, status);
       if (!filled.ValueOr(false)) continue;
-      if (documents_left_) {
-        *documents_left_ -=
-            chunk.rows != nullptr ? chunk.rows->num_rows() : std::ssize(chunk.frames);
-      }
+      if (documents_left_) *documents_left_ -= chunk.CountDocuments();
       return next_chunk_++;
     }
     return std::nullopt;
@@ -109,6 +105,7 @@ class ParallelRead {
 
   ChunkReader& chunks_;
   RejectsFile* rejects_;
+  RecentDeletes& deletes_;
   const ReadOptions& options_;
   const Deadline deadline_;
   std::atomic<int64_t> documents_;
@@ -131,7 +128,9 @@ class ParallelRead {
 
 }  // namespace
 
-DocumentReader::DocumentReader(ReadOptions options) : options_(std::move(options)) {}
+DocumentReader::DocumentReader(ReadOptions options)
+    : options_(std::move(options)),
+      deletes_(std::make_unique<RecentDeletes>(options_.unanswered_deletes)) {}
 DocumentReader::~DocumentReader() = default;
 
 Result<std::unique_ptr<DocumentReader>> DocumentReader::Open(std::vector<Input> inputs,
@@ -146,13 +145,26 @@ Result<ReadSummary> DocumentReader::Read(const std::vector<DocumentSink*>& sinks
   if (rejects_ == nullptr && !options_.rejects.empty()) {
     ARROW_ASSIGN_OR_RAISE(rejects_, RejectsFile::Open(options_.rejects));
   }
-  ParallelRead read(*chunks_, rejects_.get(), options_, limit, documents_);
+  deletes_->StartOver();
+  ParallelRead read(*chunks_, rejects_.get(), *deletes_, options_, limit, documents_);
   ARROW_RETURN_NOT_OK(RunWorkers(static_cast<int>(sinks.size()), [&](int worker) {
     read.Work(*sinks[worker]);
     return Status::OK();
   }));
   documents_ = read.documents();
   return read.Finish();
+}
+
+Status DocumentReader::Preview(DocumentSink& sink, int64_t most, const ReadLimit& limit) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<InputChunk> chunks,
+                        chunks_->Peek(limit.documents.value_or(most), most,
+                                      limit.deadline.value_or(Deadline::max())));
+  RecentDeletes deletes("");
+  ChunkParser parser(names(), chunks_->records(), options_, deletes, sink);
+  // Read() will meet the same errors.
+  for (int64_t number = 0; const InputChunk& chunk : chunks)
+    ARROW_UNUSED(parser.Parse(chunk, number++));
+  return Status::OK();
 }
 
 Result<std::vector<std::shared_ptr<arrow::Schema>>> DocumentReader::Columns() {
@@ -164,6 +176,7 @@ void DocumentReader::AddWarning(std::string warning) { chunks_->AddWarning(std::
 bool DocumentReader::at_end() const { return chunks_->at_end(); }
 const std::vector<std::string>& DocumentReader::names() const { return chunks_->names(); }
 const std::vector<InputCursor>& DocumentReader::cursors() const { return chunks_->cursors(); }
+std::string DocumentReader::UnansweredDeletes() const { return deletes_->Unanswered(); }
 
 Result<ReadSummary> ReadDocuments(const std::vector<std::string>& files,
                                   const std::vector<DocumentSink*>& sinks,

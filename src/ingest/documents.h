@@ -17,6 +17,7 @@
 namespace varlake {
 
 class ChunkReader;
+class RecentDeletes;
 class RejectsFile;
 
 /// Where one call stops, if the input does not end first.
@@ -49,6 +50,10 @@ class DocumentReader {
   /// with its file and line. After one, the reader is of no further use.
   Result<ReadSummary> Read(const std::vector<DocumentSink*>& sinks, const ReadLimit& limit = {});
 
+  /// Shows a sink up to `most` good documents that the next Read() will give too, or those of a few
+  /// megabytes. Waits on a silent pipe no longer than a Read() with that limit would.
+  Status Preview(DocumentSink& sink, int64_t most, const ReadLimit& limit);
+
   /// Before the first Read(): the schemas of the inputs, if they start with Parquet or Arrow.
   Result<std::vector<std::shared_ptr<arrow::Schema>>> Columns();
 
@@ -61,11 +66,14 @@ class DocumentReader {
   /// By input.
   const std::vector<std::string>& names() const;
   const std::vector<InputCursor>& cursors() const;
+  /// For ReadOptions::unanswered_deletes.
+  std::string UnansweredDeletes() const;
 
  private:
   const ReadOptions options_;
   std::unique_ptr<ChunkReader> chunks_;
   std::unique_ptr<RejectsFile> rejects_;
+  std::unique_ptr<RecentDeletes> deletes_;
   int64_t documents_ = 0;
 };
 

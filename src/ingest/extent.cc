@@ -124,8 +124,16 @@ Extent MeasureValue(std::string_view text, size_t indent, TextEnd end) {
   return {Extent::Kind::kClosed, size};
 }
 
-Extent MeasureRest(std::string_view text, std::string open, TextEnd end) {
-  return ContainerScan(text, std::move(open), 0).Run(end);
+Extent MeasureRest(std::string_view text, std::string open, size_t indent, TextEnd end) {
+  return ContainerScan(text, std::move(open), indent).Run(end);
+}
+
+std::optional<bool> StartsField(std::string_view text) {
+  if (text[0] != '"') return false;
+  const size_t quote = FindStringEnd(text, 1);
+  if (quote < text.size() && text[quote] == '\n') return false;
+  const size_t next = text.find_first_not_of(" \t", quote + 1);
+  return next != kNone ? std::optional(text[next] == ':') : std::nullopt;
 }
 
 }  // namespace varlake

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -40,6 +41,9 @@ constexpr bool IsCloser(char c) { return c == '}' || c == ']'; }
 Extent MeasureValue(std::string_view text, size_t indent, TextEnd end);
 
 /// What is left of containers whose brackets `open` came before `text`.
-Extent MeasureRest(std::string_view text, std::string open, TextEnd end);
+Extent MeasureRest(std::string_view text, std::string open, size_t indent, TextEnd end);
+
+/// Whether `text` starts with a field's name and its colon. Nothing if it ends too soon to tell.
+std::optional<bool> StartsField(std::string_view text);
 
 }  // namespace varlake

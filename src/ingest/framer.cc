@@ -16,7 +16,7 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr char kControlZ = '\x1A';
 constexpr std::string_view kSpace = " \t\r\n\x1A";
 
-/// An array or a wrapper is streamed once it has gone on for this long.
+/// An array, a wrapper or a line of documents is streamed once it has gone on for this long.
 constexpr size_t kLookahead = size_t{8} << 20;
 
 /// Text that is no object or array is one document to the end of its line, so that no part of a
@@ -31,10 +31,16 @@ Extent ToEndOfLine(std::string_view text, Extent known, TextEnd end) {
 
 }  // namespace
 
+Framer::Framer(const FramingOptions& options, const InputCursor& start)
+    : options_(options), line_(start.line), state_(start.state) {
+  if (has_wrappers()) check_ = std::make_shared<WrapperCheck>(*options.records);
+}
+
 std::optional<Frame> Framer::Next(std::string_view text, size_t& at, TextEnd end) {
   std::optional<Frame> frame;
   while (!frame) {
-    if (!Approach(text, at, end)) return end == TextEnd::kAll ? Finish(at) : std::nullopt;
+    const bool has_more = Is(kInWrapper) ? at < text.size() : Approach(text, at, end);
+    if (!has_more) return end == TextEnd::kAll ? Finish(at) : std::nullopt;
     const char first = text[at];
     bool done = true;
     if (Is(kInWrapper)) {
@@ -63,6 +69,7 @@ void Framer::SkipLines(int64_t count) {
   line_ += count;
   indent_ = 0;
   at_line_start_ = true;
+  line_is_checked_ = false;
 }
 
 bool Framer::Approach(std::string_view text, size_t& at, TextEnd end) {
@@ -82,6 +89,7 @@ void Framer::SkipSeparators(std::string_view text, size_t& at) {
     } else if (c == kRecordSeparator) {
       // Under RFC 7464 each record is a document, even if it is a lone array.
       if (!options_.records) state_ |= kDecided;
+      line_is_checked_ = false;
     } else if (c == ',') {
       after_comma_ = true;
     } else if (IsJsonSpace(c) || c == kControlZ) {
@@ -118,16 +126,59 @@ std::optional<bool> Framer::Unwraps(std::string_view text, TextEnd end) const {
   return !options_.named_as_lines || first_element == '{';
 }
 
-Extent Framer::MeasureDocument(std::string_view text, TextEnd end) const {
-  if (is_enclosed()) return MeasureValue(text, indent_, end);
-  if (!IsOpener(text[0])) return ToEndOfLine(text, {}, end);
-  const Extent value = MeasureValue(text, indent_, end);
-  if (value.kind != Kind::kClosed) return value;
-  const size_t next = text.find_first_not_of(" \t\r,\x1A", value.size);
-  if (next == kNone) return end == TextEnd::kMore ? Extent{} : value;
-  const bool is_alone = text[next] == '\n' || IsOpener(text[next]) ||
-                        text[next] == kRecordSeparator || text[next] == kByteOrderMark[0];
-  return is_alone ? value : ToEndOfLine(text, value, end);
+Extent Framer::MeasureDocument(std::string_view text, TextEnd end) {
+  Extent value{Kind::kClosed};
+  if (IsOpener(text[0])) {
+    value = MeasureValue(text, indent_, end);
+  } else if (!StartsField(text).value_or(false)) {
+    return is_enclosed() ? MeasureValue(text, indent_, end) : ToEndOfLine(text, {}, end);
+  }
+  // In JSON Lines, a line says nothing of the one before it.
+  if (value.kind == Kind::kClosed && (is_enclosed() || value.spans_lines || value.size == 0)) {
+    value = WithRemains(text, value, end);
+  }
+  return value.kind != Kind::kClosed || is_enclosed() ? value : WithRestOfLine(text, value, end);
+}
+
+Extent Framer::WithRemains(std::string_view text, Extent value, TextEnd end) const {
+  const bool is_fragment = value.size == 0;
+  do {
+    size_t next = value.size;
+    while (next < text.size() && (IsJsonSpace(text[next]) || text[next] == ',')) ++next;
+    if (next == text.size()) return Waits(end) ? Extent{} : value;
+    const char c = text[next];
+    const auto goes_on = IsCloser(c) ? c == '}' || !is_enclosed() : StartsField(text.substr(next));
+    if (!goes_on && Waits(end)) return {};
+    if (!goes_on.value_or(false)) break;
+    const Extent rest = MeasureRest(text.substr(next), c == ']' ? "[" : "{", indent_, end);
+    value = {rest.kind, next + rest.size, !is_fragment || next != 0 || rest.spans_lines};
+  } while (value.kind == Kind::kClosed && (value.spans_lines || is_enclosed()));
+  return value;
+}
+
+Extent Framer::WithRestOfLine(std::string_view text, Extent value, TextEnd end) {
+  for (size_t at = value.size;;) {
+    const size_t next = text.find_first_not_of(" \t\r,\x1A", at);
+    if (next == kNone && (at == value.size ? end == TextEnd::kMore : Waits(end))) return {};
+    if (next == kNone || text[next] == '\n' || text[next] == kRecordSeparator ||
+        text[next] == kByteOrderMark[0]) {
+      break;
+    }
+    if (!IsOpener(text[next])) return ToEndOfLine(text, {.size = at, .spans_lines = true}, end);
+    if (line_is_checked_ || value.spans_lines || next > kLookahead) break;
+
+    const Extent other = MeasureValue(text.substr(next), indent_, end);
+    if (other.kind == Kind::kUnfinished && Waits(end) && text.size() < kLookahead) return {};
+    // Without a comma they are no elements of an array, so the input is merely cut short.
+    if (other.kind == Kind::kBroken &&
+        (text.find('\n', next) != kNone || text.substr(at, next - at).find(',') != kNone)) {
+      return {Kind::kBroken, next + other.size, true};
+    }
+    if (other.kind != Kind::kClosed || other.spans_lines) break;
+    at = next + other.size;
+  }
+  line_is_checked_ = true;
+  return value;
 }
 
 bool Framer::TakeDocument(std::string_view text, size_t& at, TextEnd end,
@@ -145,40 +196,56 @@ bool Framer::TakeDocument(std::string_view text, size_t& at, TextEnd end,
 
 bool Framer::EnterWrapper(std::string_view text, size_t& at, TextEnd end,
                           std::optional<Frame>& frame) {
-  // One of a usual size is first seen to close, so that a cut one is rejected whole.
-  std::string_view rest = text.substr(at);
-  Extent wrapper = MeasureDocument(rest, end);
-  if (wrapper.kind == Kind::kUnfinished && rest.size() < kLookahead) return false;
-  if (wrapper.kind != Kind::kUnfinished) rest = rest.substr(0, wrapper.size);
-  const std::optional<size_t> found =
-      wrapper.kind != Kind::kBroken ? FindRecords(rest, *options_.records) : std::nullopt;
-  if (found && rest[*found] == '[') {
-    Take(text, at, {.size = *found + 1, .spans_lines = true});
-    state_ |= kInRecords;
+  // One of a usual size is first seen to close, so that a damaged one is rejected whole.
+  const std::string_view rest = text.substr(at);
+  const Extent wrapper = MeasureDocument(rest, end);
+  if (wrapper.kind != Kind::kUnfinished) {
+    frame = EnterWholeWrapper(text, at, wrapper);
     return true;
   }
-  if (wrapper.kind == Kind::kUnfinished) return false;
-  if (found && (rest[*found] == '{' || rest.substr(*found).starts_with("null"))) {
-    Take(text, at, {.size = *found, .spans_lines = true});
-    const Frame only = Take(text, at, MeasureValue(rest.substr(*found), indent_, TextEnd::kAll));
-    if (rest[*found] == '{') frame = only;
-    state_ |= kInWrapper;
-    return true;
-  }
-  frame = Take(text, at, wrapper, Frame::Fault::kNoRecords);
+  if (rest.size() < kLookahead) return false;
+  const auto [begin, overwritten] = FindRecords(rest, *options_.records);
+  if (!begin || rest[*begin] != '[' || (overwritten != 0 && options_.strict)) return false;
+  const bool is_sound = check_->Before(rest.substr(0, *begin)).ok();
+  const Frame head =
+      Take(text, at, {.size = *begin, .spans_lines = true}, Frame::Fault::kBeforeRecords);
+  if (!is_sound) frame = head;
+  Take(text, at, {.size = 1});
+  overwritten_ += overwritten;
+  state_ |= kInRecords;
   return true;
+}
+
+std::optional<Frame> Framer::EnterWholeWrapper(std::string_view text, size_t& at, Extent wrapper) {
+  const std::string_view whole = text.substr(at, wrapper.size);
+  const auto [begin, overwritten] =
+      wrapper.kind == Kind::kClosed ? FindRecords(whole, *options_.records) : FoundRecords{};
+  const std::string_view rest = whole.substr(begin.value_or(whole.size()));
+  const bool has_records = begin && (IsOpener(rest[0]) || rest.starts_with("null"));
+  const Extent records = has_records ? MeasureValue(rest, indent_, TextEnd::kAll) : Extent{};
+  if (records.kind != Kind::kClosed || (rest[0] == 'n' && records.size != 4) ||
+      !check_->Before(whole.substr(0, *begin)).ok() ||
+      !check_->After(rest.substr(records.size)).ok()) {
+    return Take(text, at, wrapper, Frame::Fault::kNoRecords);
+  }
+  if (overwritten != 0 && options_.strict) return Take(text, at, wrapper, Frame::Fault::kTwice);
+  overwritten_ += overwritten;
+  Take(text, at, {.size = *begin + size_t{rest[0] == '['}, .spans_lines = true});
+  state_ |= rest[0] == '[' ? kInRecords : kInWrapper;
+  if (rest[0] == '[') return std::nullopt;
+  const Frame only = Take(text, at, records);
+  return rest[0] == '{' ? std::optional(only) : std::nullopt;
 }
 
 bool Framer::LeaveWrapper(std::string_view text, size_t& at, TextEnd end,
                           std::optional<Frame>& frame) {
-  std::string open;
-  for (const PathStep& step : *options_.records) {
-    open += std::holds_alternative<std::string>(step) ? '{' : '[';
-  }
-  const Extent rest = MeasureRest(text.substr(at), std::move(open), end);
+  const Extent rest = MeasureRest(text.substr(at), check_->brackets(), 0, end);
   if (rest.kind == Kind::kUnfinished) return false;
-  const Frame tail = Take(text, at, rest, Frame::Fault::kUnclosed);
-  if (rest.kind == Kind::kBroken) frame = tail;
+  const bool is_closed = rest.kind == Kind::kClosed;
+  const bool is_sound = is_closed && check_->After(text.substr(at, rest.size)).ok();
+  const Frame tail =
+      Take(text, at, rest, is_closed ? Frame::Fault::kAfterRecords : Frame::Fault::kUnclosed);
+  if (!is_sound) frame = tail;
   state_ &= ~kInWrapper;
   return true;
 }
@@ -197,6 +264,7 @@ std::optional<Frame> Framer::Finish(size_t at) {
 Frame Framer::Take(std::string_view text, size_t& at, Extent extent, Frame::Fault fault) {
   const Frame frame{at, extent.size, line_, at_line_start_, fault};
   if (extent.spans_lines) line_ += std::ranges::count(text.substr(at, extent.size), '\n');
+  if (line_ != frame.line) line_is_checked_ = false;
   at += extent.size;
   at_line_start_ = after_comma_ = false;
   return frame;

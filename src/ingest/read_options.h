@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "varlake/table.h"
+#include "varlake/variant/path.h"
 #include "varlake/variant_options.h"
 
 namespace varlake {
@@ -21,6 +22,10 @@ struct ReadOptions {
   bool may_grow = false;
   /// Debezium's events are documents like any other, once their values are decoded.
   bool keeps_envelopes = false;
+  /// The table's key, if that is one path. A Kafka message's key may then be just its value.
+  VariantPath sole_key;
+  /// RecentDeletes::Unanswered() of the table's last write.
+  std::string unanswered_deletes;
   /// For staging: each row keeps its InputPosition.
   bool keeps_positions = false;
   /// The columns of a table of whole documents. Rows that have only these, as a scan of it gives

@@ -73,6 +73,14 @@ class RowCutter : public Cutter {
     return true;
   }
 
+  Status Peek(InputChunk& chunk, int64_t /*least*/, int64_t most, Deadline deadline) override {
+    ARROW_ASSIGN_OR_RAISE(const bool filled, Next(chunk, most, deadline));
+    if (!filled) return Status::OK();
+    next_row_ -= chunk.rows->num_rows();
+    cursor_ = chunk.start;
+    return Status::OK();
+  }
+
  private:
   /// What a row takes once staged, however little it takes here.
   static constexpr int64_t kLeastRowBytes = 32;

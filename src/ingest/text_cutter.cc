@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "varlake/util/limits.h"
+#include "varlake/util/stopping.h"
 #include "varlake/variant/json_parser.h"
 
 namespace varlake {
@@ -30,6 +31,11 @@ size_t FindLastBoundary(std::string_view text) {
   return 0;
 }
 
+void Pad(ByteBuffer& text) {
+  text.AppendZeros(JsonParser::kPadding);
+  text.Truncate(text.size() - JsonParser::kPadding);
+}
+
 class TextCutter : public Cutter {
  public:
   TextCutter(ByteSourcePtr source, int64_t position, const InputCursor& start,
@@ -47,11 +53,15 @@ class TextCutter : public Cutter {
                     Deadline deadline) override {
     chunk.frames.clear();
     chunk.rows = nullptr;
+    if (framer_.is_in_wrapper() && !framer_.has_wrappers()) {
+      return Status::Invalid("an earlier run stopped within a wrapper; give the same --records");
+    }
     for (bool on_time = true; on_time && !at_end_;) {
       if (is_starved_) {
         ARROW_ASSIGN_OR_RAISE(on_time, Fill(deadline));
       }
       ARROW_ASSIGN_OR_RAISE(const TextEnd end, End());
+      framer_.set_source_is_silent(!on_time);
       chunk.start = cursor_;
       is_starved_ = true;
       size_t size = most_documents ? 0 : CutLines(end, chunk.start);
@@ -69,6 +79,35 @@ class TextCutter : public Cutter {
     }
     return false;
   }
+
+  Status Peek(InputChunk& chunk, int64_t least, int64_t most, Deadline deadline) override {
+    constexpr size_t kMostBytes = size_t{8} << 20;
+    if (framer_.is_in_wrapper() && !framer_.has_wrappers()) return Status::OK();
+    size_t size = 0;
+    for (bool goes_on = true; goes_on;) {
+      ARROW_RETURN_NOT_OK(CheckNotStopped());
+      const Deadline until = std::min(deadline, Deadline::clock::now() + kLongestPipeWait);
+      ARROW_ASSIGN_OR_RAISE(const bool on_time, Fill(until));
+      Framer framer = framer_;
+      framer.set_source_is_silent(!on_time);
+      chunk.frames.clear();
+      for (size = 0; std::ssize(chunk.frames) < most;) {
+        const auto frame = framer.Next(text_.view(), size, End().ValueOr(TextEnd::kMore));
+        if (!frame) break;
+        chunk.frames.push_back(*frame);
+      }
+      goes_on = source_->is_open() && text_.size() < kMostBytes &&
+                std::ssize(chunk.frames) < (on_time ? most : std::min(least, most)) &&
+                (on_time || until != deadline);
+    }
+    is_starved_ = false;
+    if (chunk.frames.empty()) return Status::OK();
+    chunk.text.Append(text_.view().substr(0, size));
+    Pad(chunk.text);
+    return Status::OK();
+  }
+
+  int64_t TakeOverwritten() override { return framer_.TakeOverwritten(); }
 
  private:
   /// False if the deadline came first.
@@ -132,8 +171,7 @@ class TextCutter : public Cutter {
       text_.Append(out.view().substr(size));
       out.Truncate(size);
     }
-    out.AppendZeros(JsonParser::kPadding);
-    out.Truncate(size);
+    Pad(out);
   }
 
   Status Finish(TextEnd end) {

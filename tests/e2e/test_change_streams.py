@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from support import assert_same, column, parse, read_jsonl, run, scan, to_text
+from support import assert_same, column, parse, read_jsonl, run, scan, to_text, write_jsonl
 
 DEBEZIUM = ("--format", "debezium", "--key", "id")
 UNCHANGED = "__debezium_unavailable_value"
@@ -146,6 +146,69 @@ def test_a_replayed_tombstone_is_matched_to_its_delete_whatever_the_key(table, c
     counts = write(table, [change("d", 2, None), as_kcat({"id": key}, None)])
     assert (counts["deleted"], counts["stale"]) == (0, 2)
     assert column(table, "data") == [row]
+
+
+@pytest.mark.parametrize("parting", ["chunks", "commits", "files", "writes", "resumed writes"])
+def test_a_replayed_tombstone_spares_a_newer_row_however_far_from_its_delete(
+    tmp_path, table, parting
+):
+    ids = range(40 if parting == "chunks" else 3)
+    write(table, [as_kcat({"id": n}, event("c", 9, {"id": n})) for n in [*ids, 99]], *DEBEZIUM)
+    deletes = [as_kcat({"id": n}, event("d", 5, {"id": n, "pad": "x" * 900})) for n in ids]
+    tombstones = [as_kcat({"id": n}, None) for n in [*ids, 99]]
+    if parting == "writes":
+        write(table, deletes)
+        write(table, tombstones)
+    elif parting == "files":
+        first, second = (
+            write_jsonl(tmp_path / "a", deletes),
+            write_jsonl(tmp_path / "b", tombstones),
+        )
+        run("write", table, first, second)
+    elif parting == "resumed writes":
+        for messages in deletes, deletes + tombstones:
+            run("write", table, write_jsonl(tmp_path / "log", messages), "--resume")
+    else:
+        flags = ("--memory-limit", "1MiB") if parting == "chunks" else ("--commit-every", "1")
+        write(table, deletes + tombstones, *flags)
+    assert sorted(column(table, "id")) == list(ids)
+    assert write(table, deletes + tombstones)["instant"] == ""
+
+
+def test_a_tombstone_deletes_a_row_that_came_back_after_a_delete(table):
+    changes = [as_kcat({"id": 1}, event(op, lsn, {"id": 1})) for lsn, op in enumerate("cdc")]
+    counts = write(table, [*changes, as_kcat({"id": 1}, None)], *DEBEZIUM, "--commit-every", "2")
+    assert (counts["deleted"], scan(table)) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        (7, 7),
+        ("7", 7),
+        ("a b", "a b"),
+        ('"a b"', "a b"),
+        ("007", "007"),
+        ("1e3", "1e3"),
+        ({"schema": {"type": "int32"}, "payload": 7}, 7),
+    ],
+)
+@pytest.mark.parametrize("payload", [None, event("d", 2, None)], ids=["tombstone", "delete"])
+def test_a_message_key_may_be_just_the_value(table, key, value, payload):
+    other = 8 if value == 7 else "8"
+    write(table, [event("c", 1, {"k": {"id": n}}) for n in (value, other)], *DEBEZIUM[:3], "k.id")
+    assert write(table, [{"key": key, "payload": payload}])["deleted"] == 1
+    assert column(table, "k_id") == [other]
+
+
+@pytest.mark.parametrize(
+    ("key", "message_key", "cause"),
+    [("id,n", "7", "is no object"), ("id", "Struct{id=7}", "is not JSON"), ("id", "[7]", "array")],
+)
+def test_a_tombstone_that_names_no_row_is_bad(table, key, message_key, cause):
+    assert cause in write(
+        table, [{"key": message_key, "payload": None}], *DEBEZIUM[:3], key, status=1
+    )
 
 
 @pytest.mark.parametrize(

@@ -78,3 +78,10 @@ def test_each_line_is_taken_once_whenever_the_writer_is_killed(tmp_path, table, 
 
 def test_a_pipe_cannot_be_resumed(table):
     assert "only a file" in run("write", table, "-", "--resume", status=2).stderr
+
+
+@pytest.mark.parametrize(("path", "warnings"), [("p", 0), ("q", 1)])
+def test_the_default_partition_is_reported_for_the_whole_write(table, path, warnings):
+    flags = ("--partition-by", path, "--commit-every", 1)
+    said = run("write", table, "-", *flags, stdin=b'{}\n{"p":1}\n{}\n').stderr
+    assert said.count("all are in the default partition") == warnings

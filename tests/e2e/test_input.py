@@ -90,6 +90,22 @@ def test_an_array_and_a_wrapper_longer_than_the_lookahead_are_streamed(tmp_path)
         assert "is not closed" in cut.stderr
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [
+        ('"n":tru,', "", "the wrapper, before its records"),
+        ("", ',"n":tru', "the wrapper, after its records"),
+        ("", ',"R":[]', "duplicate key on the path"),
+    ],
+)
+def test_a_streamed_wrapper_is_checked_too(tmp_path, table, before, after, cause):
+    records = json.dumps([{"pad": "x" * 90_000}] * 200)
+    file = saved(tmp_path / "in", f'{{{before}"R":{records}{after}}}')
+    assert cause in run("write", table, file, "--records", "R", status=1).stderr
+    counts = summary_of(table, file, "--records", "R", "--rejects", tmp_path / "rejects")
+    assert (counts["inserted"], counts["rejected"]) == (200, 1)
+
+
 def test_a_real_set_is_the_same_as_a_dump(shared_json, tmp_path, table):
     entities = read_jsonl(shared_json / "wikidata_entities.jsonl.gz")
     dump = "[\n" + ",\n".join(map(to_text, entities)) + "\n]\n"
@@ -196,6 +212,32 @@ def test_rejects_are_saved_whole_and_in_order_while_the_rest_lands(tmp_path, tab
     run("write", table, file, *flags)
     assert len(rejects.read_text().splitlines()) == 24
     assert "both an input" in run("write", table, rejects, *flags, status=2).stderr
+
+
+@pytest.mark.parametrize("way", ["file", "pipe", "files", "parts", "array"])
+@pytest.mark.parametrize(
+    ("odd", "usual"),
+    [
+        ("n/a", 5),
+        (0, "2024-01-01T00:00:00Z"),
+        ("", "2024-01-01T00:00:00Z"),
+        (True, 1.5),
+        (1.5, 2**60),
+    ],
+)
+def test_an_odd_first_ordering_value_is_the_one_rejected(tmp_path, table, way, odd, usual):
+    documents = [{"id": n, "ts": usual if n else odd} for n in range(4)]
+    inputs = {
+        "file": [saved(tmp_path / "all", each(documents))],
+        "pipe": ["-"],
+        "files": [saved(tmp_path / f"{one['id']}.json", each([one])) for one in documents],
+        "parts": ["-", "--commit-every", "1"],
+        "array": [saved(tmp_path / "array", json.dumps(documents))],
+    }[way]
+    flags = ("--key", "id", "--order-by", "ts", "--rejects", tmp_path / "rejects")
+    for _ in "new table", "existing table":
+        assert summary_of(table, *inputs, *flags, stdin=each(documents).encode())["rejected"] == 1
+        assert sorted(column(table, "id")) == [1, 2, 3]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", ",\n"])

@@ -278,3 +278,9 @@ def test_a_mistyped_path_in_a_delete_warns(table):
     said = run("delete", table, "--where", "data:nane::string = 'a'").stderr
     assert "no row has the path data:nane; did you mean data:name?" in said
     assert "warning" not in run("delete", table, "--where", "data:name::string = 'a'").stderr
+
+
+def test_a_mistyped_path_to_cluster_by_warns(table):
+    run("write", table, "-", stdin=b'{"name":"a"}\n{"name":"b"}')
+    assert "did you mean data:name?" in run("cluster", table, "--by", "data:nane").stderr
+    assert "warning" not in run("cluster", table, "--by", "data:name").stderr

@@ -192,7 +192,13 @@ def test_a_terminal_shows_progress_before_the_input_ends(table):
 
 @pytest.mark.parametrize(
     ("text", "warns"),
-    [("20240101T120000+0200", True), ("31.01.2024", True), ("1-31-2024", True), ("1.2.3", False)],
+    [
+        ("20240101T120000+0200", False),
+        ("20240101T1230.5", True),
+        ("31.01.2024", True),
+        ("1-31-2024", True),
+        ("1.2.3", False),
+    ],
 )
 def test_times_that_are_ordered_as_text_give_a_warning(tmp_path, table, text, warns):
     source = write_jsonl(tmp_path / "in.jsonl", [{"id": 1, "t": text}])

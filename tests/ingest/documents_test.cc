@@ -49,6 +49,25 @@ TEST(Documents, CountWhatCannotBeKeptExactly) {
                                     HasSubstr("U+FFFD: 1")));
 }
 
+TEST(Documents, KeepUpTo38DigitsHoweverTheyAreWritten) {
+  const std::pair<std::string, std::string> exact[] = {
+      {"9007199254740993e0", "9007199254740993"},
+      {"-1.2345678901234567890123E+5", "-123456.78901234567890123"},
+      {"12345678901234567890100e-24", "0.0123456789012345678901"},
+      {"0.000123456789012345678901e41", "12345678901234567890100000000000000000"},
+      {"1.0000000000000001e-1", "0.10000000000000001"},
+      {"1.2345678901234567891" + std::string(30, '0'), "1.2345678901234567891"},
+      {"1.2345678901234568e-5", "1.2345678901234568E-5"},
+      {"0e999", "0.0"}};
+  for (const auto& [given, kept] : exact) {
+    EXPECT_EQ(Read({given}, {.strict = true}), "1:" + kept + " ");
+  }
+  for (const char* beyond :
+       {"1.234567890123456789e38", "1.234567890123456789e-21", "1.23456789e-320"}) {
+    EXPECT_THAT(Read({beyond}, {.strict = true}), HasSubstr("a number is too long")) << beyond;
+  }
+}
+
 TEST(Documents, CountAChangeOnceAndNotInARejectedOne) {
   const TempDir folder;
   std::vector<std::string> warnings;

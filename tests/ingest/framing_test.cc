@@ -47,6 +47,10 @@ std::vector<Form> Forms() {
        "1:{'a':1} 1:2 3:{'a':3} ", "R"},
       {"[\n {\n  'x': [0, {\n   '\\u00e9' : [\n 1,\n 2 ]\n }, 0],\n 'y': 1 }\n]", "5:1 6:2 ",
        "x[1].é"},
+      {"{'R':[1],'R':[2]}\n{'R':{},'x':0,'R':null}", "1:2 ", "R"},
+      {"{'a':{'R':[1]},'a':{'R':[2],'R':[3]}\n, 'z':NaN}", "1:3 ", "a.R"},
+      {"[{'a':1},'b',{'a':2},'c' ]", "1:{'a':1} 1:'b' 1:{'a':2} 1:'c' "},
+      {"{\n'a':1\n} {\n'a':2\n}\n'b'\n", "1:{'a':1} 3:{'a':2} 6:'b' "},
       {"[{'page':1},[{'a':1}]]", "1:{'a':1} ", "$[1]"},
   };
 }
@@ -122,6 +126,28 @@ std::vector<Damage> Damages() {
       {{"{'R':[1,\n{'r':[2]}\n{'R':[3]}\n{'R':4}", "3:3 ", "R"},
        "line 1: invalid JSON",
        {"{'R':[1,", "{'r':[2]}", "{'R':4}"}},
+      // What stands before damage may be only a part of a document.
+      {{"{}\n{'id':9},{'id':8}]}\n{}", "1:{} 3:{} "}, "line 2: ", {"{'id':9},{'id':8}]}"}},
+      {{"{'id':9} {'id':8} x\n{'id':7}{'id\n{}", "3:{} "},
+       "line 1: ",
+       {"{'id':9} {'id':8} x", "{'id':7}{'id"}},
+      {{"{'id':9},{'id", ""}, "line 1: ", {"{'id':9},{'id"}},
+      {{"{'id':9}{'id", "1:{'id':9} "}, "line 1 (document at byte 9): ", {"{'id"}},
+      {{"{\n 'a': {}\n },\n 'b': [\n  {}\n ]\n}\n{\n}\n", "8:{} "},
+       "line 1: ",
+       {"{\n 'a': {}\n },\n 'b': [\n  {}\n ]\n}"}},
+      {{"{\n 'a': {}}, 'b': 2\n}\n}\n{}", "5:{} "}, "line 1: ", {"{\n 'a': {}}, 'b': 2\n}\n}"}},
+      {{"[{'a':{}},'b':2},{}]", "1:{} "}, "line 1 (document at byte 2): ", {"{'a':{}},'b':2}"}},
+      {{"[\n {\n  'a': 1\n }\n },\n {}\n]", "6:{} "}, "line 2: ", {"{\n  'a': 1\n }\n }"}},
+      {{" 'a': [\n  {'id':9}\n ]\n}\n{}", "5:{} "}, "line 1: ", {"'a': [\n  {'id':9}\n ]\n}"}},
+      {{"{}\n}\n'a':\n{}\n{}", "1:{} 4:{} 5:{} "}, "line 2: ", {"}", "'a':"}},
+      {{"{'n':tru,'R':[1]}\n{'R':[2],'n':1 2}\n{'R':[3]}\n{'R':[4] 'n':1}\n{'R':[5],}", "3:3 ",
+        "R"},
+       "line 1: invalid JSON",
+       {"{'n':tru,'R':[1]}", "{'R':[2],'n':1 2}", "{'R':[4] 'n':1}", "{'R':[5],}"}},
+      {{"{xRx:[1]}\n{'R':nullx}\n{'R':[2]} x\n{'R':[3],'R':4}", "", "R"},
+       "line 1: invalid JSON",
+       {"{xRx:[1]}", "{'R':nullx}", "{'R':[2]} x", "{'R':[3],'R':4}"}},
       {{"{'r':[]}", "", "R"}, "no array or object of records at $.R", {"{'r':[]}"}},
   };
 }
@@ -147,6 +173,14 @@ TEST(Framing, FailsAtDamageOrSavesItWhole) {
       }
     }
   }
+}
+
+TEST(Framing, CountsRecordsThatLaterOnesOverwrite) {
+  const std::string text = Json("{'R':[1],'R':[]}");
+  std::vector<std::string> warnings;
+  EXPECT_EQ(Read({text}, {.records = "R"}, &warnings), "");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("same key: 1")));
+  EXPECT_THAT(Read({text}, {.records = "R", .strict = true}), HasSubstr("a duplicate key"));
 }
 
 TEST(Framing, TakesTheFirstLinesOfADumpWithAWarning) {

@@ -22,6 +22,9 @@ std::vector<Lines> AscendingValues() {
        R"("2024-01-02")", R"("2024-01-02T00:01")"},
       {R"("1969-12-31T23:59:59.999999Z")", R"("1969-12-31T23:59:59.9999991Z")",
        R"("1969-12-31T23:59:60Z")", R"("1969-12-31T23:59:60.5Z")", R"("1970-01-01T00:00:00Z")"},
+      {R"("20240101T120000+0200")", R"("20240101T1001Z")", R"("2024-01-01T100100.5")",
+       R"("20240101T060100,5000001-04")", R"("2024-01-01T10:02:00Z")", R"("20240101T11Z")",
+       R"("20240101T12:00:01+01:00")"},
       {"1700000000", "1700000000.000000001", "1700000000.1234566", "1700000000.1234567",
        "1700000000.12345671", "1700000000.1234568", "1.8e9"},
       {"-0.2", "-0.10000000000000000001", "-0.1", "-0.09999999999999999999", "0"},
@@ -98,6 +101,8 @@ TEST(Ordering, WarnsWhereItMayNotHold) {
     EXPECT_THAT(warnings(value, "v", "id int, v string, n int"), by_bytes);
   }
   EXPECT_THAT(warnings(R"("01HQ3K")"), IsEmpty());
+  const Lines mostly_numbers = {Event(1, R"("n/a")"), Event(2, R"("9")"), Event(2, R"("10")")};
+  EXPECT_THAT(TestTable().Write(mostly_numbers, Keyed()).warnings, by_bytes);
   EXPECT_THAT(warnings(R"("0000000003/0000000154")"), IsEmpty());
 }
 
@@ -105,7 +110,7 @@ TEST(Ordering, RefusesAValueOfAnotherKindThanTheTables) {
   const TestTable table;
   table.Write({Event(1, R"("9")")}, Keyed());
   EXPECT_ERROR(table.TryWrite({Event(1, R"("2024-01-01T00:00:00Z")")}), "line 1");
-  EXPECT_ERROR(table.TryWrite({Event(1, R"("ten")")}), "earlier rows made it a bigint");
+  EXPECT_ERROR(table.TryWrite({Event(1, R"("ten")")}), "other rows made it a bigint");
   EXPECT_ERROR(table.TryWrite({Event(1, "NaN")}), "is NaN");
 }
 

@@ -113,6 +113,20 @@ TEST_F(Resume, FollowsLogsThatRotateButTakesACopy) {
   EXPECT_EQ(Taken(), 1);
 }
 
+TEST_F(Resume, RecordsANewNameAlthoughNothingIsRead) {
+  Append("log", Text(0, 2));
+  EXPECT_EQ(Taken(), 2);
+  fs::rename(folder_ / "log", folder_ / "log.1");
+  EXPECT_THAT(Unwrap(Run()).warnings, ElementsAre(HasSubstr("under another name")));
+  const WriteSummary again = Unwrap(Run());
+  EXPECT_THAT(again.warnings, SizeIs(0));
+  EXPECT_EQ(again.instant, "");
+  fs::remove(folder_ / "log.1");
+  Append("log", Text(2, 3));
+  EXPECT_EQ(Taken(), 1);
+  ExpectEachOnce(table_, 3);
+}
+
 TEST_F(Resume, RemembersManyFilesThroughOtherCommitsAndArchiving) {
   for (int n = 0; n < 80; ++n) {
     Append(std::to_string(n), Text(n, n + 1));

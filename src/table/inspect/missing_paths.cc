@@ -225,4 +225,12 @@ std::vector<std::string> WarnOfMissingPaths(const ScanSource& source, const Read
   return warnings;
 }
 
+std::vector<std::string> WarnOfMissingPaths(const std::shared_ptr<const Snapshot>& table,
+                                            std::span<const ExpressionPtr> expressions) {
+  std::vector<ColumnUse> uses;
+  for (const ExpressionPtr& expression : expressions) expression->CollectUses(uses);
+  const auto meter = std::make_shared<ReadMeter>();
+  return WarnOfMissingPaths(ScanSource::Of(table, meter), *meter, uses);
+}
+
 }  // namespace varlake

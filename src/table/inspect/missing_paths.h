@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "varlake/expr/expression.h"
 #include "varlake/table/read/scan_source.h"
 
 namespace varlake {
@@ -15,5 +16,9 @@ namespace varlake {
 /// larger than the scan was, or fails.
 std::vector<std::string> WarnOfMissingPaths(const ScanSource& source, const ReadMeter& meter,
                                             std::span<const ColumnUse> uses);
+
+/// The same for expressions that an operation other than a scan applies to a table.
+std::vector<std::string> WarnOfMissingPaths(const std::shared_ptr<const Snapshot>& table,
+                                            std::span<const ExpressionPtr> expressions);
 
 }  // namespace varlake

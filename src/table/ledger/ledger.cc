@@ -15,6 +15,7 @@ namespace {
 constexpr const char* kVersionKey = "varlake.ledger";
 constexpr const char* kTombstonesKey = "varlake.tombstones";
 constexpr const char* kPositionsKey = "varlake.positions";
+constexpr const char* kUnansweredKey = "varlake.unanswered-deletes";
 constexpr const char* kVersion = "1";
 
 /// An empty file, there before the first ledger with content. It spares other tables a search of
@@ -59,7 +60,9 @@ Result<std::optional<Ledger>> Ledger::Of(const hudi::CommitMetadata& commit) {
     return Status::NotImplemented("its ledger has version ", Quoted(version),
                                   "; changing this table needs a newer Varlake");
   }
-  return Ledger{.tombstones = value_of(kTombstonesKey), .positions = value_of(kPositionsKey)};
+  return Ledger{.tombstones = value_of(kTombstonesKey),
+                .positions = value_of(kPositionsKey),
+                .unanswered_deletes = value_of(kUnansweredKey)};
 }
 
 Status Ledger::StoreIn(hudi::CommitMetadata& commit, const hudi::TableLocation& table) const {
@@ -67,6 +70,7 @@ Status Ledger::StoreIn(hudi::CommitMetadata& commit, const hudi::TableLocation& 
   if (*this == Ledger()) return Status::OK();
   if (!tombstones.empty()) commit.extra[kTombstonesKey] = tombstones;
   if (!positions.empty()) commit.extra[kPositionsKey] = positions;
+  if (!unanswered_deletes.empty()) commit.extra[kUnansweredKey] = unanswered_deletes;
   ARROW_ASSIGN_OR_RAISE(const auto in_use, table.storage->Stat(LedgerPath(table, kInUse)));
   if (in_use) return Status::OK();
   ARROW_RETURN_NOT_OK(table.storage->CreateFolders(LedgerPath(table)));

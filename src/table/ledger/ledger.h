@@ -29,6 +29,8 @@ struct Ledger {
   std::string tombstones;
   /// See InputPositions. A line that begins with a digit is the name of a file with more lines.
   std::string positions;
+  /// See RecentDeletes::Unanswered().
+  std::string unanswered_deletes;
 };
 
 /// Where the ledger's file `name` is. The folder itself, if that is empty.

@@ -4,6 +4,7 @@
 
 #include "varlake/table/caches/slice_list.h"
 #include "varlake/table/caches/stored_keys.h"
+#include "varlake/table/inspect/missing_paths.h"
 #include "varlake/table/inspect/table_pins.h"
 #include "varlake/table/ledger/tombstones.h"
 #include "varlake/table/stored_options.h"
@@ -96,7 +97,12 @@ class Upkeep {
   Result<RewriteSummary> Cluster(const std::string& by, const RewriteOptions& options) {
     ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
     const int64_t file_bytes = remembered_.file_bytes.value_or(kDefaultFileBytes);
-    return SavingSlices(ClusterSlices(table_, by, file_bytes, forced, options));
+    ARROW_ASSIGN_OR_RAISE(const auto keys, ParseSelect(by, *table_->schema));
+    const std::vector<std::string> warnings = WarnOfMissingPaths(table_, keys);
+    ARROW_ASSIGN_OR_RAISE(RewriteSummary summary,
+                          SavingSlices(ClusterSlices(table_, by, file_bytes, forced, options)));
+    summary.warnings.insert(summary.warnings.end(), warnings.begin(), warnings.end());
+    return summary;
   }
 
   Result<CleanSummary> Clean(bool dry_run) {

@@ -1,5 +1,7 @@
 #include "varlake/table/write/ordering_values.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <charconv>
 #include <limits>
@@ -52,6 +54,28 @@ bool IsCompactTime(std::string_view text) {
          hudi::IsDigits(text.substr(kCompactDateSize + 1, 2));
 }
 
+/// ISO 8601 may leave out the separators of the date or of the time, and the minutes. Nothing if
+/// the text is not in such a form.
+std::optional<std::string> WithSeparators(std::string_view text) {
+  std::string extended;
+  if (IsCompactTime(text)) {
+    extended = fmt::format("{}-{}-{}", text.substr(0, 4), text.substr(4, 2), text.substr(6));
+    return WithSeparators(extended).value_or(extended);
+  }
+  constexpr size_t kClockAt = kDateSize + 1;
+  if (text.size() < kClockAt + 2 || text[4] != '-' || text[kDateSize] != 'T') return std::nullopt;
+  std::string_view rest = text.substr(kClockAt);
+  if (rest.size() > 2 && rest[2] == ':') return std::nullopt;
+  const std::string_view clock = rest.substr(0, rest.find_first_not_of(kDigits));
+  rest.remove_prefix(clock.size());
+  if (clock.size() != 2 && clock.size() != 4 && clock.size() != 6) return std::nullopt;
+  // A fraction of a minute or an hour is not one of a second.
+  if (clock.size() != 6 && (rest.starts_with('.') || rest.starts_with(','))) return std::nullopt;
+  extended = std::string(clock) + "0000";
+  return fmt::format("{}{}:{}:{}{}", text.substr(0, kClockAt), extended.substr(0, 2),
+                     extended.substr(2, 2), extended.substr(4, 2), rest);
+}
+
 /// As in 31.01.2024 or 1-31-2024.
 bool EndsDateWithYear(std::string_view text) {
   for (int field = 0; field < 2; ++field) {
@@ -65,7 +89,9 @@ bool EndsDateWithYear(std::string_view text) {
 }  // namespace
 
 std::optional<OrderingTime> ParseOrderingTime(std::string_view text, bool takes_dates) {
-  if (text.size() < kDateSize || text[4] != '-') return std::nullopt;
+  if (text.size() < kDateSize) return std::nullopt;
+  if (const auto extended = WithSeparators(text)) return ParseOrderingTime(*extended, takes_dates);
+  if (text[4] != '-') return std::nullopt;
   if (text.size() == kDateSize) {
     const auto midnight =
         takes_dates ? ParseIsoTimestamp(std::string(text) + "T00:00") : std::nullopt;

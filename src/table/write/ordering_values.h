@@ -23,7 +23,8 @@ struct OrderingTime {
   Remainder remainder;
 };
 
-/// For an ISO 8601 timestamp, also with a named zone, and if asked for, a date.
+/// For an ISO 8601 timestamp, also without separators or with a named zone, and if asked for, a
+/// date.
 std::optional<OrderingTime> ParseOrderingTime(std::string_view text, bool takes_dates);
 
 /// For text that JSON would take as a number without an exponent, of up to 38 digits.

@@ -61,12 +61,9 @@ std::optional<int64_t> DayOfEpochTime(VariantValue number) {
 }
 
 std::optional<int64_t> DayOfText(std::string_view text) {
-  constexpr size_t kDateSize = 10;
-  const std::optional<int64_t> micros = text.size() == kDateSize
-                                            ? ParseIsoTimestamp(std::string(text) + "T00:00")
-                                            : ParseIsoTimestamp(text);
-  if (!micros) return std::nullopt;
-  return FloorDiv(*micros, kMicrosPerDay);
+  const std::optional<OrderingTime> time = ParseOrderingTime(text, /*takes_dates=*/true);
+  if (!time) return std::nullopt;
+  return FloorDiv(time->micros, kMicrosPerDay);
 }
 
 /// Most keys and ordering values, without a call for each. Null if one is anything else.

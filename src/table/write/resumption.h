@@ -19,6 +19,9 @@ class Resumption {
 
   const std::vector<std::string>& warnings() const { return warnings_; }
 
+  /// Whether there is something to record, such as a file's new name, even if nothing is read.
+  bool has_changes() const { return !changes_.empty(); }
+
   /// With the lock held, for a commit that takes the inputs up to `cursors`. `lines` are the
   /// table's Ledger::positions. Fails if a file has changed, or another write has taken from it.
   Status Advance(std::string_view lines, const std::vector<InputCursor>& cursors);

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "varlake/variant/ddl.h"
 #include "varlake/variant/encoding.h"
@@ -48,11 +49,31 @@ std::string_view Describe(Kind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
+/// Narrowest first.
+arrow::DataTypeVector TypesFor(const PathColumn& column) {
+  if (!DecidesOrder(column)) return {arrow::int64(), arrow::boolean(), arrow::utf8()};
+  return {arrow::int64(),
+          arrow::boolean(),
+          arrow::float64(),
+          arrow::decimal128(kMaxDecimalDigits, 0),
+          arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"),
+          arrow::utf8()};
+}
+
 }  // namespace
+
+template <typename Predicate>
+int64_t SeenKinds::Count(Predicate matches) const {
+  int64_t count = 0;
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (matches(static_cast<Kind>(kind))) count += counts_[kind];
+  }
+  return count;
+}
 
 std::optional<std::string> SeenKinds::Warning(const PathColumn& column) const {
   if (column.in_partition && Kinds().empty()) {
-    return "no document has " + column.Describe() + ", so all are in the default partition";
+    return "no document has " + column.Describe() + std::string(kAllInDefaultPartition);
   }
   if (rounded_ == 0) return std::nullopt;
   return column.Describe() + " has more digits than the table keeps in " +
@@ -62,9 +83,8 @@ std::optional<std::string> SeenKinds::Warning(const PathColumn& column) const {
 
 std::optional<std::string> SeenKinds::Warning(const PathColumn& column,
                                               const arrow::DataType& type) const {
-  const std::vector<Kind> kinds = Kinds();
   const auto misleads = [](Kind kind) { return kind > Kind::kTimestamp && kind != Kind::kText; };
-  if (type.id() != arrow::Type::STRING || kinds.empty() || !std::ranges::all_of(kinds, misleads)) {
+  if (type.id() != arrow::Type::STRING || Count(misleads) <= Count(std::not_fn(misleads))) {
     return std::nullopt;
   }
   return column.Describe() +
@@ -75,7 +95,11 @@ std::optional<std::string> SeenKinds::Warning(const PathColumn& column,
 void SeenKinds::Merge(const SeenKinds& other) {
   has_remainders_ |= other.has_remainders_;
   rounded_ += other.rounded_;
-  for (const Kind kind : other.Kinds()) Note(kind, *other.first_[static_cast<size_t>(kind)]);
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    const auto& theirs = other.first_[kind];
+    if (theirs && (!first_[kind] || theirs < first_[kind])) first_[kind] = theirs;
+    counts_[kind] += other.counts_[kind];
+  }
 }
 
 std::vector<Kind> SeenKinds::Kinds() const {
@@ -88,17 +112,36 @@ std::vector<Kind> SeenKinds::Kinds() const {
 }
 
 std::shared_ptr<arrow::DataType> SeenKinds::ChooseType(const PathColumn& column) const {
-  arrow::DataTypeVector candidates = {arrow::int64(), arrow::boolean(), arrow::utf8()};
-  if (DecidesOrder(column)) {
-    candidates.insert(candidates.end() - 1,
-                      {arrow::float64(), arrow::decimal128(kMaxDecimalDigits, 0),
-                       arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")});
-  }
+  const arrow::DataTypeVector candidates = TypesFor(column);
   const std::vector<Kind> kinds = Kinds();
   if (kinds.empty()) return arrow::utf8();
   return *std::ranges::max_element(candidates, {}, [&](const auto& type) {
     return std::ranges::find_if_not(kinds, [&](Kind kind) { return Accepts(column, *type, kind); });
   });
+}
+
+std::shared_ptr<arrow::DataType> SeenKinds::UsualType(const PathColumn& column,
+                                                      bool is_bigint) const {
+  if (Kinds().empty()) return nullptr;
+  const auto taken_by = [&](const std::shared_ptr<arrow::DataType>& type) {
+    return Count([&](Kind kind) { return Accepts(column, *type, kind); });
+  };
+  const auto has = [&](Kind number, Kind text) {
+    return Count([&](Kind kind) { return kind == number || kind == text; }) != 0;
+  };
+  auto integers = arrow::decimal128(kMaxDecimalDigits, 0);
+  if (is_bigint) {
+    const bool outvotes = has(Kind::kFraction, Kind::kFractionText) &&
+                          taken_by(arrow::int64()) > taken_by(arrow::float64());
+    return outvotes ? integers : nullptr;
+  }
+  // A tie goes to the first document.
+  arrow::DataTypeVector candidates = TypesFor(column);
+  candidates.insert(candidates.begin(), ChooseType(column));
+  const auto usual = std::ranges::max(candidates, {}, taken_by);
+  const bool are_long =
+      usual->id() == arrow::Type::INT64 && has(Kind::kLongInteger, Kind::kLongIntegerText);
+  return are_long ? integers : usual;
 }
 
 std::shared_ptr<arrow::DataType> SeenKinds::Widen(
@@ -120,8 +163,9 @@ Status SeenKinds::Check(const PathColumn& column, const arrow::DataType& type,
     if (Accepts(column, type, kind)) continue;
     return Status::Invalid(
         DescribePosition(inputs, *first_[static_cast<size_t>(kind)]), ": ", column.Describe(),
-        " is ", Describe(kind), ", but earlier rows made it a ",
-        TypeToString(*arrow::field("", type.GetSharedPtr())),
+        " is ", Describe(kind), ", but other rows made it a ",
+        type.id() == arrow::Type::DECIMAL128 ? "whole-number"
+                                             : TypeToString(*arrow::field("", type.GetSharedPtr())),
         " column; give it one type in the input, or declare the column in a new table's schema");
   }
   return Status::OK();

@@ -17,6 +17,9 @@ namespace varlake {
 /// Rows of one key have the same key values, so those never decide an order.
 inline bool DecidesOrder(const PathColumn& column) { return column.in_ordering && !column.in_key; }
 
+/// Ends a warning that is true of a write only if it is of all its parts.
+inline constexpr std::string_view kAllInDefaultPartition = ", so all are in the default partition";
+
 /// The kinds of value that were seen at a path, each with its first position.
 class SeenKinds {
  public:
@@ -39,6 +42,7 @@ class SeenKinds {
   void Note(Kind kind, InputPosition position) {
     auto& first = first_[static_cast<size_t>(kind)];
     if (!first || position < *first) first = position;
+    ++counts_[static_cast<size_t>(kind)];
   }
   /// For an ordering value with more digits than the table keeps.
   void NoteRounded() { ++rounded_; }
@@ -56,6 +60,11 @@ class SeenKinds {
   /// The narrowest type for the first kind seen and as many of the others as go with it.
   std::shared_ptr<arrow::DataType> ChooseType(const PathColumn& column) const;
 
+  /// The type to check values against so that most of those seen pass, in a new column or one that
+  /// `is_bigint` already. Null if there is no need. Where a fraction must not widen integers to
+  /// doubles, it is a decimal.
+  std::shared_ptr<arrow::DataType> UsualType(const PathColumn& column, bool is_bigint) const;
+
   /// `type`, or where that takes all the kinds seen and keeps the column's meaning, a wider one.
   std::shared_ptr<arrow::DataType> Widen(const PathColumn& column,
                                          const std::shared_ptr<arrow::DataType>& type) const;
@@ -69,8 +78,11 @@ class SeenKinds {
 
   /// In the order of their first appearance.
   std::vector<Kind> Kinds() const;
+  template <typename Predicate>
+  int64_t Count(Predicate matches) const;
 
   std::array<std::optional<InputPosition>, kKinds> first_;
+  std::array<int64_t, kKinds> counts_{};
   int64_t rounded_ = 0;
   bool has_remainders_ = false;
 };

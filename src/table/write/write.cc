@@ -11,6 +11,7 @@
 #include "varlake/table/inspect/missing_paths.h"
 #include "varlake/table/write/matching_rows.h"
 #include "varlake/table/write/unchanged_values.h"
+#include "varlake/table/write/usual_types.h"
 #include "varlake/table/write/write_commit.h"
 #include "varlake/table/write/write_input.h"
 #include "varlake/table/write/write_parts.h"
@@ -88,6 +89,15 @@ Result<std::shared_ptr<arrow::Schema>> SchemaAfterDelete(const WriteTarget& targ
   return hudi::WithoutMetaColumns(widens ? *widened.schema : *target.table->schema);
 }
 
+/// A replayed delete changes no row, but the next write must know of it when its tombstone comes.
+Result<std::string> CommitLedger(const Snapshot& table, const Ledger& ledger) {
+  hudi::CommitMetadata metadata;
+  ARROW_ASSIGN_OR_RAISE(metadata.schema, table.timeline.ReadAvroSchema());
+  const auto no_files = [](hudi::Transaction& /*transaction*/) { return Status::OK(); };
+  return RunTransaction(table.timeline, {.action = WriteAction(table), .operation = "UPSERT"},
+                        std::move(metadata), no_files, &ledger);
+}
+
 /// With the lock held. `schema` is the table's once it has taken the input.
 Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
                            const std::shared_ptr<arrow::Schema>& schema,
@@ -103,7 +113,7 @@ Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
                         RouteRows(source, widened, change.tombstones, options.resources));
 
   WriteSummary summary = Summarise(target, staged, *schema, change.routing);
-  if (resumption != nullptr && summary.read != 0) {
+  if (resumption != nullptr && (summary.read != 0 || resumption->has_changes())) {
     ARROW_RETURN_NOT_OK(resumption->Advance(change.ledger.positions, reader.cursors()));
     change.resumption = resumption;
   }
@@ -116,17 +126,22 @@ Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
   } else {
     change.chunks = staged.ToWrite([&](const StagedChunk& chunk) { return source.Load(chunk); });
   }
+  Ledger ledger = change.ledger;
+  if (reader.options().format == InputFormat::kDebezium) {
+    change.ledger.unanswered_deletes = reader.UnansweredDeletes();
+  }
+  const bool changes_ledger = std::exchange(ledger, change.ledger) != change.ledger;
   ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
+  if (changes_ledger && summary.instant.empty() && target.stored_schema() != nullptr) {
+    ARROW_ASSIGN_OR_RAISE(summary.instant, CommitLedger(*target.table, ledger));
+  }
   return summary;
 }
 
 Result<std::vector<std::string>> WarningsOfFilter(const std::shared_ptr<const Snapshot>& table,
                                                   std::string_view where) {
   ARROW_ASSIGN_OR_RAISE(const ExpressionPtr filter, ParseFilter(where, *table->schema));
-  std::vector<ColumnUse> uses;
-  filter->CollectUses(uses);
-  const auto meter = std::make_shared<ReadMeter>();
-  return WarnOfMissingPaths(ScanSource::Of(table, meter), *meter, uses);
+  return WarnOfMissingPaths(table, {&filter, 1});
 }
 
 }  // namespace
@@ -140,8 +155,11 @@ Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInpu
   if (seen.spec.is_foreign) {
     ARROW_RETURN_NOT_OK(WithContext(CheckKeysAreJavas(*seen.table, seen.spec), table.base_path));
   }
+  ARROW_ASSIGN_OR_RAISE(const auto usual, UsualOrderingTypes(*input.reader, seen, part));
   ARROW_ASSIGN_OR_RAISE(
-      auto staged, StageInput(*input.reader, seen.spec, seen.stored_schema(), options, part.limit));
+      auto staged,
+      StageInput(*input.reader, seen.spec, usual != nullptr ? usual.get() : seen.stored_schema(),
+                 options, part.limit));
   if (CountRead(*staged) == 0 && !(part.is_first && input.reader->at_end())) {
     return WriteSummary{.input_bytes = staged->text_bytes, .warnings = staged->warnings};
   }

@@ -11,6 +11,7 @@
 #include "varlake/table/read/folder_columns.h"
 #include "varlake/table/stored_options.h"
 #include "varlake/table/table_spec.h"
+#include "varlake/table/writer_turn.h"
 
 namespace varlake {
 namespace {
@@ -32,6 +33,16 @@ Result<std::optional<WriteOptions>> RememberedOptions(const hudi::TableLocation&
   // Of another engine's table it matters only that it declares columns, and whether it has a key.
   return WriteOptions{.key = config->key_fields.empty() ? "" : config->key_fields.front(),
                       .documents = {.schema = "declared variant"}};
+}
+
+Result<std::string> UnansweredDeletesOf(const hudi::TableLocation& table) {
+  ARROW_ASSIGN_OR_RAISE(auto config, hudi::LoadTableConfig(table));
+  if (!config) return "";
+  // Or another writer could archive the commit between the two reads.
+  ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
+  ARROW_ASSIGN_OR_RAISE(const auto timeline, hudi::Timeline::Load(table, *std::move(config)));
+  ARROW_ASSIGN_OR_RAISE(const Ledger ledger, Ledger::Read(timeline));
+  return ledger.unanswered_deletes;
 }
 
 /// Spark, DuckDB and pyarrow keep a dataset's partition columns only in the names of its folders.
@@ -85,8 +96,9 @@ ReadOptions ReadOptionsFor(const WriteOptions& options, const WriteOptions& reme
                    .key_order = documents.key_order.value_or(
                        remembered.documents.key_order.value_or(KeyOrder::kUtf8))};
   read.chunk_bytes = std::clamp<int64_t>(options.resources.memory_limit / 256, 4 << 10, 2 << 20);
-  if (const auto spec = TableSpec::FromOptions(remembered);
-      spec.ok() && !spec->declares_columns()) {
+  const auto spec = TableSpec::FromOptions(remembered);
+  if (spec.ok() && spec->key.size() == 1) read.sole_key = spec->columns[spec->key[0]].path;
+  if (spec.ok() && !spec->declares_columns()) {
     read.table_columns = spec->document_schema->field_names();
     for (const PathColumn& column : spec->columns) read.table_columns.push_back(column.name);
   }
@@ -105,6 +117,9 @@ Result<WriteInput> OpenWriteInput(const hudi::TableLocation& table, std::vector<
   // A new table takes the input's columns as its own.
   if (!remembered) read.table_columns.clear();
   read.may_grow = may_grow;
+  if (remembered && read.format == InputFormat::kDebezium) {
+    ARROW_ASSIGN_OR_RAISE(read.unanswered_deletes, UnansweredDeletesOf(table));
+  }
   ARROW_ASSIGN_OR_RAISE(WriteInput input, Open(std::move(inputs), options, read));
   if (remembered || options.operation == WriteOperation::kDelete) return input;
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "varlake/table/write/resumption.h"
+#include "varlake/table/write/seen_kinds.h"
 #include "varlake/table/write/write.h"
 #include "varlake/table/write/write_input.h"
 #include "varlake/util/stopping.h"
@@ -47,6 +48,31 @@ void Add(const WriteSummary& part, WriteSummary& total) {
   }
 }
 
+/// Holds back the warning that no document has a partition value, until that is so of all parts, or
+/// of so many documents that an endless write had better say it.
+class PartitionWarnings {
+ public:
+  void Review(WriteSummary& part, bool is_last) {
+    constexpr int64_t kEnoughRows = 10'000;
+    const auto own = std::ranges::stable_partition(part.warnings, [](const std::string& warning) {
+      return !warning.ends_with(kAllInDefaultPartition);
+    });
+    if (const int64_t rows = part.inserted + part.updated; rows != 0) {
+      if (rows_ == 0) held_.assign(own.begin(), own.end());
+      std::erase_if(held_, [&](const auto& one) { return std::ranges::count(own, one) == 0; });
+      rows_ += rows;
+    }
+    part.warnings.erase(own.begin(), own.end());
+    if (is_last || rows_ >= kEnoughRows) {
+      std::ranges::move(std::exchange(held_, {}), std::back_inserter(part.warnings));
+    }
+  }
+
+ private:
+  std::vector<std::string> held_;
+  int64_t rows_ = 0;
+};
+
 }  // namespace
 
 Result<WriteSummary> WriteInParts(const hudi::TableLocation& table, std::vector<Input> inputs,
@@ -60,6 +86,7 @@ Result<WriteSummary> WriteInParts(const hudi::TableLocation& table, std::vector<
   }
   ARROW_ASSIGN_OR_RAISE(const WriteInput input, OpenWriteInput(table, std::move(inputs), options,
                                                                /*may_grow=*/options.resume));
+  PartitionWarnings partition_warnings;
   do {
     InputPart part{.limit = {.documents = options.commit_every.documents},
                    .resumption = resumption ? &*resumption : nullptr,
@@ -68,12 +95,13 @@ Result<WriteSummary> WriteInParts(const hudi::TableLocation& table, std::vector<
       part.limit.deadline = std::chrono::steady_clock::now() + *wait;
     }
     const Status going_on = CheckNotStopped();
-    const Result<WriteSummary> written = going_on.ok() ? WritePart(table, input, part) : going_on;
+    Result<WriteSummary> written = going_on.ok() ? WritePart(table, input, part) : going_on;
     if (!written.ok()) {
       if (total.instant.empty()) return written;
       return written.status().WithMessage(written.status().message(), "; the first ", total.read,
                                           " documents are committed");
     }
+    partition_warnings.Review(*written, input.reader->at_end());
     Add(*written, total);
     if (options.on_commit && !written->instant.empty()) options.on_commit(*written);
   } while (!input.reader->at_end());
