@@ -50,10 +50,18 @@ bool KeepsValue(const Cells& from, const arrow::Field& target) {
   }
 }
 
+bool MayEqual(const Bounds& values, Kind kind, const Atom& constant) {
+  if (!values.may_hold || kind != constant.kind) return true;
+  if (kind == Kind::kText) return values.may_hold(constant.bytes);
+  const auto number = static_cast<int64_t>(constant.number);
+  return constant.scale != 0 || number != constant.number || values.may_hold(BytesOf(number));
+}
+
 }  // namespace
 
 Bounds Bounds::Of(const ValueRange& range) {
-  Bounds bounds{.all_null = range.all_null, .none_null = range.none_null};
+  Bounds bounds{
+      .all_null = range.all_null, .none_null = range.none_null, .may_hold = range.may_hold};
   bounds.min = ReadBound(range.min, bounds.owners);
   bounds.max = ReadBound(range.max, bounds.owners);
   const auto& either = bounds.min ? bounds.min : bounds.max;
@@ -75,6 +83,7 @@ Bounds Bounds::CastTo(const arrow::Field& target) const {
       if (*bound) *bound = Atom{.kind = Kind::kReal, .real = NearestDouble(**bound)};
     }
     cast.owners.clear();
+    cast.may_hold = nullptr;
     return cast;
   }
   return KeepsValue(*from, target) ? cast : unknown;
@@ -102,8 +111,13 @@ Possible CompareBounds(const Bounds& left, Comparator comparator, const Constant
   const Order lowest = left.min ? Compare(*left.min, constant) : Order::kLess;
   const Order highest = left.max ? Compare(*left.max, constant) : Order::kGreater;
   if (lowest > highest) return {};
-  for (const Order order : {Order::kLess, Order::kEqual, Order::kGreater}) {
-    if (lowest <= order && order <= highest) allow(order);
+  if (lowest == Order::kLess) allow(Order::kLess);
+  if (highest == Order::kGreater) allow(Order::kGreater);
+  // The question is put only where its answer can rule out a match.
+  const bool decides = !possible.may_be_true && comparator(Order::kEqual) == Truth::kTrue;
+  if (lowest <= Order::kEqual && Order::kEqual <= highest &&
+      (!decides || MayEqual(left, kind, constant))) {
+    allow(Order::kEqual);
   }
   if (left.may_be_nan) {
     allow(

@@ -20,6 +20,8 @@ struct Bounds {
   bool none_null = false;
   /// Keep the bytes of `min` and `max` alive. All have the type that the bounds came in.
   arrow::ArrayVector owners;
+  /// As in ValueRange.
+  std::function<bool(std::string_view)> may_hold;
 
   static Bounds Of(const ValueRange& range);
 

@@ -2,7 +2,9 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <memory>
+#include <string_view>
 
 #include "varlake/expr/column_use.h"
 
@@ -17,6 +19,8 @@ struct ValueRange {
   /// For a path, these speak of missing values, which read as SQL NULL.
   bool all_null = false;
   bool none_null = false;
+  /// May be set for text and 64-bit integers, and may read. False only if no value has these bytes.
+  std::function<bool(std::string_view)> may_hold;
 };
 
 /// A run of stored rows, such as a row group, that a filter may be able to skip.

@@ -145,11 +145,12 @@ Result<NodePtr> NodeFor(const arrow::Field& field, const std::string& name, bool
 }  // namespace
 
 Result<std::shared_ptr<const FilePlan>> FilePlan::Make(std::shared_ptr<arrow::Schema> schema,
-                                                       Layouts layouts) {
+                                                       Layouts layouts, ParquetTuning tuning) {
   auto plan = std::make_shared<FilePlan>();
   plan->shredded_schema = ShreddedSchema(*schema, layouts);
   plan->schema = std::move(schema);
   plan->layouts = std::move(layouts);
+  plan->tuning = std::move(tuning);
   ARROW_ASSIGN_OR_RAISE(const NodeVector columns,
                         NodesFor(plan->shredded_schema->fields(), /*in_variant=*/false));
   plan->parquet_schema.Init(GroupNode::Make("schema", Repetition::REQUIRED, columns));

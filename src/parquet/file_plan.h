@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "varlake/parquet/writer.h"
 #include "varlake/shredding/layout.h"
 #include "varlake/util/error.h"
 
@@ -14,11 +15,12 @@ namespace varlake {
 struct FilePlan {
   /// `layouts` has an entry for every Variant of `schema`.
   static Result<std::shared_ptr<const FilePlan>> Make(std::shared_ptr<arrow::Schema> schema,
-                                                      Layouts layouts);
+                                                      Layouts layouts, ParquetTuning tuning);
 
   /// As batches arrive, with Variants unshredded.
   std::shared_ptr<arrow::Schema> schema;
   Layouts layouts;
+  ParquetTuning tuning;
   std::shared_ptr<arrow::Schema> shredded_schema;
   parquet::SchemaDescriptor parquet_schema;
 };

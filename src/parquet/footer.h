@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "varlake/parquet/schema_node.h"
+#include "varlake/storage/file_range.h"
 #include "varlake/util/error.h"
 
 namespace parquet {
@@ -26,6 +27,13 @@ struct ParsedFooter {
   SchemaNode columns;
   /// By leaf, with dots between the names.
   std::vector<std::string> leaf_paths;
+};
+
+/// A file whose footer has been read.
+struct OpenedParquet {
+  FileRange range;
+  std::shared_ptr<ReadMeter> meter;
+  std::shared_ptr<const ParsedFooter> footer;
 };
 
 /// Always fetches the footer, but parses only one that is not among the last few, since that can

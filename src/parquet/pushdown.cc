@@ -195,7 +195,7 @@ bool IsNan(const arrow::Scalar& scalar) {
 }
 
 ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& row_group,
-                       const PagesOfLeaf& pages) {
+                       const IndexedRows& rows) {
   ValueRange range;
   if (leaf.leaf < 0) return range;
   const auto chunk = row_group.ColumnChunk(leaf.leaf);
@@ -205,8 +205,8 @@ ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& 
 
   auto statistics = chunk->is_stats_set() ? chunk->statistics() : nullptr;
   // The chunk's own bounds are there only if its writer's order of values is to be believed.
-  if (pages && statistics != nullptr && statistics->HasMinMax()) {
-    PageSummary summary = pages(leaf.leaf);
+  if (rows.part && statistics != nullptr && statistics->HasMinMax()) {
+    PageSummary summary = rows.indexes.SummarisePages(leaf.leaf, *rows.part);
     range.all_null |= summary.all_null;
     range.none_null |= summary.none_null;
     if (summary.bounds != nullptr) statistics = std::move(summary.bounds);
@@ -218,6 +218,12 @@ ValueRange RangeOfLeaf(const SchemaNode& leaf, const parquet::RowGroupMetaData& 
       min->type->Equals(leaf.field->type()) && !IsNan(*min) && !IsNan(*max)) {
     range.min = std::move(min);
     range.max = std::move(max);
+  }
+  if (chunk->bloom_filter_offset() && chunk->crypto_metadata() == nullptr &&
+      BloomFilterBuilder::Supports(*leaf.field->type())) {
+    range.may_hold = [indexes = &rows.indexes, number = leaf.leaf](std::string_view value) {
+      return indexes->MayHold(number, value);
+    };
   }
   return range;
 }
@@ -240,10 +246,10 @@ LeafSelection SelectLeaves(const SchemaNode& root, const parquet::RowGroupMetaDa
 }
 
 ValueRange RangeInRowGroup(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
-                           const ColumnUse& use, const PagesOfLeaf& pages) {
+                           const ColumnUse& use, const IndexedRows& rows) {
   const auto [column, whole] = MatchColumn(root, use);
   if (!whole) return {.all_null = column->field->type()->id() == arrow::Type::STRUCT};
-  if (use.path.empty() && !IsVariant(*column->field)) return RangeOfLeaf(*column, row_group, pages);
+  if (use.path.empty() && !IsVariant(*column->field)) return RangeOfLeaf(*column, row_group, rows);
 
   const PathMatch match = MatchPath(*column, use.path);
   if (match.node->children.empty() || !HasNoResidual(*match.node, row_group)) return {};
@@ -253,7 +259,7 @@ ValueRange RangeInRowGroup(const SchemaNode& root, const parquet::RowGroupMetaDa
   // A root or an element with neither value is not missing but Variant null.
   const bool null_is_missing = !use.path.empty() && match.indices.empty();
   if (typed == nullptr) return {.all_null = null_is_missing};
-  ValueRange range = RangeOfLeaf(*typed, row_group, pages);
+  ValueRange range = RangeOfLeaf(*typed, row_group, rows);
   range.all_null &= null_is_missing;
   range.none_null &= null_is_missing;
   return range;

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "varlake/expr/column_use.h"
 #include "varlake/expr/statistics.h"
-#include "varlake/parquet/page_index.h"
+#include "varlake/parquet/chunk_indexes.h"
 #include "varlake/parquet/schema_node.h"
 
 // What a row group's footer says about columns and Variant paths. Each file has its own layout, so
@@ -43,10 +43,15 @@ struct LeafSelection {
 LeafSelection SelectLeaves(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
                            std::span<const ColumnUse> uses);
 
-using PagesOfLeaf = std::function<PageSummary(int leaf)>;
+/// What is known beyond the footer.
+struct IndexedRows {
+  /// Must outlive the range.
+  ChunkIndexes& indexes;
+  /// Nothing for all of the row group.
+  std::optional<RowSpan> part;
+};
 
-/// With `pages`, the range is only of the rows that those summarise.
 ValueRange RangeInRowGroup(const SchemaNode& root, const parquet::RowGroupMetaData& row_group,
-                           const ColumnUse& use, const PagesOfLeaf& pages);
+                           const ColumnUse& use, const IndexedRows& rows);
 
 }  // namespace varlake

@@ -6,12 +6,10 @@
 #include <parquet/size_statistics.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
 #include "varlake/lazy_encodings.h"
+#include "varlake/parquet/chunk_indexes.h"
 #include "varlake/parquet/guard.h"
-#include "varlake/parquet/page_index.h"
 #include "varlake/parquet/pushdown.h"
 #include "varlake/parquet/row_group_reader.h"
 
@@ -83,7 +81,7 @@ class ParquetRowGroup : public RowGroup {
   int64_t first_row() const override { return first_row_; }
   int64_t num_rows() const override { return metadata_->num_rows(); }
 
-  ValueRange RangeOf(const ColumnUse& use) const override { return RangeBy(use, {}); }
+  ValueRange RangeOf(const ColumnUse& use) const override { return RangeBy(use, std::nullopt); }
 
   std::unique_ptr<Statistics> StatisticsOfPart(int64_t offset, int64_t length) const override {
     if (length == num_rows()) return nullptr;
@@ -130,40 +128,26 @@ class ParquetRowGroup : public RowGroup {
    public:
     Part(const ParquetRowGroup& whole, RowSpan rows) : whole_(whole), rows_(rows) {}
 
-    ValueRange RangeOf(const ColumnUse& use) const override {
-      return whole_.RangeBy(use, [&](int leaf) { return whole_.SummarisePages(leaf, rows_); });
-    }
+    ValueRange RangeOf(const ColumnUse& use) const override { return whole_.RangeBy(use, rows_); }
 
    private:
     const ParquetRowGroup& whole_;
     RowSpan rows_;
   };
 
-  ValueRange RangeBy(const ColumnUse& use, const PagesOfLeaf& pages) const {
+  ValueRange RangeBy(const ColumnUse& use, std::optional<RowSpan> part) const {
     // Statistics that cannot be decoded prove nothing.
     return GuardParquet([&]() -> Result<ValueRange> {
-             return RangeInRowGroup(file_->footer->columns, *metadata_, use, pages);
+             return RangeInRowGroup(file_->footer->columns, *metadata_, use, {indexes_, part});
            })
         .ValueOr(ValueRange{});
-  }
-
-  PageSummary SummarisePages(int leaf, RowSpan rows) const {
-    const std::scoped_lock lock(mutex_);
-    const auto [entry, is_new] = page_statistics_.try_emplace(leaf);
-    std::optional<PageStatistics>& statistics = entry->second;
-    if (const auto file = is_new ? file_->range.Open(file_->meter).ValueOr(nullptr) : nullptr) {
-      statistics = PageStatistics::Read(*file, *file_->footer->metadata, *metadata_, leaf);
-    }
-    return statistics ? statistics->Summarise(rows) : PageSummary{};
   }
 
   std::shared_ptr<const OpenedParquet> file_;
   std::unique_ptr<parquet::RowGroupMetaData> metadata_;
   int index_;
   int64_t first_row_;
-  mutable std::mutex mutex_;
-  /// By leaf, once asked for.
-  mutable std::map<int, std::optional<PageStatistics>> page_statistics_;
+  mutable ChunkIndexes indexes_{*file_, *metadata_};
 };
 
 Result<ParquetFile> ListRowGroups(const std::shared_ptr<const OpenedParquet>& opened) {

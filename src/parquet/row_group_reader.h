@@ -8,17 +8,9 @@
 
 #include "varlake/parquet/footer.h"
 #include "varlake/parquet/pushdown.h"
-#include "varlake/storage/file_range.h"
 #include "varlake/util/error.h"
 
 namespace varlake {
-
-/// A file whose footer has been read.
-struct OpenedParquet {
-  FileRange range;
-  std::shared_ptr<ReadMeter> meter;
-  std::shared_ptr<const ParsedFooter> footer;
-};
 
 /// The selected leaves as nested columns, then a column for each path that is followed. Within a
 /// Variant and in `selection.coded`, bytes and text may be dictionary arrays. Holds the columns to

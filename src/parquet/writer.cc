@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <map>
 
+#include "varlake/parquet/bloom_filter.h"
 #include "varlake/parquet/column_encoder.h"
 #include "varlake/parquet/file_plan.h"
 #include "varlake/parquet/guard.h"
@@ -22,6 +23,8 @@ namespace varlake {
 struct EncodedRowGroup {
   int64_t rows = 0;
   std::vector<EncodedChunk> columns;
+  /// By leaf.
+  std::map<int, std::string> bloom_filters;
 };
 
 namespace {
@@ -46,27 +49,34 @@ std::shared_ptr<parquet::WriterProperties> FileProperties() {
 }  // namespace
 
 Result<std::shared_ptr<const FilePlan>> PlanParquetFile(std::shared_ptr<arrow::Schema> schema,
-                                                        Layouts layouts) {
-  return GuardParquet([&] { return FilePlan::Make(std::move(schema), std::move(layouts)); });
+                                                        Layouts layouts, ParquetTuning tuning) {
+  return GuardParquet(
+      [&] { return FilePlan::Make(std::move(schema), std::move(layouts), std::move(tuning)); });
 }
 
 struct RowGroupEncoder::State {
-  State(std::shared_ptr<const FilePlan> file_plan, int64_t page_bytes)
+  explicit State(std::shared_ptr<const FilePlan> file_plan)
       : plan(std::move(file_plan)),
         shredder(plan->schema, plan->layouts),
-        leaves(MakeEncoders(plan->parquet_schema, compressor, page_bytes)),
-        striper(leaves) {}
+        leaves(MakeEncoders(plan->parquet_schema, compressor, plan->tuning.page_bytes)),
+        striper(leaves) {
+    for (const std::string& name : plan->tuning.searched_columns) {
+      const auto field = plan->schema->GetFieldByName(name);
+      if (field != nullptr && BloomFilterBuilder::Supports(*field->type())) filters[name] = {};
+    }
+  }
 
   std::shared_ptr<const FilePlan> plan;
   BatchShredder shredder;
   PageCompressor compressor;
   std::vector<ColumnEncoder> leaves;
   Striper striper;
+  std::map<std::string, BloomFilterBuilder> filters;
   int64_t rows = 0;
 };
 
-RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan, int64_t page_bytes)
-    : state_(std::make_unique<State>(std::move(plan), page_bytes)) {}
+RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
+    : state_(std::make_unique<State>(std::move(plan))) {}
 
 RowGroupEncoder::~RowGroupEncoder() = default;
 
@@ -78,6 +88,9 @@ Status RowGroupEncoder::Append(const arrow::RecordBatch& batch) {
     ARROW_RETURN_NOT_OK(
         state_->striper.Add(*state_->plan->shredded_schema, columns, slice->num_rows()));
   }
+  for (auto& [name, filter] : state_->filters) {
+    ARROW_RETURN_NOT_OK(filter.Add(batch.column(state_->plan->schema->GetFieldIndex(name))));
+  }
   state_->rows += batch.num_rows();
   return Status::OK();
 }
@@ -87,6 +100,15 @@ Result<std::shared_ptr<const EncodedRowGroup>> RowGroupEncoder::Finish() {
   row_group->rows = state_->rows;
   for (ColumnEncoder& leaf : state_->leaves) {
     ARROW_ASSIGN_OR_RAISE(row_group->columns.emplace_back(), leaf.Finish());
+  }
+  const parquet::SchemaDescriptor& schema = state_->plan->parquet_schema;
+  for (const auto& [name, filter] : state_->filters) {
+    const int leaf =
+        schema.ColumnIndex(*schema.group_node()->field(state_->plan->schema->GetFieldIndex(name)));
+    if (row_group->columns[leaf].dictionary) continue;
+    if (std::string stored = filter.Finish(); !stored.empty()) {
+      row_group->bloom_filters[leaf] = std::move(stored);
+    }
   }
   return row_group;
 }
@@ -143,6 +165,8 @@ struct ParquetWriter::State {
   std::shared_ptr<arrow::io::OutputStream> sink;
   std::unique_ptr<parquet::FileMetaDataBuilder> metadata;
   std::unique_ptr<parquet::PageIndexBuilder> page_index;
+  int32_t row_groups = 0;
+  parquet::IndexLocations bloom_filters;
 };
 
 ParquetWriter::ParquetWriter(std::shared_ptr<const FilePlan> plan,
@@ -171,6 +195,13 @@ Status ParquetWriter::Append(const EncodedRowGroup& row_group) {
     }
     metadata.set_num_rows(row_group.rows);
     metadata.Finish(size);
+    for (const auto& [leaf, filter] : row_group.bloom_filters) {
+      ARROW_ASSIGN_OR_RAISE(const int64_t start, state_->sink->Tell());
+      ARROW_RETURN_NOT_OK(state_->sink->Write(filter));
+      state_->bloom_filters.push_back(
+          {{state_->row_groups, leaf}, {start, static_cast<int32_t>(filter.size())}});
+    }
+    ++state_->row_groups;
     return Status::OK();
   });
 }
@@ -184,6 +215,7 @@ Status ParquetWriter::Finish(const std::map<std::string, std::string>& footer) {
                                         locations.column_index_locations);
     state_->metadata->SetIndexLocations(parquet::IndexKind::kOffsetIndex,
                                         locations.offset_index_locations);
+    state_->metadata->SetIndexLocations(parquet::IndexKind::kBloomFilter, state_->bloom_filters);
     const auto entries = std::make_shared<arrow::KeyValueMetadata>();
     for (const auto& [key, value] : footer) entries->Append(key, value);
     parquet::WriteFileMetaData(*state_->metadata->Finish(entries), state_->sink.get());

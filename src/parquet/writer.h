@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "varlake/shredding/layout.h"
 #include "varlake/util/error.h"
@@ -19,18 +20,22 @@ namespace varlake {
 struct FilePlan;
 struct EncodedRowGroup;
 
+struct ParquetTuning {
+  /// Before compression. By default small enough to be still in the cache when it is compressed.
+  int64_t page_bytes = int64_t{256} << 10;
+  /// Top-level columns that get a Bloom filter, in row groups where neither their order nor a
+  /// dictionary helps to find a value.
+  std::vector<std::string> searched_columns;
+};
+
 /// `layouts` has an entry for every Variant of `schema`.
 Result<std::shared_ptr<const FilePlan>> PlanParquetFile(std::shared_ptr<arrow::Schema> schema,
-                                                        Layouts layouts);
-
-/// Before compression. Small enough to be still in the cache when it is compressed.
-inline constexpr int64_t kUsualPageBytes = int64_t{256} << 10;
+                                                        Layouts layouts, ParquetTuning tuning = {});
 
 /// Holds a row group in compressed form only. Not thread-safe.
 class RowGroupEncoder {
  public:
-  explicit RowGroupEncoder(std::shared_ptr<const FilePlan> plan,
-                           int64_t page_bytes = kUsualPageBytes);
+  explicit RowGroupEncoder(std::shared_ptr<const FilePlan> plan);
   ~RowGroupEncoder();
 
   /// The batch has the plan's columns, though bytes and text may be in any Arrow form.

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import assert_same, column, parse, run, scan, write_jsonl
+from support import assert_same, base_files, column, parse, run, scan, write_jsonl
 
 ROWS = 40_000
 
@@ -71,9 +71,48 @@ def test_one_row_of_one_large_row_group_costs_a_few_pages(tmp_path):
     texts = [rng.randbytes(20).hex() for _ in range(200_000)]
     rows = pa.table({"n": range(len(texts)), "text": texts})
     pq.write_table(rows, file, use_dictionary=False, data_page_size=8192, write_page_index=True)
-    where = ["--where", "n = 123456"]
-    assert column(file, "text", *where) == [texts[123456]]
-    read = parse(run("scan", file, *where, "--explain", "--output", "jsonl").stdout)["bytes"][
-        "read"
+    assert column(file, "text", "--where", "n = 123456") == [texts[123456]]
+    assert explained(file, "n = 123456")["bytes"]["read"] < file.stat().st_size / 20
+
+
+def explained(source, where):
+    return parse(run("scan", source, "--where", where, "--explain", "--output", "jsonl").stdout)
+
+
+@pytest.mark.parametrize("kind", ["text", "number"])
+def test_bloom_filters_find_a_random_key_for_us_and_for_duckdb(kind, table, tmp_path, duck):
+    rng = random.Random(3)
+    keys = [
+        rng.randbytes(8).hex() if kind == "text" else rng.randrange(-(2**62), 2**62)
+        for _ in range(100_020)
     ]
-    assert read < file.stat().st_size / 20
+    stored, absent = keys[20:], keys[:20]
+    source = write_jsonl(tmp_path / "in.jsonl", [{"k": key} for key in stored])
+    run("write", table, source, "--key", "k", "--memory-limit", "8MB")
+    [file] = base_files(table)
+    row_groups = pq.read_metadata(file).num_row_groups
+    assert row_groups > 1
+    for key in stored[::9000]:
+        assert column(table, "k", "--where", f"k = {key!r}") == [key]
+        probe = f"select bloom_filter_excludes from parquet_bloom_probe('{file}', 'k', {key!r})"
+        excluded = [row[0] for row in duck.execute(probe).fetchall()]
+        assert 0 < sum(excluded) < row_groups
+        assert explained(table, f"k = {key!r}")["row_groups"]["read"] == row_groups - sum(excluded)
+    assert sum(explained(table, f"k = {key!r}")["row_groups"]["read"] for key in absent) < 5
+    many = ", ".join(map(repr, stored[::500] + absent))
+    assert sorted(column(table, "k", "--where", f"k in ({many})")) == sorted(stored[::500])
+    assert explained(table, f"k != {absent[0]!r}")["rows"] == len(stored)
+    assert explained(table, f"not (k = {absent[0]!r})")["rows"] == len(stored)
+
+
+def test_another_writers_bloom_filters_skip_row_groups(tmp_path, duck):
+    file = tmp_path / "duck.parquet"
+    rows = "select range % 50 * 2 as n, 'v' || n as text from range(10000)"
+    duck.execute(f"copy ({rows}) to '{file}'")
+    for hit, miss in [
+        ("n = 42", "n = 43"),
+        ("n = 42.0", "n = '43'"),
+        ("text = 'v42'", "text = 'v43'"),
+    ]:
+        assert explained(file, hit)["rows"] == 200
+        assert explained(file, miss)["row_groups"]["read"] == 0

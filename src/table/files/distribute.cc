@@ -18,7 +18,18 @@ namespace {
 /// As staged. For JSON events that is about 180,000 rows, and 20 MB in the file.
 constexpr int64_t kRowGroupBytes = int64_t{64} << 20;
 
+/// A look-up by key reads the key column of one row group.
+constexpr int64_t kRowGroupRows = 200'000;
+
 constexpr size_t kSampledPieces = 16;
+
+int64_t RowGroupBytes(const Distribution& job) {
+  int64_t bytes = 0;
+  for (const RowChunk& chunk : job.chunks) bytes += chunk.bytes;
+  const int64_t row_bytes = 1 + bytes / std::max<int64_t>(1, std::ssize(job.destination_of_row));
+  return std::clamp<int64_t>(job.resources.memory_limit / 8, 1,
+                             std::min(kRowGroupBytes, row_bytes * kRowGroupRows));
+}
 
 /// A file, from its first row group's start to its last one's end.
 struct OpenFile {
@@ -199,10 +210,9 @@ Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced
 
 Status Distribute(Distribution distribution) {
   const int threads = ThreadCount(distribution.resources.threads);
-  const int64_t row_group_bytes =
-      std::clamp<int64_t>(distribution.resources.memory_limit / 8, 1, kRowGroupBytes);
-  const RowPlan plan = PlanRows(distribution.chunks, distribution.destinations, row_group_bytes,
-                                threads, distribution.destination_of_row);
+  const RowPlan plan =
+      PlanRows(distribution.chunks, distribution.destinations, RowGroupBytes(distribution), threads,
+               distribution.destination_of_row);
   ARROW_ASSIGN_OR_RAISE(
       const auto input,
       TaskInput::Make(distribution.chunks, plan, distribution.destination_of_row, threads));

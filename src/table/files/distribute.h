@@ -25,7 +25,7 @@ struct Distribution {
   std::shared_ptr<arrow::Schema> schema;
   /// The other Variants get a layout from a sample of each file's own rows.
   Layouts forced_layouts;
-  Reads reads = Reads::kScans;
+  ExpectedReads reads;
   Resources resources;
   std::function<void(const Progress&)> on_progress;
 };

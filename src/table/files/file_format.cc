@@ -6,19 +6,16 @@
 namespace varlake {
 namespace {
 
+/// They compress less, but fewer rows come with each.
 constexpr int64_t kSmallPageBytes = int64_t{16} << 10;
 
 /// The layers of the formats know nothing of each other, but their writers have one shape.
 template <typename Plan, typename FormatEncoder, typename Encoded, typename FormatWriter>
 class PlannedAs final : public PlannedFile {
  public:
-  PlannedAs(std::shared_ptr<const Plan> plan, Reads reads)
-      : plan_(std::move(plan)), reads_(reads) {}
+  explicit PlannedAs(std::shared_ptr<const Plan> plan) : plan_(std::move(plan)) {}
 
   std::unique_ptr<RowEncoder> NewEncoder() const override {
-    if constexpr (std::is_same_v<FormatEncoder, RowGroupEncoder>) {
-      if (reads_ == Reads::kNarrowRanges) return std::make_unique<Encoder>(plan_, kSmallPageBytes);
-    }
     return std::make_unique<Encoder>(plan_);
   }
   std::unique_ptr<FileWriter> NewWriter(
@@ -32,8 +29,7 @@ class PlannedAs final : public PlannedFile {
   };
 
   struct Encoder final : RowEncoder {
-    explicit Encoder(std::shared_ptr<const Plan> plan, auto... options)
-        : encoder(std::move(plan), options...) {}
+    explicit Encoder(std::shared_ptr<const Plan> plan) : encoder(std::move(plan)) {}
 
     Status Append(const arrow::RecordBatch& batch) override { return encoder.Append(batch); }
     Result<std::shared_ptr<const EncodedRows>> Finish() override {
@@ -58,7 +54,6 @@ class PlannedAs final : public PlannedFile {
   };
 
   std::shared_ptr<const Plan> plan_;
-  Reads reads_;
 };
 
 using PlannedParquet = PlannedAs<FilePlan, RowGroupEncoder, EncodedRowGroup, ParquetWriter>;
@@ -69,13 +64,16 @@ using PlannedVortex =
 
 Result<std::unique_ptr<PlannedFile>> PlanFile(FileFormat format,
                                               std::shared_ptr<arrow::Schema> schema,
-                                              Layouts layouts, Reads reads) {
+                                              Layouts layouts, const ExpectedReads& reads) {
   if (format == FileFormat::kVortex) {
     ARROW_ASSIGN_OR_RAISE(auto plan, vortex::PlanFile(std::move(schema), std::move(layouts)));
-    return std::make_unique<PlannedVortex>(std::move(plan), reads);
+    return std::make_unique<PlannedVortex>(std::move(plan));
   }
-  ARROW_ASSIGN_OR_RAISE(auto plan, PlanParquetFile(std::move(schema), std::move(layouts)));
-  return std::make_unique<PlannedParquet>(std::move(plan), reads);
+  ParquetTuning tuning{.searched_columns = reads.key_columns};
+  if (reads.narrow_ranges) tuning.page_bytes = kSmallPageBytes;
+  ARROW_ASSIGN_OR_RAISE(auto plan,
+                        PlanParquetFile(std::move(schema), std::move(layouts), std::move(tuning)));
+  return std::make_unique<PlannedParquet>(std::move(plan));
 }
 
 }  // namespace varlake

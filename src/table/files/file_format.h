@@ -3,8 +3,9 @@
 #include <arrow/io/type_fwd.h>
 #include <arrow/type_fwd.h>
 
-#include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "varlake/file_format.h"
 #include "varlake/shredding/layout.h"
@@ -51,12 +52,16 @@ class PlannedFile {
       std::shared_ptr<arrow::io::OutputStream> sink) const = 0;
 };
 
-/// What a file's pages are sized for. Small ones compress less, but fewer rows come with each.
-enum class Reads : uint8_t { kScans, kNarrowRanges };
+/// What a file is to be good at, besides scans.
+struct ExpectedReads {
+  bool narrow_ranges = false;
+  /// Searched for single values.
+  std::vector<std::string> key_columns;
+};
 
 /// `layouts` has an entry for every Variant of `schema`.
 Result<std::unique_ptr<PlannedFile>> PlanFile(FileFormat format,
                                               std::shared_ptr<arrow::Schema> schema,
-                                              Layouts layouts, Reads reads = Reads::kScans);
+                                              Layouts layouts, const ExpectedReads& reads = {});
 
 }  // namespace varlake

@@ -76,7 +76,7 @@ Result<Distribution> ToSortedFiles(ExternalSort& sort, int64_t bytes_on_disk, in
   const int64_t row_group_bytes = std::min(
       std::clamp(bytes / CountRowGroups(bytes_on_disk), kLeastRowGroupBytes, kMostRowGroupBytes),
       1 + resources.memory_limit / 8 / ThreadCount(resources.threads));
-  Distribution job{.reads = Reads::kNarrowRanges};
+  Distribution job{.reads = {.narrow_ranges = true}};
   ARROW_ASSIGN_OR_RAISE(job.chunks, sort.Merge(row_group_bytes));
   int64_t planned_bytes = 0;
   for (const RowChunk& chunk : job.chunks) {

@@ -79,6 +79,7 @@ Status Rewrite::WriteFiles(Distribution rows, const Slices& done,
   };
   rows.schema = table_->schema;
   rows.forced_layouts = forced_;
+  rows.reads.key_columns = table_->config().key_fields;
   rows.resources = options_.resources;
   ARROW_RETURN_NOT_OK(Distribute(std::move(rows)));
   bytes_done_ += bytes;

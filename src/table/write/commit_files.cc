@@ -65,6 +65,7 @@ class CommitFiles {
                        .open = [this](size_t destination) { return Open(destination); },
                        .schema = commit_.schema,
                        .forced_layouts = target_.forced_layouts,
+                       .reads = {.key_columns = table_.config().key_fields},
                        .resources = resources_,
                        .on_progress = target_.options.on_progress});
   }
