@@ -116,26 +116,28 @@ def spark_sql(bench: Bench) -> System:
     )
 
 
-def chdb_table(bench: Bench, folder: Path) -> None:
-    """With the types of the paths declared, and the table merged, as ClickHouse is at its best."""
-    from chdb.session import Session
-
+def chdb_insert(bench: Bench, session: Any) -> None:
+    """With the types of the paths declared, as ClickHouse is at its best."""
     few = "LowCardinality(Nullable(String))"
     hints = (
         f"kind {few}, commit.operation {few}, commit.collection {few}, did String, time_us Int64"
     )
     # Each of the rare keys would otherwise have files of its own, more than a process may open.
     hints = f"max_dynamic_paths = 0, {hints}"
+    session.query(f"set max_threads = {bench.threads}, max_insert_threads = {bench.threads}")
+    session.query("create database bench")
+    session.query(
+        f"create table bench.events (data JSON({hints}) codec(zstd(1))) "
+        "engine MergeTree order by () settings old_parts_lifetime = 0"
+    )
+    session.query(f"insert into bench.events select * from file('{bench.events}', JSONAsObject)")
+
+
+def chdb_table(bench: Bench, folder: Path) -> None:
+    from chdb.session import Session
+
     with closing(Session(str(folder))) as session:
-        session.query(f"set max_threads = {bench.threads}")
-        session.query("create database bench")
-        session.query(
-            f"create table bench.events (data JSON({hints}) codec(zstd(1))) "
-            "engine MergeTree order by () settings old_parts_lifetime = 0"
-        )
-        session.query(
-            f"insert into bench.events select * from file('{bench.events}', JSONAsObject)"
-        )
+        chdb_insert(bench, session)
         session.query("optimize table bench.events final")
 
 
