@@ -8,6 +8,7 @@
 #include "varlake/variant/builder.h"
 #include "varlake/variant/json_number.h"
 #include "varlake/variant/json_string.h"
+#include "varlake/variant/known_shapes.h"
 
 namespace varlake {
 namespace {
@@ -64,6 +65,30 @@ class JsonParser::Impl {
   }
 
   Result<Variant> ParsePadded(std::string_view json) {
+    if (const auto known = shapes_.Encode(json, long_numbers())) {
+      return Variant::Make(known->metadata, known->value);
+    }
+    const int64_t dropped_before = builder_.dropped_fields();
+    Result<Variant> variant = ParseTokens(json);
+    if (variant.ok() && builder_.dropped_fields() == dropped_before) shapes_.Learn(json, *variant);
+    return variant;
+  }
+
+  JsonChanges changes() const {
+    JsonChanges changes = changes_;
+    changes.dropped_fields = builder_.dropped_fields();
+    return changes;
+  }
+
+  void ReadAsInput() { reads_input_ = true; }
+  size_t error_offset() const { return error_offset_; }
+
+ private:
+  LongNumbers long_numbers() const {
+    return reads_input_ ? LongNumbers::kDecimal : LongNumbers::kDouble;
+  }
+
+  Result<Variant> ParseTokens(std::string_view json) {
     if (json.size() > kMaxDocumentBytes) {
       return Status::Invalid("the document has ", json.size(), " bytes; the limit is ",
                              kMaxDocumentBytes >> 20, " MiB");
@@ -89,16 +114,6 @@ class JsonParser::Impl {
     return variant;
   }
 
-  JsonChanges changes() const {
-    JsonChanges changes = changes_;
-    changes.dropped_fields = builder_.dropped_fields();
-    return changes;
-  }
-
-  void ReadAsInput() { reads_input_ = true; }
-  size_t error_offset() const { return error_offset_; }
-
- private:
   bool WalkDocument() {
     std::string_view token;
     if (const auto error = document_.raw_json_token().get(token)) return Fail(error);
@@ -166,8 +181,7 @@ class JsonParser::Impl {
     } else if (token == "true" || token == "false") {
       WriteBoolean(builder_.out(), token[0] == 't');
     } else {
-      const NumberOutcome outcome = WriteJsonNumber(
-          builder_.out(), token, reads_input_ ? LongNumbers::kDecimal : LongNumbers::kDouble);
+      const NumberOutcome outcome = WriteJsonNumber(builder_.out(), token, long_numbers());
       if (outcome == NumberOutcome::kInvalid) return AppendNonFinite(token);
       changes_.rounded_numbers += int{outcome == NumberOutcome::kRounded};
     }
@@ -224,6 +238,7 @@ class JsonParser::Impl {
   }
 
   ParseJsonOptions options_;
+  KnownShapes shapes_;
   VariantBuilder builder_;
   ondemand::parser parser_;
   ondemand::document document_;
