@@ -74,6 +74,8 @@ void BindJob(nb::module_& module) {
 }  // namespace varlake::python
 
 NB_MODULE(_native, module) {
+  // A database or a thread may still hold a scan when the interpreter exits.
+  nanobind::set_leak_warnings(false);
   module.attr("version") = VARLAKE_VERSION;
   varlake::python::BindJob(module);
   varlake::python::BindReaders(module);

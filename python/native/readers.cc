@@ -2,6 +2,8 @@
 
 #include "capsules.h"
 #include "exact_numbers.h"
+#include "text_forms.h"
+#include "varlake/table/read/dictionary_scan.h"
 #include "varlake/util/parallel.h"
 
 namespace varlake::python {
@@ -13,11 +15,14 @@ using Source = std::shared_ptr<arrow::RecordBatchReader>;
 /// protocol often open a stream only to see its schema.
 class Reader : public arrow::RecordBatchReader {
  public:
-  Reader(std::shared_ptr<arrow::Schema> schema, std::function<Result<Source>()> open,
-         std::vector<int> exact_columns = {})
-      : schema_(std::move(schema)),
-        open_(std::move(open)),
-        exact_columns_(std::move(exact_columns)) {}
+  struct Plan {
+    /// That of the source.
+    std::shared_ptr<arrow::Schema> schema;
+    std::function<Result<Source>()> open;
+    std::vector<int> exact_columns;
+  };
+
+  explicit Reader(Plan plan) : plan_(std::move(plan)), schema_(plan_.schema) {}
 
   std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
 
@@ -26,6 +31,20 @@ class Reader : public arrow::RecordBatchReader {
     const std::scoped_lock lock(mutex_);
     if (error_.ok()) error_ = CatchExceptions([&] { return Read(*batch); });
     return error_;
+  }
+
+  /// Starts the source, and takes the form of each text column from its first batch. Only before
+  /// the reader is shared. An error waits for the first read, which may never come.
+  void AdoptDictionaries() {
+    const StopScope scope(stop_.get_token());
+    const std::scoped_lock lock(mutex_);
+    error_ = CatchExceptions([&] { return ReadSource(first_); });
+    if (first_ == nullptr) return;
+    arrow::FieldVector fields;
+    for (int i = 0; i < first_->num_columns(); ++i) {
+      fields.push_back(schema_->field(i)->WithType(first_->column(i)->type()));
+    }
+    schema_ = arrow::schema(fields);
   }
 
   /// Ends a read that is under way, also one by a consumer of the exported stream.
@@ -54,33 +73,41 @@ class Reader : public arrow::RecordBatchReader {
 
   /// The same query, from its start.
   std::shared_ptr<Reader> Again() const {
-    return std::make_shared<Reader>(schema_, open_, exact_columns_);
+    auto again = std::make_shared<Reader>(plan_);
+    again->schema_ = schema_;
+    return again;
   }
 
  private:
-  Status Read(std::shared_ptr<arrow::RecordBatch>& batch) {
+  Status ReadSource(std::shared_ptr<arrow::RecordBatch>& batch) {
     if (source_ == nullptr) {
-      ARROW_ASSIGN_OR_RAISE(source_, open_());
-      if (!source_->schema()->Equals(*schema_)) {
+      ARROW_ASSIGN_OR_RAISE(source_, plan_.open());
+      if (!source_->schema()->Equals(*plan_.schema)) {
         return Status::Invalid("the columns have changed since this scan was made; make it again");
       }
     }
-    ARROW_RETURN_NOT_OK(source_->ReadNext(&batch));
+    return source_->ReadNext(&batch);
+  }
+
+  Status Read(std::shared_ptr<arrow::RecordBatch>& batch) {
+    batch = std::exchange(first_, nullptr);
+    if (batch == nullptr) ARROW_RETURN_NOT_OK(ReadSource(batch));
     if (batch == nullptr) return Status::OK();
-    for (const int index : exact_columns_) {
+    ARROW_ASSIGN_OR_RAISE(batch, WithTextAsIn(schema_, *batch));
+    for (const int index : plan_.exact_columns) {
       ARROW_ASSIGN_OR_RAISE(const auto exact, WithExactNumbers(batch->column(index)));
       ARROW_ASSIGN_OR_RAISE(batch, batch->SetColumn(index, schema_->field(index), exact));
     }
     return Status::OK();
   }
 
-  const std::shared_ptr<arrow::Schema> schema_;
-  const std::function<Result<Source>()> open_;
-  const std::vector<int> exact_columns_;
+  const Plan plan_;
+  std::shared_ptr<arrow::Schema> schema_;
   std::stop_source stop_;
 
   mutable std::mutex mutex_;
   Source source_;
+  std::shared_ptr<arrow::RecordBatch> first_;
   Status error_;
 };
 
@@ -89,15 +116,16 @@ struct Handle {
   std::shared_ptr<Reader> reader;
 };
 
+template <auto kScan>
 Handle PlanScan(const std::vector<std::string>& sources, const NamedValues& keywords,
                 std::vector<int> exact_columns) {
   const auto options = Parse<ScanOptions>(keywords);
   ScanOptions no_rows = options;
   no_rows.limit = std::min<int64_t>(options.limit.value_or(0), 0);
-  no_rows.resources.threads = 1;
   auto schema = WithoutGil([&] { return Scan(sources, no_rows); })->schema();
-  const auto open = [sources, options]() -> Result<Source> { return Scan(sources, options); };
-  return {std::make_shared<Reader>(std::move(schema), open, std::move(exact_columns))};
+  const auto open = [sources, options]() -> Result<Source> { return kScan(sources, options); };
+  return {
+      std::make_shared<Reader>(Reader::Plan{std::move(schema), open, std::move(exact_columns)})};
 }
 
 Handle PlanChanges(const std::string& table, const NamedValues& keywords) {
@@ -108,7 +136,7 @@ Handle PlanChanges(const std::string& table, const NamedValues& keywords) {
     ARROW_ASSIGN_OR_RAISE(const Source trial, open());
     return trial->schema();
   });
-  return {std::make_shared<Reader>(std::move(schema), open)};
+  return {std::make_shared<Reader>(Reader::Plan{std::move(schema), open})};
 }
 
 nb::dict StatisticsOf(const Handle& handle) {
@@ -151,13 +179,17 @@ void BindReaders(nb::module_& module) {
              return batch != nullptr ? nb::object(ExportBatch(*batch)) : nb::none();
            })
       .def("again", [](Handle& it) { return Handle{it.reader->Again()}; })
+      .def(
+          "adopt_dictionaries", [](Handle& it) { it.reader->AdoptDictionaries(); },
+          nb::call_guard<nb::gil_scoped_release>())
       .def("stop", [](Handle& it) { it.reader->Stop(); })
       .def("close", [](Handle& it) { WithoutGil([&] { return it.reader->Close(); }); })
       .def("check", [](Handle& it) { WithoutGil([&] { return it.reader->error(); }); })
       .def("warnings", WarningsOf)
       .def("statistics", StatisticsOf)
       .def("save_cursor", SaveCursor);
-  module.def("scan", PlanScan);
+  module.def("scan", PlanScan<Scan>);
+  module.def("scan_for_sql", PlanScan<ScanKeepingDictionaries>);
   module.def("changes", PlanChanges);
 }
 

@@ -1,6 +1,9 @@
 #include <arrow/record_batch.h>
+#include <arrow/util/bitmap_ops.h>
+#include <arrow/util/bitmap_reader.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -63,6 +66,32 @@ RowSelection WhereTrue(const Truths& truths, const RowSelection& rows) {
   return rows.Narrow(std::move(kept));
 }
 
+/// The same from booleans for all rows of the batch, without a branch for each.
+Result<RowSelection> WhereTrue(const LazyArray& mask, const RowSelection& rows) {
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr booleans, mask.Flatten());
+  ARROW_ASSIGN_OR_RAISE(const lazy::BufferPtr set, lazy::TrueBitsOf(*booleans));
+  const uint8_t* bits = set->data();
+  const int64_t total = arrow::internal::CountSetBits(bits, 0, mask.length());
+  if (total == mask.length()) return rows;
+  std::vector<int32_t> kept(std::min(total, rows.size()) + 1);
+  int32_t* next = kept.data();
+  if (!rows.is_all()) {
+    for (int64_t i = 0, size = rows.size(); i < size; ++i) {
+      const auto row = static_cast<uint32_t>(rows[i]);
+      *next = static_cast<int32_t>(row);
+      next += bits[row / 8] >> row % 8 & 1;
+    }
+  } else {
+    arrow::internal::BitmapUInt64Reader words(bits, 0, mask.length());
+    for (int32_t first = 0; first < mask.length(); first += 64) {
+      uint64_t word = words.NextWord();
+      for (; word != 0; word &= word - 1) *next++ = first + std::countr_zero(word);
+    }
+  }
+  kept.resize(next - kept.data());
+  return rows.Narrow(std::move(kept));
+}
+
 }  // namespace
 
 Condition::Condition(std::vector<NodePtr> operands)
@@ -95,13 +124,16 @@ Result<Truths> Condition::Test(const Input& input) const {
 }
 
 Result<RowSelection> Condition::Select(const Input& input) const {
-  if (const LazyArrayPtr mask = input.rows.is_all() ? OnEncoded(input) : nullptr) {
-    if (const auto rows = mask->TrueRows(); rows.ok()) {
+  // Looking up each selected row costs several times as much as passing over one.
+  const bool is_dense = input.rows.size() >= input.stored.num_rows() / 4;
+  if (const LazyArrayPtr mask = is_dense ? OnEncoded(input) : nullptr) {
+    if (!input.rows.is_all() || mask->encoding() == LazyArray::Encoding::kDictionary) {
+      if (auto rows = WhereTrue(*mask, input.rows); rows.ok()) return rows;
+    } else if (const auto rows = mask->TrueRows(); rows.ok()) {
       return input.rows.Narrow({rows->begin(), rows->end()});
     }
   }
-  ARROW_ASSIGN_OR_RAISE(const Truths truths,
-                        input.rows.is_all() ? TestEachRow(input) : Test(input));
+  ARROW_ASSIGN_OR_RAISE(const Truths truths, is_dense ? TestEachRow(input) : Test(input));
   return WhereTrue(truths, input.rows);
 }
 

@@ -31,17 +31,24 @@ LazyArrayPtr AsRepetitive(const ArrayPtr& flat) {
   return lazy::FromArrow(flat).ValueOr(nullptr);
 }
 
-LazyArrayPtr RepetitivePath(const FollowedPath& followed, const ColumnUse& use) {
+/// Null unless a path's typed column says all there is to say of it.
+ArrayPtr OnlyTyped(const FollowedPath& followed, const ColumnUse& use) {
   const auto& group = static_cast<const arrow::StructArray&>(*followed.group);
-  if (group.null_count() == group.length()) {
-    return lazy::Constant(arrow::boolean(), arrow::MakeNullScalar(arrow::null()), group.length())
-        .ValueOr(nullptr);
-  }
   const ArrayPtr typed = group.GetFieldByName("typed_value");
   // Where a list's element is there but has no value, it is not missing but Variant null.
   const bool only_typed = followed.steps == use.path.size() && typed != nullptr &&
                           group.num_fields() == 1 && typed->null_count() == group.null_count();
-  return only_typed ? AsRepetitive(typed) : nullptr;
+  return only_typed ? typed : nullptr;
+}
+
+LazyArrayPtr RepetitivePath(const FollowedPath& followed, const ColumnUse& use) {
+  const arrow::Array& group = *followed.group;
+  if (group.null_count() == group.length()) {
+    return lazy::Constant(arrow::boolean(), arrow::MakeNullScalar(arrow::null()), group.length())
+        .ValueOr(nullptr);
+  }
+  const ArrayPtr typed = OnlyTyped(followed, use);
+  return typed != nullptr ? AsRepetitive(typed) : nullptr;
 }
 
 }  // namespace
@@ -66,6 +73,18 @@ std::optional<EncodedColumn> FindRepetitive(const Input& input, const ColumnUse&
   }
   if (found.values == nullptr || !Repeats(*found.values)) return std::nullopt;
   return found;
+}
+
+std::shared_ptr<arrow::DictionaryArray> FindDictionary(const arrow::RecordBatch& stored,
+                                                       const ColumnUse& use) {
+  ArrayPtr values;
+  if (const auto followed = FollowedPath::Find(stored, use); followed.group) {
+    values = OnlyTyped(followed, use);
+  } else if (use.path.empty() && use.column.size() == 1) {
+    values = stored.GetColumnByName(use.column[0]);
+  }
+  if (values == nullptr || values->type_id() != arrow::Type::DICTIONARY) return nullptr;
+  return std::static_pointer_cast<arrow::DictionaryArray>(values);
 }
 
 Result<std::shared_ptr<arrow::RecordBatch>> BatchOf(const ColumnUse& use, const ArrayPtr& values) {

@@ -16,6 +16,10 @@ const EncodedColumn* FindEncoded(const Input& input, const ColumnUse& use);
 /// or a dictionary. That includes flat columns that are Arrow dictionaries or NULL throughout.
 std::optional<EncodedColumn> FindRepetitive(const Input& input, const ColumnUse& use);
 
+/// The values of a use, if the flat batch has all of them in one Arrow dictionary. Otherwise null.
+std::shared_ptr<arrow::DictionaryArray> FindDictionary(const arrow::RecordBatch& stored,
+                                                       const ColumnUse& use);
+
 /// A batch that stores `values` for the column of an EncodedColumn.
 Result<std::shared_ptr<arrow::RecordBatch>> BatchOf(const ColumnUse& use, const ArrayPtr& values);
 

@@ -36,7 +36,7 @@ class PlannedScan:
         self.where = " and ".join(source.filters)
         keywords = source.options | {"select": ", ".join(select), "where": self.where}
         exact = [len(stored) + i for i, name in enumerate(source.hidden) if name in source.variants]
-        self.plan = _native.scan(source.paths, named(keywords), exact)
+        self.plan = _native.scan_for_sql(source.paths, named(keywords), exact)
 
     def describe(self) -> list[str]:
         source = self.source
@@ -50,16 +50,32 @@ class PlannedScan:
 
 
 class _View:
+    """DuckDB asks for its schema each time that it binds the query, and may read it many times."""
+
     def __init__(self, plan: _native.Reader, readers: list[_native.Reader]) -> None:
         self._plan, self._readers = plan, readers
+        self._started: list[_native.Reader] = []
+
+    def _reader(self) -> _native.Reader:
+        reader = self._plan.again()
+        self._readers.append(reader)
+        return reader
+
+    def start(self) -> None:
+        """From here on, text that the first rows have as a small dictionary stays one."""
+        if pa.string() in pa.schema(self._plan).types:
+            self._plan = self._reader()
+            self._plan.adopt_dictionaries()
+            self._started.append(self._plan)
 
     def __arrow_c_schema__(self) -> object:
         return self._plan.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        reader = self._plan.again()
-        self._readers.append(reader)
-        return reader.export()
+        try:
+            return self._started.pop().export()
+        except IndexError:
+            return self._reader().export()
 
 
 @dataclass
@@ -84,12 +100,11 @@ class Execution:
         self._relation: duckdb.DuckDBPyRelation | None = None
         self._readers: list[_native.Reader] = []
         self._batches: Iterator[pa.RecordBatch] | None = None
+        self._views = {scan.source.view: _View(scan.plan, self._readers) for scan in plan.scans}
         self._cursor = plan.database.cursor()
         with self._translated():
-            for name, data in plan.foreign.items():
+            for name, data in (plan.foreign | self._views).items():
                 self._cursor.register(name, data)
-            for scan in plan.scans:
-                self._cursor.register(scan.source.view, _View(scan.plan, self._readers))
 
     def bind(self) -> duckdb.DuckDBPyRelation:
         if self._relation is None:
@@ -100,13 +115,21 @@ class Execution:
 
     def next(self) -> pa.RecordBatch | None:
         with self._translated():
-            if self._batches is None and self.whole:
-                table = self.bind().to_arrow_table(_BATCH_ROWS)
-                self._plan.schema, self._batches = table.schema, iter(table.to_batches())
-            elif self._batches is None:
-                reader = self.bind().to_arrow_reader(_BATCH_ROWS)
-                self._plan.schema, self._batches = reader.schema, iter(reader)
+            if self._batches is None:
+                self._batches = iter(self._submit())
             return next(self._batches, None)
+
+    def _submit(self) -> Any:
+        """Gives an iterable of record batches."""
+        for view in self._views.values():
+            view.start()
+        if self.whole:
+            table = self.bind().to_arrow_table(_BATCH_ROWS)
+            self._plan.schema = table.schema
+            return table.to_batches()
+        reader = self.bind().to_arrow_reader(_BATCH_ROWS)
+        self._plan.schema = reader.schema
+        return reader
 
     def stop(self) -> None:
         for reader in list(self._readers):

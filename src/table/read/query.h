@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "varlake/expr/expression.h"
+#include "varlake/expr/kept_dictionary.h"
 #include "varlake/expr/row_group.h"
 #include "varlake/table.h"
 #include "varlake/table/read/batch_stream.h"
@@ -19,6 +20,11 @@ namespace varlake {
 class Query {
  public:
   static Result<Query> Bind(const ScanSource& source, const ScanOptions& options);
+
+  /// For ScanKeepingDictionaries().
+  void KeepDictionaries() {
+    for (ExpressionPtr& expression : projection_) expression = KeepingDictionaries(expression);
+  }
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
 

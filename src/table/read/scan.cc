@@ -5,6 +5,7 @@
 #include "varlake/table.h"
 #include "varlake/table/inspect/missing_paths.h"
 #include "varlake/table/read/batch_stream.h"
+#include "varlake/table/read/dictionary_scan.h"
 #include "varlake/table/read/query.h"
 #include "varlake/table/read/scan_source.h"
 
@@ -19,8 +20,8 @@ class ParallelScan : public ScanReader {
         query_(std::move(query)),
         meter_(std::move(meter)),
         limit_(options.limit.value_or(std::numeric_limits<int64_t>::max())),
-        stream_(ThreadCount(options.resources.threads), options.resources.memory_limit / 4,
-                [this] { return NextTask(); }) {}
+        stream_(limit_ == 0 ? 0 : ThreadCount(options.resources.threads),
+                options.resources.memory_limit / 4, [this] { return NextTask(); }) {}
 
   std::shared_ptr<arrow::Schema> schema() const override { return query_.schema(); }
 
@@ -62,7 +63,7 @@ class ParallelScan : public ScanReader {
 
  private:
   Result<BatchStream::Task> NextTask() {
-    while (limit_ != 0) {
+    while (true) {
       if (slice_ == nullptr || next_row_group_ == slice_->row_groups().size()) {
         if (next_slice_ == source_.slices.size()) break;
         ARROW_ASSIGN_OR_RAISE(slice_, source_.slices[next_slice_++]());
@@ -108,14 +109,29 @@ class ParallelScan : public ScanReader {
   BatchStream stream_;
 };
 
+enum class Text : uint8_t { kPlain, kAsStored };
+
+Result<std::shared_ptr<ScanReader>> Open(const std::vector<std::string>& sources,
+                                         const ScanOptions& options, Text text) {
+  if (options.limit.value_or(0) < 0) return UsageError("the limit must not be negative");
+  auto meter = std::make_shared<ReadMeter>();
+  ARROW_ASSIGN_OR_RAISE(ScanSource source, ScanSource::Open(sources, options, meter));
+  ARROW_ASSIGN_OR_RAISE(Query query, Query::Bind(source, options));
+  if (text == Text::kAsStored) query.KeepDictionaries();
+  return std::make_shared<ParallelScan>(std::move(source), std::move(query), std::move(meter),
+                                        options);
+}
+
 }  // namespace
 
 Result<std::shared_ptr<ScanReader>> Scan(const std::vector<std::string>& sources,
                                          const ScanOptions& options) {
-  if (options.limit.value_or(0) < 0) return UsageError("the limit must not be negative");
-  auto meter = std::make_shared<ReadMeter>();
-  ARROW_ASSIGN_OR_RAISE(ScanSource source, ScanSource::Open(sources, options, meter));
-  return StartScan(std::move(source), options, std::move(meter));
+  return Open(sources, options, Text::kPlain);
+}
+
+Result<std::shared_ptr<ScanReader>> ScanKeepingDictionaries(const std::vector<std::string>& sources,
+                                                            const ScanOptions& options) {
+  return Open(sources, options, Text::kAsStored);
 }
 
 Result<std::shared_ptr<ScanReader>> StartScan(ScanSource source, const ScanOptions& options,
