@@ -1,6 +1,7 @@
 #include "varlake/abi/error_kind.h"
 
 #include "varlake/hudi/transaction.h"
+#include "varlake/util/not_found.h"
 
 namespace varlake {
 
@@ -8,10 +9,7 @@ VarlakeStatus KindOf(const Status& status) {
   if (status.ok()) return VARLAKE_OK;
   if (IsUsageError(status)) return VARLAKE_USAGE;
   if (hudi::IsCommitOutcomeUnknown(status)) return VARLAKE_COMMIT_UNKNOWN;
-  if (status.IsIOError()) {
-    const bool is_absent = status.message().find("o such ") != std::string::npos;
-    return is_absent ? VARLAKE_NOT_FOUND : VARLAKE_STORAGE;
-  }
+  if (status.IsIOError()) return IsNotFound(status) ? VARLAKE_NOT_FOUND : VARLAKE_STORAGE;
   if (status.IsNotImplemented()) return VARLAKE_UNSUPPORTED;
   if (status.IsOutOfMemory()) return VARLAKE_OUT_OF_MEMORY;
   const bool is_data = status.IsInvalid() || status.IsTypeError() || status.IsCapacityError();

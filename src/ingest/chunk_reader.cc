@@ -8,6 +8,7 @@
 #include "varlake/ingest/row_cutter.h"
 #include "varlake/ingest/text_cutter.h"
 #include "varlake/storage/storage.h"
+#include "varlake/util/not_found.h"
 #include "varlake/util/stopping.h"
 
 namespace varlake {
@@ -57,7 +58,7 @@ Result<std::unique_ptr<ChunkReader>> ChunkReader::Open(std::vector<Input> inputs
     }
     ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(input.name));
     ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(input.name));
-    if (!entry) return Status::IOError(input.name, ": no such file");
+    if (!entry) return NotFound(input.name, ": no such file");
     if (entry->is_folder) return Status::IOError(input.name, " is a folder; name the files in it");
     if (reader->total_size_) *reader->total_size_ += entry->size;
   }

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "varlake/storage/storage.h"
+#include "varlake/util/not_found.h"
 
 namespace varlake {
 namespace {
@@ -84,10 +85,10 @@ Status Expand(const std::string& pattern, const std::string& rejects,
   }
   FileFinder finder(*storage, rejects, files);
   if (entry) return finder.Add(pattern, *entry);
-  if (!HasWildcard(pattern)) return Status::IOError(pattern, ": no such file");
+  if (!HasWildcard(pattern)) return NotFound(pattern, ": no such file");
   const size_t known = files.size();
   ARROW_RETURN_NOT_OK(finder.Match(pattern.starts_with('/') ? "/" : "", pattern));
-  return files.size() != known ? Status::OK() : Status::IOError(pattern, ": no file matches");
+  return files.size() != known ? Status::OK() : NotFound(pattern, ": no file matches");
 }
 
 }  // namespace

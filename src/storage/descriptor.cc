@@ -1,5 +1,7 @@
 #include "varlake/storage/descriptor.h"
 
+#include "varlake/util/not_found.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -26,9 +28,10 @@ int64_t TransferFully(int64_t size, Transfer transfer) {
 
 Status ErrnoError(std::string_view action, std::string_view path) {
   const int code = errno;
-  return Status::FromArgs(
+  const Status status = Status::FromArgs(
       code == EEXIST ? arrow::StatusCode::AlreadyExists : arrow::StatusCode::IOError, "cannot ",
       action, " ", path, ": ", std::generic_category().message(code));
+  return code == ENOENT ? AsNotFound(status) : status;
 }
 
 Result<Descriptor> Descriptor::Open(const std::string& path, int flags) {

@@ -5,6 +5,7 @@
 #include "varlake/hudi/clean.h"
 #include "varlake/hudi/partition.h"
 #include "varlake/hudi/text.h"
+#include "varlake/util/not_found.h"
 #include "varlake/variant/datetime.h"
 
 namespace varlake {
@@ -55,7 +56,7 @@ Result<std::optional<hudi::Timeline>> FindTimeline(const std::string& path) {
 
 Result<hudi::Timeline> OpenTimeline(const std::string& path) {
   ARROW_ASSIGN_OR_RAISE(std::optional<hudi::Timeline> timeline, FindTimeline(path));
-  if (!timeline) return Status::IOError(path, ": no such table");
+  if (!timeline) return NotFound(path, ": no such table");
   return std::move(*timeline);
 }
 

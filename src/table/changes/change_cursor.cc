@@ -5,6 +5,7 @@
 #include "varlake/hudi/file_name.h"
 #include "varlake/hudi/properties.h"
 #include "varlake/hudi/text.h"
+#include "varlake/util/not_found.h"
 
 namespace varlake {
 namespace {
@@ -54,7 +55,7 @@ Result<std::optional<ChangeCursor>> ChangeCursor::Load(const std::string& path,
     // Found out now, and not after all the rows have been delivered.
     const std::string folder = path.substr(0, path.rfind('/') + 1);
     ARROW_ASSIGN_OR_RAISE(const auto parent, storage->Stat(folder.empty() ? "." : folder));
-    if (!parent) return Status::IOError(path, ": the cursor's folder does not exist");
+    if (!parent) return NotFound(path, ": the cursor's folder does not exist");
     return std::nullopt;
   }
   ARROW_ASSIGN_OR_RAISE(const auto content, storage->ReadAll(path));

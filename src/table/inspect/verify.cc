@@ -8,6 +8,7 @@
 #include "varlake/table/ledger/ledger.h"
 #include "varlake/table/ledger/tombstones.h"
 #include "varlake/table/stored_options.h"
+#include "varlake/util/not_found.h"
 #include "varlake/util/parallel.h"
 
 namespace varlake {
@@ -100,11 +101,11 @@ Result<VerifyReport> Verify(const std::string& table, const VerifyOptions& optio
   if (options.partial && options.against.empty()) return UsageError("--partial needs --against");
   ARROW_ASSIGN_OR_RAISE(auto storage, StorageFor(table));
   ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(table));
-  if (!entry || !entry->is_folder) return Status::IOError(table, ": no such table");
+  if (!entry || !entry->is_folder) return NotFound(table, ": no such table");
   const hudi::TableLocation location{std::move(storage), table};
   auto config = hudi::LoadTableConfig(location);
   if (config.status().IsNotImplemented()) return config.status();
-  if (config.ok() && !*config) return Status::IOError(table, ": no such table");
+  if (config.ok() && !*config) return NotFound(table, ": no such table");
 
   VerifyReport report;
   Findings findings;

@@ -11,6 +11,7 @@
 #include "varlake/table/read/data_file.h"
 #include "varlake/table/read/folder_columns.h"
 #include "varlake/table/time_travel.h"
+#include "varlake/util/not_found.h"
 #include "varlake/variant/arrow_type.h"
 
 namespace varlake {
@@ -75,7 +76,7 @@ Result<FoundFiles> FindFiles(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(path));
     ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(path));
-    if (!entry) return Status::IOError(path, ": no such table or file");
+    if (!entry) return NotFound(path, ": no such table or file");
     const size_t known = files.ranges.size();
     if (entry->is_folder) {
       ARROW_RETURN_NOT_OK(FindDataFiles(storage, path, {}, files));

@@ -16,6 +16,7 @@
 #include "varlake/table/upkeep_settings.h"
 #include "varlake/table/write/file_sizing.h"
 #include "varlake/table/writer_turn.h"
+#include "varlake/util/not_found.h"
 #include "varlake/util/parallel.h"
 
 namespace varlake {
@@ -169,7 +170,7 @@ class Upkeep {
 
   Status Load(const hudi::TableLocation& location) {
     ARROW_ASSIGN_OR_RAISE(auto table, Snapshot::Open(location));
-    if (table == nullptr) return Status::IOError(location.base_path, ": no such table");
+    if (table == nullptr) return NotFound(location.base_path, ": no such table");
     table_ = std::move(table);
     return CheckWritable(*table_);
   }

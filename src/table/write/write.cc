@@ -16,6 +16,7 @@
 #include "varlake/table/write/write_input.h"
 #include "varlake/table/write/write_parts.h"
 #include "varlake/table/writer_turn.h"
+#include "varlake/util/not_found.h"
 
 namespace varlake {
 namespace {
@@ -196,14 +197,14 @@ Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std
   if (where.empty()) return UsageError("say which rows to delete with --where; 'true' means all");
   // Looked for first, as taking the lock would create folders.
   ARROW_ASSIGN_OR_RAISE(const auto config, hudi::LoadTableConfig(table));
-  if (!config) return Status::IOError(table.base_path, ": no such table");
+  if (!config) return NotFound(table.base_path, ": no such table");
 
   ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
   WriteOptions own = options;
   own.operation = WriteOperation::kUpsert;
   own.documents.schema.clear();
   ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, own));
-  if (target.table == nullptr) return Status::IOError(table.base_path, ": no such table");
+  if (target.table == nullptr) return NotFound(table.base_path, ": no such table");
   target.options.operation = WriteOperation::kDelete;
 
   ARROW_ASSIGN_OR_RAISE(TableChange change, TableChange::To(target, *target.table));

@@ -8,6 +8,7 @@
 #include "varlake/hudi/avro_arrow.h"
 #include "varlake/table/upkeep_settings.h"
 #include "varlake/table/writer_turn.h"
+#include "varlake/util/not_found.h"
 
 namespace varlake {
 namespace {
@@ -63,7 +64,7 @@ Result<WriteTarget> WriteTarget::Open(const hudi::TableLocation& location,
   if (target.table == nullptr) {
     ARROW_RETURN_NOT_OK(vacancy);
     if (options.operation == WriteOperation::kDelete) {
-      return Status::IOError(location.base_path, ": no such table");
+      return NotFound(location.base_path, ": no such table");
     }
     ARROW_ASSIGN_OR_RAISE(target.spec, TableSpec::FromOptions(options));
   } else {

@@ -159,6 +159,23 @@ def test_kernels():
         variant.to_json(pa.array([1]))
 
 
+def test_what_is_missing_is_told_from_other_storage_errors(events, tmp_path):
+    absent = tmp_path / "absent"
+    for fails in (
+        lambda: varlake.write(tmp_path / "new", absent),
+        lambda: varlake.write(tmp_path / "new", f"{absent}*.jsonl"),
+        lambda: varlake.write(absent, [{"id": 1}], op="delete"),
+        lambda: varlake.scan(absent),
+        lambda: events.changes(cursor=absent / "job.pos"),
+    ):
+        with pytest.raises(varlake.NotFoundError, match="absent"):
+            fails()
+    (tmp_path / "no such folder").touch()
+    with pytest.raises(varlake.StorageError, match="no such folder") as caught:
+        varlake.write(tmp_path / "no such folder/table", [{"id": 1}])
+    assert not isinstance(caught.value, FileNotFoundError)
+
+
 def test_errors_have_types(events, tmp_path):
     with pytest.raises(FileNotFoundError, match="no such table"):
         varlake.Table(tmp_path / "absent")
