@@ -8,6 +8,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from bench import chart, record
 from bench.jobs import JOBS
 from bench.report import HEADER
 from bench.systems import NATIVE, Bench, output_of
@@ -39,6 +40,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=positive, default=3)
     parser.add_argument("--threads", type=positive, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--only", choices=JOBS, action="append", help="can be repeated")
+    parser.add_argument("--record", action="store_true", help="update docs/ and its chart")
     args = parser.parse_args()
     # Not the system's temporary folder, which may be in memory.
     CACHE.mkdir(parents=True, exist_ok=True)
@@ -48,6 +50,10 @@ def main() -> None:
         for name in args.only or JOBS:
             for row in JOBS[name](bench):
                 print(row, flush=True)
+                if args.record:
+                    record.record(row)
+    if args.record:
+        chart.CHART.write_text(chart.draw(record.recorded()))
 
 
 if __name__ == "__main__":

@@ -89,13 +89,14 @@ def upsert(bench: Bench) -> Iterator[Row]:
         hudi_write(hudi_base, bench.events, "bulk_insert")
         hudi_write(bench.copy(hudi_base, "hudi-warm-up"), bench.updates, "upsert")
         delta_write(bench, bench.copy(delta_base, "delta"), bench.updates)
-        ours, delta, hudi = [], [], []
+        ours, loads, delta, hudi = [], [], [], []
         for number in range(bench.repeats):
             table, delta_table = bench.copy(bench.table, "upsert"), bench.copy(delta_base, "delta")
             # Spark remembers what it has seen at a path.
             hudi_table = bench.copy(hudi_base, f"hudi-{number}")
             warm_up = bench.copy(bench.table, "warm-up"), cached(bench.updates)
             ours += bench.native("write", 1, *warm_up, table, bench.updates)[table.name]
+            loads.append(bench.load("load").wall)
             delta.append(timed(delta_write, bench, delta_table, bench.updates))
             hudi.append(timed(hudi_write, hudi_table, bench.updates, "upsert"))
         spark.sql(f"create temporary view merged using hudi options (path '{hudi_table}')")
@@ -108,8 +109,9 @@ def upsert(bench: Bench) -> Iterator[Row]:
         hudi=(merged["n"], merged["t"]),
     )
     measure = "Upsert 10% of the keys"
-    yield Comparison(measure, "s", ours, "delta-rs MERGE", delta).speedup(at_least=10)
-    yield Comparison(measure, "s", ours, "warm Spark with Hudi", hudi).speedup(at_least=10)
+    yield Comparison(measure, "s", ours, "load", loads).cost(at_most=0.2)
+    yield Comparison(measure, "s", ours, "delta-rs MERGE", delta).speedup(at_least=20)
+    yield Comparison(measure, "s", ours, "warm Spark with Hudi", hudi).speedup(at_least=20)
     command = bench.write(bench.copy(bench.table, "upsert"), bench.updates)
     yield Row(f"{measure}, the whole command", spread([command.wall], "s"))
     yield Row(f"{measure}, peak memory", spread([command.peak], "MB"))
@@ -153,8 +155,12 @@ def random_keys(bench: Bench) -> Iterator[Row]:
     yield Row(f"{measure}, first time", spread([first.wall], "s"))
     for when, peak in ("first time", first.peak), ("later", last[large].peak):
         met = peak < RANDOM_KEYS_MEMORY_TARGET
-        yield Row(f"Its peak memory, {when}", spread([peak], "MB"), target="under 300 MB", met=met)
-    yield Comparison("Its key index", "MB", [index], "the table", [loaded]).cost()
+        yield Row(
+            f"{measure}, {when}, peak memory", spread([peak], "MB"), target="under 300 MB", met=met
+        )
+    yield Comparison(
+        f"Key index of {10 * bench.rows:,} random keys", "MB", [index], "the table", [loaded]
+    ).cost()
 
 
 def logs(bench: Bench) -> Iterator[Row]:
@@ -172,7 +178,7 @@ def logs(bench: Bench) -> Iterator[Row]:
         rounds = bench.repeats * SHORT_ROUNDS
         times = bench.native("scan", rounds, select, where, pending, compacted)
         measure = f"`{select}`{f' where `{where}`' if where else ''}, 10% in logs"
-        yield Comparison(measure, "ms", times["pending"], "compacted", times["compacted"]).cost(2)
+        yield Comparison(measure, "ms", times["pending"], "compacted", times["compacted"]).cost(1.5)
 
 
 def snapshot(bench: Bench) -> Iterator[Row]:

@@ -25,6 +25,10 @@ class Row:
     target: str = ""
     met: bool | None = None
 
+    @property
+    def rival(self) -> str:
+        return self.against.partition(": ")[0]
+
     def __str__(self) -> str:
         met = {True: "yes", False: "**no**", None: ""}[self.met]
         cells = [self.measure, self.ours, self.against, self.ratio, self.target, met]
@@ -48,7 +52,9 @@ class Comparison:
         return self._row(spread(ratios, "x"), f"at most {at_most}x", median(ratios) <= at_most)
 
     def speedup(self, at_least: float | None = None) -> Row:
-        ratios = [theirs / ours for ours, theirs in zip(self.ours, self.theirs, strict=True)]
+        is_rate = self.unit.endswith("/s")
+        pairs = zip(self.ours, self.theirs, strict=True)
+        ratios = [ours / theirs if is_rate else theirs / ours for ours, theirs in pairs]
         text = spread(ratios, "x as fast")
         if at_least is None:
             return self._row(text)

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+from duckdb import InterruptException
 from pyspark.sql import DataFrame, SparkSession
 
 from tools import datasets, peers
@@ -141,16 +143,24 @@ class Bench:
         total = self.spark_read(folder).selectExpr("sum(crc32(to_json(data)))").collect()[0][0]
         return int(total) % 2**32
 
-    def duckdb(self, query: str) -> list[Any]:
+    def duckdb(self, query: str, limit: float | None = None) -> list[Any]:
+        """Raises TimeoutError after `limit` seconds."""
         with peers.start_duckdb(self.threads) as connection:
             connection.execute("set preserve_insertion_order = false")
-            return connection.execute(query).fetchall()
+            alarm = threading.Timer(limit or threading.TIMEOUT_MAX, connection.interrupt)
+            alarm.start()
+            try:
+                return connection.execute(query).fetchall()
+            except InterruptException:
+                raise TimeoutError(query) from None
+            finally:
+                alarm.cancel()
 
-    def duckdb_load(self) -> float:
+    def duckdb_load(self, source: Path | None = None, limit: float | None = None) -> float:
         folder = self.empty("duckdb")
         folder.mkdir()
-        documents = (
-            f"select json::variant as data from read_ndjson_objects('{cached(self.events)}')"
-        )
+        lines = f"read_ndjson_objects('{cached(source or self.events)}')"
         target = f"'{folder}/events.parquet' (compression zstd, compression_level 1)"
-        return timed(lambda: self.duckdb(f"copy ({documents}) to {target}"))
+        return timed(
+            self.duckdb, f"copy (select json::variant as data from {lines}) to {target}", limit
+        )
