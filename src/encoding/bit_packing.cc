@@ -60,6 +60,19 @@ template <typename T>
   }
 }
 
+template <typename T>
+T UnpackOne(const uint8_t* block, int bit_width, size_t position) {
+  const size_t lane = position % kLanesOf<T>;
+  const size_t bit = FieldOfPosition(position - lane) * bit_width;
+  const uint8_t* word = block + bit / kBitsOf<T> * kLaneRowBytes + lane * sizeof(T);
+  const int shift = bit % kBitsOf<T>;
+  T value = Load<T>(word) >> shift;
+  if (shift + bit_width > kBitsOf<T>) {
+    value |= Load<T>(word + kLaneRowBytes) << (kBitsOf<T> - shift);
+  }
+  return value & LowBits<T>(bit_width);
+}
+
 }  // namespace
 
 template <typename T>
@@ -92,6 +105,9 @@ void UnpackBits(const uint8_t* packed, int bit_width, T reference, int64_t first
     const int64_t blocks = std::max<int64_t>(whole, 1);
     Vectorized([=, values = whole != 0 ? out.data() : partial.data()] {
       for (int64_t i = 0; i < blocks; ++i) {
+        // A block is read out of order, which the processor cannot foresee.
+        const uint8_t* ahead = packed + std::min(i + 2, blocks - 1) * bit_width * kLaneRowBytes;
+        for (int line = 0; line < 2 * bit_width; ++line) __builtin_prefetch(ahead + 64 * line);
         UnpackBlock(packed + i * bit_width * kLaneRowBytes, bit_width, reference,
                     values + i * kFastLanesBlock);
       }
@@ -110,21 +126,22 @@ void UnpackBitsAt(const uint8_t* packed, int bit_width, T reference, int64_t fir
     std::fill_n(out, positions.size(), reference);
     return;
   }
-  const T mask = LowBits<T>(bit_width);
-  for (const int64_t relative : positions) {
-    const auto position = static_cast<size_t>(first + relative);
-    const size_t within = position % kFastLanesBlock;
-    const size_t lane = within % kLanesOf<T>;
-    const size_t bit = FieldOfPosition(within - lane) * bit_width;
-    const uint8_t* word =
-        packed + (position / kFastLanesBlock * bit_width + bit / kBitsOf<T>)*kLaneRowBytes +
-        lane * sizeof(T);
-    const int shift = bit % kBitsOf<T>;
-    T value = Load<T>(word) >> shift;
-    if (shift + bit_width > kBitsOf<T>) {
-      value |= Load<T>(word + kLaneRowBytes) << (kBitsOf<T> - shift);
+  // A whole block costs about as much as this many single values.
+  constexpr int64_t kWorthABlock = 8 * sizeof(T) + 8;
+  alignas(64) std::array<T, kFastLanesBlock> block;
+  for (auto next = positions.begin(); next != positions.end();) {
+    const int64_t number = (first + *next) / kFastLanesBlock;
+    const uint8_t* words = packed + number * bit_width * kLaneRowBytes;
+    const int64_t start = number * kFastLanesBlock - first;
+    const int64_t end = start + kFastLanesBlock;
+    if (positions.end() - next > kWorthABlock && next[kWorthABlock] < end) {
+      Vectorized([=, all = block.data()] { UnpackBlock(words, bit_width, reference, all); });
+      for (; next != positions.end() && *next < end; ++next) *out++ = block[*next - start];
+    } else {
+      for (; next != positions.end() && *next < end; ++next) {
+        *out++ = UnpackOne<T>(words, bit_width, *next - start) + reference;
+      }
     }
-    *out++ = (value & mask) + reference;
   }
 }
 

@@ -24,7 +24,7 @@ void PackBits(std::span<const T> values, int bit_width, T reference, uint8_t* pa
 template <typename T>
 void UnpackBits(const uint8_t* packed, int bit_width, T reference, int64_t first, std::span<T> out);
 
-/// The values at some positions, each plus `reference`.
+/// The values at some ascending positions, each plus `reference`.
 template <typename T>
 void UnpackBitsAt(const uint8_t* packed, int bit_width, T reference, int64_t first,
                   std::span<const int64_t> positions, T* out);

@@ -163,4 +163,10 @@ Result<ArrayPtr> Spread(const ArrayPtr& fill, int64_t length, Places places,
   return Gather(*table, arrow::Int32Array(length, arrow::Buffer::FromVector(std::move(codes))));
 }
 
+Result<ArrayPtr> AmongNulls(const ArrayPtr& values, Rows rows, int64_t length) {
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr null, arrow::MakeArrayOfNull(values->type(), 1));
+  const std::span places(reinterpret_cast<const uint64_t*>(rows.data()), rows.size());
+  return Spread(null, length, {places}, values);
+}
+
 }  // namespace varlake::lazy

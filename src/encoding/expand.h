@@ -28,4 +28,10 @@ Result<ArrayPtr> Overlay(ArrayPtr base, Places places, const arrow::Array& value
 Result<ArrayPtr> Spread(const ArrayPtr& fill, int64_t length, Places places,
                         const ArrayPtr& values);
 
+/// Whether so few of `length` rows are valid that it pays to visit only those.
+inline bool AreFew(int64_t valid, int64_t length) { return 4 * valid + 64 < length; }
+
+/// `length` NULLs, with `values` at `rows`, which ascend.
+Result<ArrayPtr> AmongNulls(const ArrayPtr& values, Rows rows, int64_t length);
+
 }  // namespace varlake::lazy

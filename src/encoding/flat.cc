@@ -29,9 +29,28 @@ void Extend(const uint8_t* values, int64_t count, int64_t* out) {
   });
 }
 
+/// In one allocation with its count of owners, where one from Arrow's pool takes three, and updates
+/// statistics that all threads share. Picking a few rows makes little else.
+class SmallBuffer final : public arrow::MutableBuffer {
+ public:
+  static constexpr int64_t kLargest = 512;
+
+  explicit SmallBuffer(int64_t size) : MutableBuffer(nullptr, size) { data_ = bytes_.data(); }
+
+ private:
+  alignas(16) std::array<uint8_t, kLargest + kSlack> bytes_;
+};
+
+/// Any other kind may share its bytes.
+bool OwnsItsBytes(const arrow::Buffer* buffer) {
+  return dynamic_cast<const SmallBuffer*>(buffer) != nullptr ||
+         dynamic_cast<const arrow::ResizableBuffer*>(buffer) != nullptr;
+}
+
 }  // namespace
 
 Result<BufferPtr> Allocate(int64_t size) {
+  if (size >= 0 && size <= SmallBuffer::kLargest) return std::make_shared<SmallBuffer>(size);
   ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(size + kSlack));
   ARROW_RETURN_NOT_OK(buffer->Resize(size, /*shrink_to_fit=*/false));
   return BufferPtr(std::move(buffer));
@@ -103,10 +122,7 @@ Result<DataPtr> Writable(ArrayPtr array) {
   ARROW_ASSIGN_OR_RAISE(DataPtr data, WithoutOffset(*array));
   array.reset();
   BufferPtr& values = data->buffers[1];
-  // Only a buffer from a pool is sure to own its bytes.
-  if (values.use_count() == 1 && dynamic_cast<arrow::ResizableBuffer*>(values.get()) != nullptr) {
-    return data;
-  }
+  if (values.use_count() == 1 && OwnsItsBytes(values.get())) return data;
   ARROW_ASSIGN_OR_RAISE(BufferPtr copy,
                         Allocate(BytesForBits(data->length * data->type->bit_width())));
   if (copy->size() != 0) std::memcpy(copy->mutable_data(), values->data(), copy->size());

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <utility>
 #include <vector>
 
 #include "varlake/encoding/claims.h"
+#include "varlake/encoding/comparison.h"
 #include "varlake/encoding/patches.h"
 #include "varlake/encoding/simd.h"
 #include "varlake/encoding/wrappers.h"
@@ -23,6 +25,26 @@ constexpr std::array kDoubleTenths = {1e-0,  1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  
                                       1e-7,  1e-8,  1e-9,  1e-10, 1e-11, 1e-12, 1e-13,
                                       1e-14, 1e-15, 1e-16, 1e-17, 1e-18};
 
+/// Two multiplications in this order: any other form gives other bits.
+template <typename Float, typename Integer>
+Float Scaled(Integer value, Float up, Float down) {
+  return static_cast<Float>(value) * up * down;
+}
+
+/// Scaling keeps the order, so the integers that pass a comparison lie side by side.
+template <typename Integer, typename Float>
+IntegerRange IntegersThatPass(const CompareWith& comparison, Float up, Float down) {
+  const auto constant = Load<Float>(ValuesOf(*comparison.constant, sizeof(Float)));
+  if (std::isnan(constant)) return {.low = 1, .high = 0, .negated = comparison.answers.negated};
+  const auto first = [&](auto passes) {
+    using Limits = std::numeric_limits<Integer>;
+    return FirstWhere(Limits::min(), Int128{Limits::max()} + 1, [&](Int128 integer) {
+      return passes(Scaled(static_cast<Integer>(integer), up, down), constant);
+    });
+  };
+  return IntegerRange::Of(comparison.answers, first(std::greater_equal()), first(std::greater()));
+}
+
 template <typename Integer, typename Float, size_t kCount>
 Made ScaleIntegers(LazyArrayPtr encoded, int e, int f, const std::array<Float, kCount>& tens,
                    const std::array<Float, kCount>& tenths) {
@@ -34,14 +56,17 @@ Made ScaleIntegers(LazyArrayPtr encoded, int e, int f, const std::array<Float, k
     ARROW_ASSIGN_OR_RAISE(const DataPtr data, Writable(std::move(rows)));
     data->type = type;
     Vectorized([up, down, values = std::span(data->GetMutableValues<Integer>(1), data->length)] {
-      // Two multiplications in this order: any other form gives other bits.
-      for (Integer& value : values) {
-        value = std::bit_cast<Integer>(static_cast<Float>(value) * up * down);
-      }
+      for (Integer& value : values) value = std::bit_cast<Integer>(Scaled(value, up, down));
     });
     return arrow::MakeArray(data);
   };
-  return Transformed(Encoding::kAlp, type, std::move(encoded), scale);
+  const auto compare = [encoded, up = tens[f],
+                        down = tenths[e]](const LazyArray::RowFunction& function) -> Made {
+    const auto* comparison = function.target<CompareWith>();
+    if (comparison == nullptr) return nullptr;
+    return encoded->Map(arrow::boolean(), IntegersThatPass<Integer>(*comparison, up, down));
+  };
+  return WithShortcut(Transformed(Encoding::kAlp, type, std::move(encoded), scale), compare);
 }
 
 class AlpRdArray final : public LazyArray {

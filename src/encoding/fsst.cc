@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "varlake/encoding/claims.h"
+#include "varlake/encoding/comparison.h"
 #include "varlake/encoding/text.h"
 
 namespace varlake::lazy {
@@ -72,10 +74,7 @@ class SymbolTable {
         ++i;
         continue;
       }
-      if (codes[i] != kEscape) {
-        return Status::Invalid("FSST code ", int{codes[i]}, " is outside a table of ", int{count});
-      }
-      if (i + 1 == codes.size()) return Status::Invalid("a row's FSST codes end with an escape");
+      if (codes[i] != kEscape || i + 1 == codes.size()) return BadCode(codes[i]);
       positions[i] = position;
       positions[i + 1] = kInsideEscape;
       out[position++] = codes[i + 1];
@@ -85,7 +84,37 @@ class SymbolTable {
     return Status::OK();
   }
 
+  /// Reads each row's codes only up to the first that differs. Unlike coding the constant, that
+  /// does not rely on the writer's choice among the ways to spell a text.
+  Result<ArrayPtr> Compare(const arrow::LargeBinaryArray& rows, const TextProbe& probe) const {
+    ARROW_ASSIGN_OR_RAISE(BufferPtr validity, ValidityOf(rows));
+    std::optional<uint8_t> bad_code;
+    const auto test = [&, codes = rows.raw_data(), starts = rows.raw_value_offsets()](int64_t row) {
+      size_t matched = 0;
+      int order = 0;
+      for (int64_t i = starts[row], end = starts[row + 1]; i < end && order == 0; ++i) {
+        const uint8_t code = codes[i];
+        if (code < count_) {
+          order = probe.Order(symbols_[code], lengths_[code], matched);
+        } else if (code == kEscape && ++i < end) {
+          order = probe.Order(codes[i], 1, matched);
+        } else if (IsSet(validity, row)) {
+          bad_code = code;
+        }
+      }
+      return probe.Answer(order, matched);
+    };
+    ARROW_ASSIGN_OR_RAISE(BufferPtr bits, MakeBits(rows.length(), test));
+    if (bad_code) return BadCode(*bad_code);
+    return MakeFlat(arrow::boolean(), rows.length(), std::move(validity), std::move(bits));
+  }
+
  private:
+  Status BadCode(uint8_t code) const {
+    if (code == kEscape) return Status::Invalid("a row's FSST codes end with an escape");
+    return Status::Invalid("FSST code ", int{code}, " is outside a table of ", int{count_});
+  }
+
   std::array<uint64_t, 256> symbols_{};
   std::array<uint8_t, 256> lengths_{};
   uint8_t count_ = 0;
@@ -176,6 +205,15 @@ class FsstArray final : public LazyArray {
     ARROW_ASSIGN_OR_RAISE(LazyArrayPtr codes, FilterRows(*codes_, rows));
     ARROW_ASSIGN_OR_RAISE(LazyArrayPtr lengths, FilterRows(*lengths_, rows));
     return std::make_shared<FsstArray>(type(), table_, std::move(codes), std::move(lengths));
+  }
+
+  Made DoMap(const TypePtr& type, const RowFunction& function) const override {
+    const auto* comparison = function.target<CompareWith>();
+    if (comparison == nullptr) return LazyArray::DoMap(type, function);
+    return codes_->Map(
+        type, [table = table_, probe = TextProbe(*comparison)](const ArrayPtr& codes) {
+          return table->Compare(static_cast<const arrow::LargeBinaryArray&>(*codes), probe);
+        });
   }
 
   Status DoReadLengths(int64_t offset, std::span<int64_t> out) const override {

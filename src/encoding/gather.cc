@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "varlake/encoding/expand.h"
 #include "varlake/encoding/simd.h"
 #include "varlake/encoding/text.h"
+#include "varlake/encoding/wrappers.h"
 #include "varlake/util/take_bytes.h"
 
 namespace varlake::lazy {
@@ -73,12 +75,18 @@ Status GatherText(const arrow::Array& values, std::span<const Code> codes,
   ARROW_ASSIGN_OR_RAISE(BufferPtr offsets, Allocate((codes.size() + 1) * sizeof(Offset)));
   auto* ends = offsets->mutable_data_as<Offset>();
   const uint8_t* valid = buffers[0] != nullptr ? buffers[0]->data() : nullptr;
-  int64_t total = ends[0] = 0;
-  for (size_t i = 0; i < codes.size(); ++i) {
-    const int64_t size = starts[codes[i] + size_t{1}] - starts[codes[i]];
-    total += valid == nullptr ? size : size * arrow::bit_util::GetBit(valid, i);
-    ends[i + 1] = static_cast<Offset>(total);
-  }
+  const auto add_sizes = [=](auto is_valid) {
+    int64_t sum = ends[0] = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < codes.size(); ++i) {
+      sum += is_valid(i) * int64_t{starts[codes[i] + size_t{1}] - starts[codes[i]]};
+      ends[i + 1] = static_cast<Offset>(sum);
+    }
+    return sum;
+  };
+  const int64_t total = valid == nullptr
+                            ? add_sizes([](size_t) { return 1; })
+                            : add_sizes([=](size_t i) { return valid[i / 8] >> i % 8 & 1; });
   if (total > std::numeric_limits<Offset>::max()) {
     return Status::CapacityError("the rows are too large for one array of ", *values.type());
   }
@@ -109,9 +117,19 @@ Result<ArrayPtr> GatherBy(const arrow::Array& values, std::span<const Code> code
                           BufferPtr validity) {
   const arrow::ArrayData& data = *values.data();
   const arrow::DataType& type = *data.type;
-  if (values.null_count() != 0) {
+  if (values.null_count() != 0 && !codes.empty()) {
     ARROW_ASSIGN_OR_RAISE(const BufferPtr valid, GatherBits(data, 0, codes));
     ARROW_ASSIGN_OR_RAISE(validity, BothValid(validity, valid, std::ssize(codes)));
+  }
+  const int64_t length = std::ssize(codes);
+  if (validity != nullptr && HasOffsets(type) &&
+      AreFew(arrow::internal::CountSetBits(validity->data(), 0, length), length)) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> rows,
+                          Plain(MakeFlat(arrow::boolean(), length, nullptr, validity))->TrueRows());
+    std::vector<Code> used(rows.size());
+    std::ranges::transform(rows, used.begin(), [=](int64_t row) { return codes[row]; });
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr some, GatherBy<Code>(values, used, nullptr));
+    return AmongNulls(some, rows, length);
   }
   arrow::BufferVector buffers = {std::move(validity)};
   if (type.id() == arrow::Type::BOOL) {

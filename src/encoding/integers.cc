@@ -4,6 +4,7 @@
 
 #include "varlake/encoding/bit_packing.h"
 #include "varlake/encoding/claims.h"
+#include "varlake/encoding/comparison.h"
 #include "varlake/encoding/patches.h"
 #include "varlake/encoding/simd.h"
 #include "varlake/encoding/wrappers.h"
@@ -41,6 +42,72 @@ LazyArrayPtr AddToEach(LazyArrayPtr source, uint64_t reference) {
   return ChangeEach(Encoding::kFrameOfReference, type, std::move(source),
                     [=]<typename T>(T value) { return value + static_cast<T>(reference); });
 }
+
+/// `values`, whose comparisons are given by `test(range)`, unless that is null.
+template <typename Test>
+LazyArrayPtr ComparedBy(LazyArrayPtr values, Test test) {
+  return WithShortcut(std::move(values), [=](const LazyArray::RowFunction& function) -> Made {
+    const auto* range = function.target<IntegerRange>();
+    return range != nullptr ? test(*range) : nullptr;
+  });
+}
+
+/// Whether packed values plus `shift` are at most `span`. They are never widened into an array.
+class PackedTest final : public LazyArray {
+ public:
+  struct Parts {
+    BufferPtr packed;
+    int bit_width;
+    int64_t offset;
+    int byte_width;
+    uint64_t shift;
+    uint64_t span;
+    bool negated;
+  };
+
+  PackedTest(int64_t length, Parts parts)
+      : LazyArray(Encoding::kBitPacked, arrow::boolean(), length), parts_(std::move(parts)) {}
+
+ private:
+  template <typename T>
+  Result<BufferPtr> Test(std::span<const T> values) const {
+    return Vectorized([values, span = static_cast<T>(parts_.span), negated = parts_.negated] {
+      return MakeBits(std::ssize(values),
+                      [=](int64_t i) { return (values[i] <= span) != negated; });
+    });
+  }
+
+  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+    const int64_t skipped = (parts_.offset + offset) % kFastLanesBlock;
+    const int64_t first = parts_.offset + offset - skipped;
+    const int64_t rows = skipped + length;
+    ARROW_ASSIGN_OR_RAISE(BufferPtr bits, Allocate(arrow::bit_util::BytesForBits(rows)));
+    ARROW_RETURN_NOT_OK(VisitUnsigned(parts_.byte_width, [&]<typename T>(T) {
+      // So few that they stay in the nearest cache.
+      alignas(64) std::array<T, (16 << 10) / sizeof(T)> values;
+      for (int64_t done = 0; done < rows; done += std::ssize(values)) {
+        const auto some = std::span<T>(values).first(std::min(std::ssize(values), rows - done));
+        UnpackBits<T>(parts_.packed->data(), parts_.bit_width, parts_.shift, first + done, some);
+        ARROW_ASSIGN_OR_RAISE(const BufferPtr answers, Test<T>(some));
+        std::memcpy(bits->mutable_data() + done / 8, answers->data(), answers->size());
+      }
+      return Status::OK();
+    }));
+    return MakeFlat(type(), rows, nullptr, std::move(bits))->Slice(skipped, length);
+  }
+
+  Result<ArrayPtr> DoTake(Rows rows) const override {
+    ARROW_ASSIGN_OR_RAISE(BufferPtr bits, VisitUnsigned(parts_.byte_width, [&]<typename T>(T) {
+                            std::vector<T> values(rows.size());
+                            UnpackBitsAt<T>(parts_.packed->data(), parts_.bit_width, parts_.shift,
+                                            parts_.offset, rows, values.data());
+                            return Test<T>(values);
+                          }));
+    return MakeFlat(type(), std::ssize(rows), nullptr, std::move(bits));
+  }
+
+  Parts parts_;
+};
 
 class BitPackedArray final : public LazyArray {
  public:
@@ -85,13 +152,33 @@ class BitPackedArray final : public LazyArray {
   }
 
   Result<ArrayPtr> DoTake(Rows rows) const override {
-    // One value alone costs about as much as this many in a block.
-    constexpr int64_t kCostAlone = 8;
-    if (rows.size() > kCostAlone && rows.back() - rows.front() < kCostAlone * std::ssize(rows)) {
-      return LazyArray::DoTake(rows);
-    }
     ARROW_ASSIGN_OR_RAISE(ArrayPtr taken, Unpack(rows));
     return parts_.patches.Apply(std::move(taken), rows);
+  }
+
+  /// Without the patches.
+  Made Test(const IntegerRange& range) const {
+    const uint64_t all_bits = UINT64_MAX >> (64 - type()->bit_width());
+    const uint64_t shift = (parts_.reference - static_cast<uint64_t>(range.low)) & all_bits;
+    const auto span = static_cast<uint64_t>(range.high - range.low);
+    // Often the width alone gives the answer.
+    const Int128 largest = shift + (Int128{1} << parts_.bit_width) - 1;
+    const bool all_pass = largest <= span || span == all_bits;
+    if (all_pass || (shift > span && largest <= all_bits)) {
+      return Constant(arrow::boolean(), arrow::MakeScalar(all_pass != range.negated), length());
+    }
+    return std::make_shared<PackedTest>(
+        length(), PackedTest::Parts{parts_.packed, parts_.bit_width, parts_.offset,
+                                    type()->byte_width(), shift, span, range.negated});
+  }
+
+  Made DoMap(const TypePtr& type, const RowFunction& function) const override {
+    const auto* range = function.target<IntegerRange>();
+    if (range == nullptr) return LazyArray::DoMap(type, function);
+    ARROW_ASSIGN_OR_RAISE(LazyArrayPtr answers, Test(range->Within(*this->type())));
+    if (parts_.patches.values() == nullptr) return answers;
+    ARROW_ASSIGN_OR_RAISE(LazyArrayPtr patched, parts_.patches.values()->Map(type, function));
+    return WithPatches(std::move(answers), parts_.patches.WithValues(std::move(patched)));
   }
 
   Parts parts_;
@@ -122,6 +209,26 @@ class SequenceArray final : public LazyArray {
   uint64_t base_;
   uint64_t step_;
 };
+
+/// The rows of a sequence that lie in a range are one run.
+Made TestSequence(Int128 first, Int128 step, int64_t length, const IntegerRange& range) {
+  const auto first_row = [&](bool is_past) {
+    return static_cast<int64_t>(FirstWhere(0, length, [&](Int128 row) {
+      const Int128 value = first + row * step;
+      if (is_past) return step < 0 ? value < range.low : value > range.high;
+      return step < 0 ? value <= range.high : value >= range.low;
+    }));
+  };
+  const int64_t begin = first_row(false);
+  const int64_t end = first_row(true);
+  if (begin >= end) return Constant(arrow::boolean(), arrow::MakeScalar(range.negated), length);
+  std::vector<int64_t> ends = {begin, end};
+  if (end < length) ends.push_back(length);
+  const int64_t runs = std::ssize(ends);
+  return RunEndBool(
+      Plain(MakeFlat(arrow::int64(), runs, nullptr, arrow::Buffer::FromVector(std::move(ends)))),
+      range.negated, 0, length);
+}
 
 Status CheckIntegerType(const arrow::DataType& type) {
   if (arrow::is_integer(type.id())) return Status::OK();
@@ -161,7 +268,10 @@ Made FrameOfReference(LazyArrayPtr encoded, const ScalarPtr& reference) {
   if (const auto* packed = dynamic_cast<const BitPackedArray*>(values.get())) {
     return Masked(packed->Plus(number), validity);
   }
-  return AddToEach(std::move(encoded), number);
+  const auto test = [=](const IntegerRange& range) {
+    return encoded->Map(arrow::boolean(), range.Before(number, *encoded->type()));
+  };
+  return ComparedBy(AddToEach(std::move(encoded), number), test);
 }
 
 Made ZigZag(LazyArrayPtr encoded) {
@@ -172,8 +282,15 @@ Made ZigZag(LazyArrayPtr encoded) {
   const TypePtr type = VisitUnsigned(encoded->type()->byte_width(), []<typename T>(T) {
     return arrow::CTypeTraits<std::make_signed_t<T>>::type_singleton();
   });
-  return ChangeEach(Encoding::kZigZag, type, std::move(encoded),
-                    [](auto value) { return (value >> 1) ^ -(value & 1); });
+  // Only one value, and no longer range, stays together.
+  const auto test = [=](IntegerRange range) -> Made {
+    range = range.Within(*type);
+    if (range.low != range.high) return nullptr;
+    const Int128 folded = range.low < 0 ? -2 * range.low - 1 : 2 * range.low;
+    return encoded->Map(arrow::boolean(), IntegerRange{folded, folded, range.negated});
+  };
+  const auto unfold = [](auto value) { return (value >> 1) ^ -(value & 1); };
+  return ComparedBy(ChangeEach(Encoding::kZigZag, type, std::move(encoded), unfold), test);
 }
 
 Made Sequence(const TypePtr& type, const ScalarPtr& base, const ScalarPtr& step, int64_t length) {
@@ -186,7 +303,9 @@ Made Sequence(const TypePtr& type, const ScalarPtr& base, const ScalarPtr& step,
     return Status::Invalid(length, " values from ", base->ToString(), " in steps of ",
                            step->ToString(), " do not fit ", *type);
   }
-  return std::make_shared<SequenceArray>(type, length, first, stride);
+  return ComparedBy(
+      std::make_shared<SequenceArray>(type, length, first, stride),
+      [=](const IntegerRange& range) { return TestSequence(first, stride, length, range); });
 }
 
 }  // namespace varlake::lazy

@@ -3,16 +3,12 @@
 #include <utility>
 
 #include "varlake/encoding/claims.h"
+#include "varlake/encoding/comparison.h"
 #include "varlake/encoding/rearranging.h"
 #include "varlake/encoding/wrappers.h"
 
 namespace varlake::lazy {
 namespace {
-
-/// A constant with some rows hidden is no constant.
-Encoding EncodingAround(const LazyArray& values) {
-  return values.encoding() == Encoding::kConstant ? Encoding::kSparse : values.encoding();
-}
 
 class MaskedArray final : public Rearranging<MaskedArray> {
  public:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "varlake/encoding/claims.h"
+#include "varlake/encoding/comparison.h"
 #include "varlake/encoding/simd.h"
 
 namespace varlake::lazy {
@@ -16,7 +17,7 @@ constexpr int64_t kMostAscending = int64_t{1} << 27;
 class Patched final : public LazyArray {
  public:
   Patched(LazyArrayPtr base, PatchIndex patches)
-      : LazyArray(base->encoding(), base->type(), base->length()),
+      : LazyArray(EncodingAround(*base), base->type(), base->length()),
         base_(std::move(base)),
         patches_(std::move(patches)) {}
 
@@ -29,6 +30,16 @@ class Patched final : public LazyArray {
   Result<ArrayPtr> DoTake(Rows rows) const override {
     ARROW_ASSIGN_OR_RAISE(ArrayPtr flat, base_->Take(rows));
     return patches_.Apply(std::move(flat), rows);
+  }
+
+  Made DoMap(const TypePtr& type, const RowFunction& function) const override {
+    // Another function might fail on what lies under a patch.
+    if (function.target<CompareWith>() == nullptr && function.target<IntegerRange>() == nullptr) {
+      return LazyArray::DoMap(type, function);
+    }
+    ARROW_ASSIGN_OR_RAISE(LazyArrayPtr base, base_->Map(type, function));
+    ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values, patches_.values()->Map(type, function));
+    return WithPatches(std::move(base), patches_.WithValues(std::move(values)));
   }
 
   LazyArrayPtr base_;

@@ -4,12 +4,15 @@
 #include <utility>
 
 #include "varlake/encoding/claims.h"
+#include "varlake/encoding/comparison.h"
 #include "varlake/encoding/rearranging.h"
 
 namespace varlake::lazy {
 namespace {
 
 using arrow::Type;
+
+Result<ArrayPtr> Resize(const TypePtr& type, const ArrayPtr& values);
 
 /// The same values under another type. Functions and walks pass through to the encoding below.
 class Retyped final : public Rearranging<Retyped> {
@@ -48,6 +51,10 @@ class Retyped final : public Rearranging<Retyped> {
   }
 
   Made DoMap(const TypePtr& type, const RowFunction& function) const override {
+    // The stored integers are the same, unless they have to be checked to fit.
+    if (function.target<IntegerRange>() != nullptr && convert_ != Resize) {
+      return source_->Map(type, function);
+    }
     return source_->Map(type,
                         [function, own = this->type(),
                          convert = convert_](const ArrayPtr& stored) -> Result<ArrayPtr> {
@@ -59,11 +66,6 @@ class Retyped final : public Rearranging<Retyped> {
   LazyArrayPtr source_;
   Convert convert_;
 };
-
-bool IsStoredAsInteger(const arrow::DataType& type) {
-  return arrow::is_integer(type.id()) || arrow::is_temporal(type.id()) ||
-         type.id() == Type::DURATION || arrow::is_decimal(type.id());
-}
 
 bool IsSigned(const arrow::DataType& type) { return !arrow::is_unsigned_integer(type.id()); }
 

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "varlake/expr/access.h"
+#include "varlake/expr/compare_codes.h"
 #include "varlake/variant/ddl.h"
 
 namespace varlake::expr {
@@ -71,6 +72,14 @@ class Comparisons final : public Condition {
                term.constant ? CompareBounds(bounds, term.comparator, *term.constant) : Possible{});
     }
     return possible;
+  }
+
+  Result<RowSelection> Select(const Input& input) const override {
+    if (const Term& term = terms_[0]; terms_.size() == 1 && term.constant) {
+      auto rows = SelectByCodes(*operands()[0], term.comparator, *term.constant, input);
+      if (rows) return *std::move(rows);
+    }
+    return Condition::Select(input);
   }
 
  private:

@@ -56,6 +56,26 @@ def test_every_type_and_shape(every_type, strategy, tmp_path):
     assert_equal(read(file, "--where", f"row in ({str(rows)[1:-1]})"), every_type.take(rows))
 
 
+@pytest.mark.parametrize("writer", [*STRATEGIES, "varlake"])
+def test_comparisons_on_codes_and_packed_integers(writer, tmp_path):
+    data = seeded_table(7, 5000, ["text", "key", "small", "outliers", "offset"])
+    file = write(data, tmp_path / "t.vortex", "default" if writer == "varlake" else writer)
+    if writer == "varlake":
+        run("convert", file, file := tmp_path / "ours.vortex")
+    tests = {"=": pc.equal, "!=": pc.not_equal, "<": pc.less, ">=": pc.greater_equal}
+    for name in "text", "key", "small", "outliers", "offset":
+        values = data[f"{name}_nullable"]
+        value = max(values.drop_null()[:3].to_pylist(), key=lambda each: len(str(each)))
+        for symbol, test in tests.items():
+            mask = test(values, pa.scalar(value, values.type))
+            # After another condition, only some rows are still selected.
+            first = "row % 3 = 0 and " if symbol in ("!=", "<") else ""
+            where = f"{first}{name}_nullable {symbol} {value!r}"
+            rows = data["row"].filter(mask).to_pylist()
+            expected = [row for row in rows if not first or row % 3 == 0]
+            assert column(file, "row", "--where", where) == expected, where
+
+
 def test_the_oldest_edition(tmp_path):
     data = seeded_table(3, 9000, ["small", "text", "price", "seconds", "list"])
     file = write(data, tmp_path / "t.vortex", edition="core2025.05.0")

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "varlake/encoding/comparison.h"
 #include "varlake/encoding/gather.h"
 #include "varlake/encoding/ranges.h"
 #include "varlake/encoding/text.h"
@@ -58,6 +59,29 @@ class Tokens {
           return false;
       }
       return true;
+    });
+  }
+
+  /// For the rows whose codes begin at `starts`, less the first. Each is read only up to the first
+  /// token that differs.
+  Result<BufferPtr> Compare(ArrayPtr codes, std::span<const int64_t> starts,
+                            const lazy::TextProbe& probe) const {
+    ARROW_ASSIGN_OR_RAISE(codes, lazy::CheckedCodes(std::move(codes), std::ssize(places_)));
+    return lazy::VisitUnsigned(codes->type()->byte_width(), [&]<typename Code>(Code) {
+      const Code* next = codes->data()->GetValues<Code>(1);
+      return lazy::MakeBits(std::ssize(starts) - 1, [&](int64_t row) {
+        size_t matched = 0;
+        int order = 0;
+        for (int64_t i = starts[row]; i < starts[row + 1] && order == 0; ++i) {
+          const uint32_t place = places_[next[i - starts[0]]];
+          const char* token = bytes_.data() + (place >> kSizeBits);
+          const size_t size = static_cast<uint8_t>(place);
+          order = probe.Order(Load<uint64_t>(token), std::min<size_t>(size, 8), matched);
+          if (order == 0 && size > 8)
+            order = probe.Order(Load<uint64_t>(token + 8), size - 8, matched);
+        }
+        return probe.Answer(order, matched);
+      });
     });
   }
 
@@ -130,6 +154,43 @@ class OnPair final : public LazyArray {
         [&](const LazyArray& part) { return part.Take(rows); });
   }
 
+  Result<const Tokens*> GetTokens() const {
+    return tokens_.Get([&] { return Tokens::Make(*parts_.token_bytes, *parts_.token_offsets); });
+  }
+
+  /// The answers of a comparison, whether or not a row is NULL.
+  class Compared final : public LazyArray {
+   public:
+    Compared(std::shared_ptr<const OnPair> rows, const lazy::CompareWith& comparison)
+        : LazyArray(Encoding::kOther, arrow::boolean(), rows->length()),
+          rows_(std::move(rows)),
+          probe_(comparison) {}
+
+   private:
+    Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+      const OnPairParts& parts = rows_->parts_;
+      ARROW_ASSIGN_OR_RAISE(const Tokens* tokens, rows_->GetTokens());
+      ARROW_ASSIGN_OR_RAISE(
+          const Integers starts,
+          lazy::ReadOffsets(*parts.code_offsets, offset, length, parts.codes->length()));
+      ARROW_ASSIGN_OR_RAISE(ArrayPtr codes,
+                            parts.codes->Flatten(starts[0], starts[length] - starts[0]));
+      ARROW_ASSIGN_OR_RAISE(BufferPtr bits,
+                            tokens->Compare(std::move(codes), starts.values, probe_));
+      return lazy::MakeFlat(type(), length, nullptr, std::move(bits));
+    }
+
+    std::shared_ptr<const OnPair> rows_;
+    lazy::TextProbe probe_;
+  };
+
+  Made DoMap(const lazy::TypePtr& type, const RowFunction& function) const override {
+    const auto* comparison = function.target<lazy::CompareWith>();
+    if (comparison == nullptr) return LazyArray::DoMap(type, function);
+    const auto self = std::static_pointer_cast<const OnPair>(shared_from_this());
+    return lazy::Masked(std::make_shared<Compared>(self, *comparison), parts_.validity);
+  }
+
   using ReadCodes = std::function<Result<ArrayPtr>(int64_t first, int64_t count)>;
 
   /// The codes of row `i` are those from `starts[i]` on. `read` gives a child's same rows.
@@ -167,9 +228,7 @@ class OnPair final : public LazyArray {
                            size_t room, std::span<int64_t> offsets) const {
     // So few that they and their positions stay in the cache.
     constexpr int64_t kCodesAtOnce = 16 << 10;
-    ARROW_ASSIGN_OR_RAISE(const Tokens* tokens, tokens_.Get([&] {
-      return Tokens::Make(*parts_.token_bytes, *parts_.token_offsets);
-    }));
+    ARROW_ASSIGN_OR_RAISE(const Tokens* tokens, GetTokens());
     ARROW_ASSIGN_OR_RAISE(BufferPtr text, lazy::Allocate(room + Tokens::kBlock * kLongestToken));
     const int64_t most_codes = std::min(kCodesAtOnce, starts.back() - starts[0]);
     ARROW_ASSIGN_OR_RAISE(const BufferPtr scratch,

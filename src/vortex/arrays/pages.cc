@@ -3,8 +3,10 @@
 #include <arrow/array.h>
 #include <arrow/array/util.h>
 
+#include "varlake/encoding/expand.h"
 #include "varlake/encoding/flat.h"
 #include "varlake/encoding/gather.h"
+#include "varlake/encoding/wrappers.h"
 
 namespace varlake::vortex {
 namespace {
@@ -65,6 +67,10 @@ class SpreadArray final : public LazyArray {
     const int64_t length = valid->length();
     if (values->length() == length) return values;
     if (values->length() == 0) return arrow::MakeArrayOfNull(type(), length);
+    if (lazy::AreFew(values->length(), length)) {
+      ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> rows, lazy::Plain(valid)->TrueRows());
+      return lazy::AmongNulls(values, rows, length);
+    }
     ARROW_ASSIGN_OR_RAISE(const BufferPtr bits, lazy::TrueBitsOf(*valid));
     ARROW_ASSIGN_OR_RAISE(const BufferPtr numbers, lazy::Allocate((length + 1) * sizeof(int32_t)));
     auto* out = numbers->mutable_data_as<int32_t>();

@@ -66,7 +66,9 @@ class Latents {
   ByteBuffer& bytes() { return bytes_; }
 
  private:
-  uint64_t ReadValues(const char* bytes, uint64_t position, L* out, int64_t count) {
+  /// Inlined, as is ReadBins(), so that they get the instructions that Vectorized() has chosen.
+  [[gnu::always_inline]] uint64_t ReadValues(const char* bytes, uint64_t position, L* out,
+                                             int64_t count) {
     constexpr int kBitsPerLoad = 57;
     const LatentCode::State* table = code_->states.data();
     if (code_->size_log == 0 && table->offset_bits <= kBitsPerLoad) {
@@ -93,8 +95,8 @@ class Latents {
   }
 
   /// Four decoders take turns, so that their table look-ups overlap and one load feeds them all.
-  uint64_t ReadBins(const char* bytes, uint64_t position, L* out, uint8_t* offset_bits,
-                    int64_t count) {
+  [[gnu::always_inline]] uint64_t ReadBins(const char* bytes, uint64_t position, L* out,
+                                           uint8_t* offset_bits, int64_t count) {
     const LatentCode::State* table = code_->states.data();
     uint64_t bits = 0;
     const auto step = [&](uint32_t& state, int64_t i) {
