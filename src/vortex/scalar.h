@@ -9,6 +9,7 @@
 
 #include "varlake/util/error.h"
 #include "varlake/vortex/dtype.h"
+#include "varlake/vortex/protobuf.h"
 
 // The ScalarValue message, whose type is known from where it stands.
 
@@ -32,8 +33,10 @@ enum ScalarArm : uint8_t {
 /// A scalar of ArrowType(type). A value of another type, or one that does not fit, is an error.
 Result<std::shared_ptr<arrow::Scalar>> ScalarFromProto(std::string_view bytes, const DType& type);
 
-/// `scalar` has any Arrow type from which DTypeFromArrow() makes `type` or its storage. A Variant
-/// can only be null.
-Result<std::string> ScalarToProto(const arrow::Scalar& scalar, const DType& type);
+inline std::string NullScalar() { return ProtoWriter().PresentVarint(kNullArm, 0).Finish(); }
+
+inline std::string BoolScalar(bool value) {
+  return ProtoWriter().PresentVarint(kBoolArm, value ? 1 : 0).Finish();
+}
 
 }  // namespace varlake::vortex

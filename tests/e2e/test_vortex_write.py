@@ -183,6 +183,43 @@ def nested_table(rows, nulls):
     return pa.table(values, schema=schema)
 
 
+def filled_table(nulls):
+    """Nearly every row of a column has one value, which is not NULL."""
+    rng, table = random.Random(7), nested_table(60, nulls)
+    table = table.append_column(
+        "pairs", pa.array([[f"a{row}", None] for row in range(60)], pa.list_(pa.string(), 2))
+    )
+    columns = {}
+    for name in table.column_names:
+        fill = max(range(60), key=lambda row: len(str(table[name][row].as_py() or "")))
+        rows = [rng.randrange(60) if row % 50 == 1 else fill for row in range(ROWS)]
+        columns[name] = table[name].take(rows)
+    points = [
+        [{"x": 1, "name": "b"}] * (row % 5) + [{"x": row}] * (row % 70 == 1) for row in range(ROWS)
+    ]
+    same = {
+        "same": [["en"]] * ROWS,
+        "same_points": [[{"x": 1, "name": "b"}] * (row % 3) for row in range(ROWS)],
+    }
+    return pa.table(columns | same | {"points": pa.array(points, pa.list_(POINT))})
+
+
+@pytest.mark.parametrize("nulls", [0, 0.3])
+def test_nested_types_are_sparse_around_a_common_value(tmp_path, nulls):
+    table = filled_table(nulls)
+    file = converted(tmp_path, table)
+    columns = vortex_tree.read(Path(file.path).read_bytes()).children
+    for name in "list", "lists", "structs", "pairs":
+        assert columns[name].encoding == "vortex.sparse", name
+    assert columns["same"].encoding == "vortex.constant"
+    assert_equal(file.to_arrow().read_all(), table)
+    rows = [0, 1, 2, 51, ROWS - 1]
+    picked = file.to_arrow(indices=vortex.array(pa.array(rows, pa.uint64()))).read_all()
+    assert_equal(picked, table.take(rows))
+    ours = run("scan", file.path, "--output", "arrow").stdout
+    assert_equal(pa.ipc.open_stream(ours).read_all(), table)
+
+
 def test_the_page_lists_the_encodings_that_each_type_is_written_as(tmp_path, shaped_file):
     def root_of(file):
         return vortex_tree.read(Path(file.path).read_bytes())
@@ -195,9 +232,10 @@ def test_the_page_lists_the_encodings_that_each_type_is_written_as(tmp_path, sha
                 n.encoding for n in column.walk() if n.dtype.rstrip("?") == column.dtype.rstrip("?")
             }
             found.setdefault(shaped_columns.family(data_type), set()).update(own)
-    for node in root_of(converted(tmp_path, nested_table(9000, 0.95))).walk():
-        if name := {"l": "list", "{": "struct"}.get(node.dtype[0]):
-            found.setdefault(name, set()).update({node.encoding} - {"vortex.listview"})
+    for table in nested_table(9000, 0.95), filled_table(0):
+        for node in root_of(converted(tmp_path, table)).walk():
+            if name := {"l": "list", "{": "struct"}.get(node.dtype[0]):
+                found.setdefault(name, set()).update({node.encoding} - {"vortex.listview"})
 
     page = (ROOT / "docs/vortex.md").read_text()
     listed = page.split("| Type | Written as |\n|---|---|\n")[1].split("\n\n")[0].splitlines()

@@ -42,7 +42,6 @@ TEST(VortexScalar, HasTheBytesOfItsProtobufDeclaration) {
   };
   for (const auto& c : cases) {
     const auto value = Unwrap(arrow::json::ScalarFromJSONString(c.type, c.json));
-    EXPECT_EQ(test::ToHex(Unwrap(ScalarToProto(*value, Of(c.type)))), c.hex);
     EXPECT_TRUE(Unwrap(ScalarFromProto(FromHex(c.hex), Of(c.type)))->Equals(*value)) << c.hex;
   }
 }

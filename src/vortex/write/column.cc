@@ -218,6 +218,32 @@ Leaf Column::Slice(size_t first, size_t count) const {
   return leaf;
 }
 
+Column Column::Select(const Bitmap& kept) const {
+  Column selected(*shape_);
+  selected.present_ = present_.Select(kept);
+  const Bitmap kept_values = kept.Select(present_);
+  kept_values.ForEachSet([&](size_t i) {
+    if (shape_->holds_numbers()) selected.numbers_.AppendValue(numbers_.As<uint64_t>()[i]);
+    if (shape_->holds_strings()) selected.strings_.Add(strings_.view()[i]);
+  });
+
+  const Kind kind = shape_->type.kind;
+  Bitmap below;
+  if (kind == Kind::kList || kind == Kind::kMap) {
+    for (size_t i = 0; i < kept_values.size(); ++i) {
+      const uint32_t size = offsets_[i + 1] - offsets_[i];
+      for (uint32_t element = 0; element < size; ++element) below.Append(kept_values[i]);
+      if (kept_values[i]) selected.offsets_.push_back(selected.offsets_.back() + size);
+    }
+  } else {
+    below = kind == Kind::kFixedSizeList && !children_.empty()
+                ? kept.Repeated(shape_->type.list_size)
+                : kept;
+  }
+  for (size_t i = 0; i < children_.size(); ++i) selected.children_[i] = children_[i].Select(below);
+  return selected;
+}
+
 size_t Column::memory() const {
   size_t bytes = present_.size() / 8 + numbers_.size() + strings_.memory() +
                  offsets_.size() * sizeof(uint32_t);

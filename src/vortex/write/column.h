@@ -57,6 +57,9 @@ class Column {
   std::span<const uint32_t> offsets() const { return offsets_; }
 
   Leaf Slice(size_t first, size_t count) const;
+  /// A copy of the rows where `kept` is set.
+  Column Select(const Bitmap& kept) const;
+
   size_t memory() const;
 
  private:

@@ -6,6 +6,7 @@
 #include "varlake/vortex/dtype_codec.h"
 #include "varlake/vortex/protobuf.h"
 #include "varlake/vortex/scalar.h"
+#include "varlake/vortex/write/common_row.h"
 #include "varlake/vortex/write/patches.h"
 #include "varlake/vortex/write/repetition.h"
 #include "varlake/vortex/write/text.h"
@@ -14,8 +15,6 @@ namespace varlake::vortex {
 namespace {
 
 using Kind = DType::Kind;
-
-std::string NullScalar() { return ProtoWriter().PresentVarint(kNullArm, 0).Finish(); }
 
 /// Whether naming the present rows takes less than a bit for every row.
 bool IsRare(const Bitmap& present) {
@@ -110,23 +109,16 @@ std::optional<Node> AsDateTimeParts(const Leaf& leaf) {
   return WithNulls(std::move(node), type, leaf.present);
 }
 
-/// Where a column stands in the array that is being made.
-struct Place {
-  /// If not null, only these rows are wanted. They include all that are present.
-  const Bitmap* kept = nullptr;
-  bool in_variant = false;
-};
+Node Compress(const Column& column, bool in_variant);
 
-Node Compress(const Column& column, Place place);
-
-Node ListNode(const Column& column, const Bitmap& present, bool in_variant) {
-  const std::vector<uint64_t> offsets = SpreadOffsets(column.offsets(), present);
+Node ListNode(const Column& column, bool in_variant) {
+  const std::vector<uint64_t> offsets = SpreadOffsets(column.offsets(), column.present());
   const bool is_map = column.shape().type.kind == Kind::kMap;
   Integers starts = CompressOffsets(std::span(offsets).first(offsets.size() - (is_map ? 1 : 0)));
   ProtoWriter metadata;
   metadata.Varint(1, offsets.back()).Varint(2, starts.ptype());
   Node lists = Node(is_map ? ArrayId::kListView : ArrayId::kList)
-                   .With(Compress(column.children()[0], {.in_variant = in_variant}))
+                   .With(Compress(column.children()[0], in_variant))
                    .With(std::move(starts.node));
   if (is_map) {
     Integers sizes = CompressUnsigned(Lengths(offsets));
@@ -145,47 +137,53 @@ std::string VariantMetadata(const Shape& variant) {
   return metadata.Varint(3, variant.children[1].type.nullable).Finish();
 }
 
-/// Without its own validity.
-Node NestedNode(const Column& column, const Bitmap& present, Place place) {
+/// With a child for each of the column's.
+Node NestedNode(const Column& column, bool in_variant) {
   const Shape& shape = column.shape();
-  if (shape.type.kind == Kind::kList || shape.type.kind == Kind::kMap)
-    return ListNode(column, present, place.in_variant);
-  Node node(ArrayId::kStruct);
-  Bitmap elements;
-  if (shape.type.kind == Kind::kVariant) {
-    node = Node(ArrayId::kVariant, VariantMetadata(shape));
-    place.in_variant = true;
-  } else if (shape.type.kind == Kind::kFixedSizeList) {
-    node.id = ArrayId::kFixedSizeList;
-    if (place.kept != nullptr)
-      place.kept = &(elements = place.kept->Repeated(shape.type.list_size));
+  const Kind kind = shape.type.kind;
+  Node node(kind == Kind::kFixedSizeList ? ArrayId::kFixedSizeList : ArrayId::kStruct);
+  if (kind == Kind::kVariant) node = Node(ArrayId::kVariant, VariantMetadata(shape));
+  if (kind == Kind::kList || kind == Kind::kMap) {
+    node = ListNode(column, in_variant);
+  } else {
+    for (const Column& child : column.children()) {
+      node.children.push_back(Compress(child, in_variant || kind == Kind::kVariant));
+    }
   }
-  for (const Column& child : column.children()) node.children.push_back(Compress(child, place));
-  return node;
+  return WithNulls(std::move(node), shape.type, column.present());
 }
 
-Node Compress(const Column& column, Place place) {
+/// `fill` in all rows but the `others`.
+Node FilledNode(const Column& column, std::string_view fill, const Bitmap& others) {
+  if (others.count() == 0) return ConstantNode(fill);
+  return SparseNode(fill, others.Positions(), NestedNode(column.Select(others), false));
+}
+
+Node Compress(const Column& column, bool in_variant) {
   const Shape& shape = column.shape();
+  const Bitmap& present = column.present();
   if (shape.type.kind == Kind::kNull) return Node(ArrayId::kNull);
-  Leaf rows = column.Slice(0, column.present().size());
-  if (place.kept != nullptr) rows.present = rows.present.Select(*place.kept);
   if (shape.holds_numbers() || shape.holds_strings()) {
+    const Leaf rows = column.Slice(0, present.size());
     Node node = CompressLeaf(rows);
     // A Variant has no zone map, so this is all that a reader can skip it by.
-    if (place.in_variant && node.id != ArrayId::kConstant) {
+    if (in_variant && node.id != ArrayId::kConstant) {
       node.statistics = Statistics(rows, /*with_bounds=*/shape.name == "typed_value").Stored();
     }
     return node;
   }
   // The Rust reader finds its way through a Variant only by plain structs and lists, and cannot
   // spread out sparse maps.
-  if (shape.type.nullable && IsRare(rows.present) && !place.in_variant &&
-      !shape.Has(Kind::kVariant) && !shape.Has(Kind::kMap)) {
-    return SparseNode(
-        NullScalar(), rows.present.Positions(),
-        NestedNode(column, Bitmap(rows.present.count(), true), {.kept = &column.present()}));
+  if (in_variant || shape.Has(Kind::kVariant) || shape.Has(Kind::kMap)) {
+    return NestedNode(column, in_variant);
   }
-  return WithNulls(NestedNode(column, rows.present, place), shape.type, rows.present);
+  if (shape.type.nullable && IsRare(present)) return FilledNode(column, NullScalar(), present);
+  Node plain = NestedNode(column, false);
+  if (const std::optional<CommonRow> common = FindCommonRow(column)) {
+    Node filled = FilledNode(column, common->scalar, common->others);
+    if (filled.Size() < 0.9 * plain.Size()) return filled;
+  }
+  return plain;
 }
 
 }  // namespace
@@ -198,6 +196,6 @@ Node CompressLeaf(const Leaf& leaf) {
   return parts && parts->Size() < 0.9 * node.Size() ? *std::move(parts) : std::move(node);
 }
 
-Node CompressColumn(const Column& column) { return Compress(column, {}); }
+Node CompressColumn(const Column& column) { return Compress(column, false); }
 
 }  // namespace varlake::vortex

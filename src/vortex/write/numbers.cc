@@ -146,12 +146,9 @@ Integers CompressSigned(std::span<const uint64_t> values) {
 }
 
 Node CompressBits(const Bitmap& bits) {
-  const auto scalar = [](bool value) {
-    return ProtoWriter().PresentVarint(kBoolArm, value).Finish();
-  };
   const auto plain = [](const Bitmap& all) { return Node(ArrayId::kBool).With(all.bytes()); };
   if (bits.size() == 0) return plain(bits);
-  if (bits.all() || bits.count() == 0) return ConstantNode(scalar(bits.all()));
+  if (bits.all() || bits.count() == 0) return ConstantNode(BoolScalar(bits.all()));
 
   const bool fill = 2 * bits.count() > bits.size();
   const size_t others = fill ? bits.size() - bits.count() : bits.count();
@@ -162,8 +159,8 @@ Node CompressBits(const Bitmap& bits) {
   // Plain bits are the fastest by far, so they stay unless half can be saved.
   if (2 * size > rows / 8) return plain(bits);
   if (ends.count() < others) return RunEndNode(ends.Positions(1), plain(bits.Select(ends)));
-  return SparseNode(scalar(fill), fill ? bits.Inverted().Positions() : bits.Positions(),
-                    ConstantNode(scalar(!fill)));
+  return SparseNode(BoolScalar(fill), fill ? bits.Inverted().Positions() : bits.Positions(),
+                    ConstantNode(BoolScalar(!fill)));
 }
 
 std::string NumberScalar(uint64_t value, PType type) {

@@ -109,8 +109,7 @@ StoredStatistics Statistics::Stored() const {
   const DType& type = shape_->type.storage();
   const auto scalar = [&](const std::optional<Bound>& bound) -> std::string {
     if (!bound || bound->is_infinite) return "";
-    if (type.kind == Kind::kBool)
-      return ProtoWriter().PresentVarint(kBoolArm, bound->number).Finish();
+    if (type.kind == Kind::kBool) return BoolScalar(bound->number != 0);
     return shape_->holds_numbers() ? NumberScalar(bound->number, type.ptype)
                                    : BytesScalar(bound->bytes, type);
   };

@@ -7,6 +7,7 @@
 #include "varlake/util/string_interner.h"
 #include "varlake/vortex/protobuf.h"
 #include "varlake/vortex/scalar.h"
+#include "varlake/vortex/write/numbers.h"
 #include "varlake/vortex/write/repetition.h"
 #include "varlake/vortex/write/sampling.h"
 
@@ -56,10 +57,8 @@ class Numbered {
 
   /// Nothing if no way of storing repeats is likely to take less than `size_to_beat`.
   std::optional<Node> Compress(double size_to_beat) const {
-    // The Rust reader has no scalars of lists with a fixed size, and no runs of those or decimals.
-    const bool has_scalars = type_.kind != Kind::kFixedSizeList;
-    const bool has_runs = has_scalars && type_.kind != Kind::kDecimal;
-    if (distinct_.size() == 1 && has_scalars) return ConstantNode(BytesScalar(distinct_[0], type_));
+    // The Rust reader has no runs of decimals, or of lists with a fixed size.
+    const bool has_runs = type_.kind != Kind::kFixedSizeList && type_.kind != Kind::kDecimal;
 
     std::vector<uint32_t> counts(distinct_.size());
     size_t runs = 1;
@@ -72,7 +71,7 @@ class Numbered {
     // The codes of a dictionary can be sparse or in runs too, but need not exist where the other
     // values seldom come again.
     const size_t few = distinct_.size() + distinct_.size() / 8;
-    if (has_scalars && others <= few && 2 * others < codes_.size() && others <= runs) {
+    if (others <= few && 2 * others < codes_.size() && others <= runs) {
       const uint64_t fill = top - counts.begin();
       const Picked patches = RowsOtherThan(fill, codes_);
       return SparseNode(BytesScalar(distinct_[fill], type_), patches.rows, Values(patches.values));
@@ -119,8 +118,7 @@ bool MostlyRepeats(Strings strings) {
 
 Node CompressStrings(Strings strings, const Bitmap& present, const DType& type) {
   if (strings.size() == 0) return EachOnItsOwn(strings, present, type);
-  if (type.kind != Kind::kFixedSizeList && AreAllEqual(strings))
-    return ConstantNode(BytesScalar(strings[0], type));
+  if (AreAllEqual(strings)) return ConstantNode(BytesScalar(strings[0], type));
 
   const auto rows = static_cast<double>(present.size());
   const auto bytes = static_cast<double>(strings.bytes().size());
@@ -135,6 +133,11 @@ Node CompressStrings(Strings strings, const Bitmap& present, const DType& type) 
 }
 
 std::string BytesScalar(std::string_view value, const DType& type) {
+  if (type.kind == Kind::kFixedSizeList) {
+    ProtoWriter bytes;
+    for (const uint8_t byte : value) bytes.Bytes(1, NumberScalar(byte, PType::kU8));
+    return ProtoWriter().Bytes(kListArm, bytes.Finish()).Finish();
+  }
   return ProtoWriter().Bytes(type.kind == Kind::kUtf8 ? kStringArm : kBytesArm, value).Finish();
 }
 

@@ -21,7 +21,7 @@ Node CompressEachString(Strings strings, const Bitmap& present);
 /// Whether a sample says that most rows repeat another.
 bool MostlyRepeats(Strings strings);
 
-/// As a ScalarValue message. Not for UUIDs.
+/// As a ScalarValue message.
 std::string BytesScalar(std::string_view value, const DType& type);
 
 /// The bytes in which a column holds each decimal or UUID.
