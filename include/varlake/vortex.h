@@ -35,7 +35,8 @@ class VARLAKE_EXPORT VortexFile {
   const std::shared_ptr<arrow::Schema>& schema() const;
   int64_t num_rows() const;
 
-  /// Fetches the segments that hold the rows, and leaves them in their encoding.
+  /// Fetches the segments that hold the rows, and leaves them in their encoding. If there are
+  /// over 128, each is instead fetched whenever it is needed, and the file stays open for that.
   arrow::Result<LazyArrayPtr> Column(int index) const { return Column(index, 0, num_rows()); }
   arrow::Result<LazyArrayPtr> Column(int index, int64_t offset, int64_t length) const;
 
@@ -48,8 +49,6 @@ class VARLAKE_EXPORT VortexFile {
       : footer_(std::move(footer)), name_(std::move(name)) {}
 
   arrow::Status CheckColumn(int index) const;
-  arrow::Result<std::shared_ptr<arrow::Array>> TakeFrom(int index,
-                                                        std::span<const int64_t> rows) const;
 
   std::shared_ptr<const vortex::Footer> footer_;
   std::string name_;

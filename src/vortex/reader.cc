@@ -22,7 +22,7 @@ constexpr int64_t kMostBatchRows = 65'536;
 constexpr int64_t kFewestAlignedRows = 4096;
 
 constexpr int64_t kSmallGroupRows = 64 << 10;
-constexpr int64_t kLargeGroupRows = 256 << 10;
+constexpr int64_t kLargeGroupRows = 128 << 10;
 constexpr int64_t kMostPlainGroups = 1 << 16;
 
 bool HasVariant(const DType& type) {

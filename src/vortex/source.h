@@ -13,6 +13,7 @@
 
 #include "varlake/storage/read_meter.h"
 #include "varlake/util/error.h"
+#include "varlake/vortex/layouts/shared_arrays.h"
 
 namespace varlake::vortex {
 
@@ -47,6 +48,7 @@ class Source {
   std::vector<std::string> array_ids;
   std::vector<std::string> layout_ids;
   std::vector<ByteRange> segments;
+  mutable SharedArrays arrays;
 
  private:
   std::function<Result<InputPtr>()> open_;

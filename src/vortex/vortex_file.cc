@@ -5,11 +5,11 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <set>
 
 #include "varlake/storage/storage.h"
 #include "varlake/vortex.h"
 #include "varlake/vortex/footer.h"
+#include "varlake/vortex/paged_column.h"
 
 namespace varlake {
 namespace {
@@ -18,6 +18,30 @@ Result<std::shared_ptr<const vortex::Footer>> ReadFooter(const vortex::InputPtr&
   ARROW_ASSIGN_OR_RAISE(const int64_t size, file->GetSize());
   return vortex::Footer::Read(std::make_unique<vortex::Source>(
       [file]() -> Result<vortex::InputPtr> { return file; }, size, std::make_shared<ReadMeter>()));
+}
+
+/// Where the chunks of a column end among some of its rows, counted from the first of those.
+std::vector<int64_t> ChunkEnds(const vortex::Footer& footer, int index, vortex::RowRange rows) {
+  const std::vector<size_t> members = footer.MembersOf(index);
+  std::vector<int64_t> ends = {rows.length};
+  footer.layout->VisitChunks({members}, rows, 0, [&](const vortex::Chunk& chunk) {
+    if (chunk.rows.end() < rows.end()) ends.push_back(chunk.rows.end() - rows.offset);
+  });
+  std::ranges::sort(ends);
+  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+  return ends;
+}
+
+/// Its rows count from `first`.
+vortex::FetchRows Fetcher(std::shared_ptr<const vortex::Footer> footer, int index, int64_t first) {
+  return [footer = std::move(footer), index, first](int64_t offset, int64_t length) -> lazy::Made {
+    const std::vector<size_t> members = footer->MembersOf(index);
+    std::vector<vortex::Pin> pins;
+    ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values,
+                          footer->layout->Read({members}, {first + offset, length}, pins));
+    footer->recent.Keep(pins);
+    return AsDeclared(std::move(values), footer->columns.children[index]);
+  };
 }
 
 }  // namespace
@@ -48,48 +72,22 @@ Result<LazyArrayPtr> VortexFile::Column(int index, int64_t offset, int64_t lengt
     return Status::IndexError(name_, ": ", length, " rows from ", offset, " on are not among its ",
                               num_rows());
   }
-  const std::vector<size_t> members = footer_->MembersOf(index);
-  std::vector<vortex::Pin> pins;
-  ARROW_ASSIGN_OR_RAISE(LazyArrayPtr values,
-                        WithContext(footer_->layout->Read({members}, {offset, length}, pins), name_,
-                                    ": column ", Quoted(footer_->columns.names[index])));
-  footer_->recent.Keep(pins);
-  return AsDeclared(std::move(values), footer_->columns.children[index]);
-}
-
-/// `rows` ascend.
-Result<std::shared_ptr<arrow::Array>> VortexFile::TakeFrom(int index,
-                                                           std::span<const int64_t> rows) const {
-  if (rows.empty()) return arrow::MakeEmptyArray(schema()->field(index)->type());
-  const std::vector<size_t> members = footer_->MembersOf(index);
-  std::set<int64_t> ends = {num_rows()};
-  footer_->layout->VisitChunks({members}, {rows.front(), rows.back() + 1 - rows.front()}, 0,
-                               [&](const vortex::Chunk& chunk) { ends.insert(chunk.rows.end()); });
-  // A chunk at a time, so that those without a row are not fetched, and one is in memory at once.
-  arrow::ArrayVector parts;
-  for (auto first = rows.begin(); first != rows.end();) {
-    const int64_t end = *ends.upper_bound(*first);
-    std::vector<int64_t> inside(first, std::lower_bound(first, rows.end(), end));
-    for (int64_t& row : inside) row -= *first;
-    ARROW_ASSIGN_OR_RAISE(const LazyArrayPtr chunk, Column(index, *first, end - *first));
-    ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), WithContext(chunk->Take(inside), name_, ": column ",
-                                                            Quoted(footer_->columns.names[index])));
-    first += std::ssize(inside);
-  }
-  return parts.size() == 1 ? parts[0] : arrow::Concatenate(parts);
+  // Even a chunk that is only a constant takes about a kilobyte.
+  constexpr size_t kMostKeptChunks = 128;
+  const auto fetch = [read = Fetcher(footer_, index, offset), file = name_,
+                      column = Quoted(footer_->columns.names[index])](int64_t first,
+                                                                      int64_t count) {
+    return WithContext(read(first, count), file, ": column ", column);
+  };
+  std::vector<int64_t> ends = ChunkEnds(*footer_, index, {offset, length});
+  if (ends.size() <= kMostKeptChunks) return fetch(0, length);
+  return vortex::PagedColumn(schema()->field(index)->type(), std::move(ends), fetch);
 }
 
 Result<std::shared_ptr<arrow::RecordBatch>> VortexFile::Take(
     std::span<const int64_t> rows, const std::vector<int>& columns) const {
-  std::vector<int64_t> sorted(rows.begin(), rows.end());
-  std::ranges::sort(sorted);
-  if (!sorted.empty() && (sorted.front() < 0 || sorted.back() >= num_rows())) {
+  if (std::ranges::any_of(rows, [&](int64_t row) { return row < 0 || row >= num_rows(); })) {
     return Status::IndexError(name_, ": a row is not among its ", num_rows());
-  }
-  std::vector<int64_t> places;
-  if (!std::ranges::is_sorted(rows)) {
-    for (const int64_t row : rows)
-      places.push_back(std::ranges::lower_bound(sorted, row) - sorted.begin());
   }
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
@@ -97,10 +95,12 @@ Result<std::shared_ptr<arrow::RecordBatch>> VortexFile::Take(
     const int index = columns.empty() ? i : columns[i];
     ARROW_RETURN_NOT_OK(CheckColumn(index));
     fields.push_back(schema()->field(index));
-    ARROW_ASSIGN_OR_RAISE(arrays.emplace_back(), TakeFrom(index, sorted));
-    if (places.empty()) continue;
-    ARROW_ASSIGN_OR_RAISE(const LazyArrayPtr taken, lazy::FromArrow(arrays.back()));
-    ARROW_ASSIGN_OR_RAISE(arrays.back(), taken->Take(places));
+    // So that chunks without a row are not fetched, and one is in memory at once.
+    const LazyArrayPtr column =
+        vortex::PagedColumn(fields.back()->type(), ChunkEnds(*footer_, index, {0, num_rows()}),
+                            Fetcher(footer_, index, 0));
+    ARROW_ASSIGN_OR_RAISE(arrays.emplace_back(), WithContext(column->Take(rows), name_, ": column ",
+                                                             Quoted(fields.back()->name())));
   }
   return arrow::RecordBatch::Make(arrow::schema(fields), std::ssize(rows), std::move(arrays));
 }

@@ -3,6 +3,7 @@
 #include "crafted.h"
 #include "support/assertions.h"
 #include "support/files.h"
+#include "varlake/expr/json_rows.h"
 #include "varlake/vortex/dtype_codec.h"
 #include "varlake/vortex/reader.h"
 #include "varlake/vortex/scalar.h"
@@ -79,6 +80,37 @@ TEST(CraftedFile, KeepsAHugeSparseColumnSmall) {
   EXPECT_EQ(Unwrap(matches->CountTrue()), kRows - 1);
 }
 
+TEST(CraftedFile, FetchesAColumnOfManyChunksOnlyWhereItIsUsed) {
+  constexpr int64_t kChunks = 1000;
+  constexpr int64_t kChunkRows = 100'000;
+  std::vector<Layout> chunks(kChunks,
+                             Flat(kChunkRows, Sparse(TextValue("x"), {1}, Strings({"bb"}))));
+  chunks[0] = Flat(kChunkRows, {"acme.new"});
+  const VortexFile file =
+      Unwrap(Open(FileOf(TypeOf(arrow::utf8()), {"vortex.chunked", kChunks * kChunkRows, chunks})));
+  EXPECT_ERROR(Unwrap(file.Column(0))->At(7), "column 'value': the Vortex encoding 'acme.new'");
+
+  // Row 0 is the first patch.
+  const LazyArrayPtr column = Unwrap(file.Column(0, kChunkRows + 1, 998 * kChunkRows + 1));
+  const LazyArrayPtr patched =
+      Unwrap(column->Compare(LazyArray::Comparison::kLess, arrow::MakeScalar("x")));
+  EXPECT_EQ(Unwrap(patched->CountTrue()), 999);
+  EXPECT_THAT(Unwrap(patched->TrueRows(1, 2 * kChunkRows)),
+              testing::ElementsAre(kChunkRows, 2 * kChunkRows));
+  const auto text = [](const Result<LazyArray::ArrayPtr>& rows) {
+    std::string joined;
+    for (const auto row : static_cast<const arrow::StringArray&>(*Unwrap(rows))) joined += *row;
+    return joined;
+  };
+  EXPECT_EQ(text(Unwrap(column->Filter(*patched))->Flatten()), std::string(1998, 'b'));
+  EXPECT_EQ(text(column->Flatten(kChunkRows - 2, 4)), "xxbbx");
+  EXPECT_EQ(text(column->Take(std::vector<int64_t>{5 * kChunkRows, 1, 0, 1})), "bbxbbx");
+  EXPECT_EQ(Unwrap(column->Slice(1, 10))->encoding(), LazyArray::Encoding::kConstant);
+  std::vector<int64_t> lengths(4);
+  ASSERT_OK(Unwrap(column->Slice(kChunkRows - 2, 9))->ReadLengths(0, lengths));
+  EXPECT_THAT(lengths, testing::ElementsAre(1, 1, 2, 1));
+}
+
 /// In hexadecimal.
 std::vector<std::string> ValuesOf(const std::shared_ptr<arrow::Array>& variants) {
   const auto values = static_cast<const arrow::StructArray&>(*variants).GetFieldByName("value");
@@ -98,6 +130,53 @@ TEST(CraftedVariant, MayBeATypedConstantBesideBytes) {
   const auto rows = Unwrap(ReadColumn(
       FileOf(DType::Of(DType::Kind::kVariant), Flat(2, Chunked({0, 1, 2}, {bytes, typed})))));
   EXPECT_THAT(ValuesOf(rows), testing::ElementsAre("04", "0c05"));
+}
+
+TEST(CraftedVariant, MayHaveAConstantWithKeysOfItsOwnInItsTree) {
+  const DType variant = DType::Of(DType::Kind::kVariant, true);
+  const auto typed = [](const std::shared_ptr<arrow::DataType>& type, const std::string& value) {
+    return Field(kVariantArm, Field(1, DTypeToProto(TypeOf(type))) + Field(2, value));
+  };
+  const auto tree = [&](const std::string& name) {
+    DType fields = DType::Of(DType::Kind::kStruct, true);
+    fields.names = {name};
+    fields.children = {variant};
+    return Field(1, DTypeToProto(fields));
+  };
+  const auto shredded = [&](const std::string& name, const Node& core, const Node& field) {
+    return Node{"vortex.variant", tree(name), {}, {core, {"vortex.struct", "", {}, {field}}}};
+  };
+  const auto core = [](const Node& values) {
+    // The rows have the keys "z" and "a", in either order.
+    const Node keys = Strings({std::string("\1\2\0\1\2za", 7), std::string("\1\2\0\1\2az", 7)});
+    return Node{"vortex.parquet.variant", Fields({{1, 1}, {3, 1}}), {}, {keys, values}};
+  };
+  const Node z_is_true =
+      core(Strings({std::string("\2\1\0\0\1\4", 6), std::string("\2\1\1\0\1\4", 6)}));
+  const std::string five = typed(arrow::int8(), SignedValue(5));
+  const std::string object = typed(arrow::struct_({{"k", arrow::utf8()}, {"z", arrow::int8()}}),
+                                   ListValue({TextValue("t"), NullValue()}));
+  const std::string as_json = R"({"k":"t","z":null})";
+  const struct {
+    Node field;
+    std::array<std::string, 2> rows;
+  } cases[] = {
+      {Constant(five), {"5", "5"}},
+      {Constant(object), {as_json, as_json}},
+      {Sparse(object, {0}, Constant(five)), {"5", as_json}},
+      {Chunked({0, 1, 2}, {Constant(object), Constant(five)}), {as_json, "5"}},
+      {shredded("z", core(Constant(NullValue())), Constant(object)),
+       {R"({"z":)" + as_json + "}", R"({"z":)" + as_json + "}"}},
+  };
+  for (const auto& [field, expected] : cases) {
+    const auto rows = Unwrap(ReadColumn(FileOf(variant, Flat(2, shredded("a", z_is_true, field)))));
+    const Cells cells = Unwrap(Cells::Make(*ArrowField("", variant), rows));
+    for (int row = 0; row < 2; ++row) {
+      ByteBuffer json;
+      ASSERT_OK(WriteCellText(json, cells, row));
+      EXPECT_EQ(json.view(), R"({"a":)" + expected[row] + R"(,"z":true})");
+    }
+  }
 }
 
 /// Opens files as a scan does.

@@ -1,4 +1,4 @@
-// Files that record_reference.py had the Vortex reference write, whole and damaged.
+// Files that the record_*.py scripts had the Vortex reference write, whole and damaged.
 
 #include <arrow/api.h>
 
@@ -99,6 +99,18 @@ TEST(VortexRecording, MostlyNullStringsStaySparse) {
   EXPECT_EQ(test::Unwrap(notes->At(42))->ToString(), "note 42");
 }
 
+TEST(VortexRecording, ZstdFramesShareADictionary) {
+  const VortexFile file = test::Unwrap(VortexFile::Open(Recording("zstd_dictionary")));
+  const auto lists = test::Unwrap(test::Unwrap(file.Column(0))->Flatten());
+  arrow::StringBuilder expected;
+  for (int i = 0; i < 70'000; ++i) {
+    ASSERT_OK(expected.Append(i % 100 == 0 ? fmt::format("https://example.org/page/{}", i) : ""));
+  }
+  EXPECT_TRUE(static_cast<const arrow::ListArray&>(*lists).values()->Equals(
+      test::Unwrap(expected.Finish())));
+}
+
+TEST(VortexDamage, ZstdDictionary) { EXPECT_GT(Spoil(Recording("zstd_dictionary"), 15), 2); }
 TEST(VortexDamage, SparseFile) { EXPECT_GT(Spoil(Recording("mostly_null"), 100), 10); }
 TEST(VortexDamage, DefaultFile) { EXPECT_GT(Spoil(Recording("default"), 60), 10); }
 TEST(VortexDamage, CompactFile) { EXPECT_GT(Spoil(Recording("compact"), 60), 10); }

@@ -17,11 +17,6 @@ Result<lazy::ScalarPtr> BufferedScalar(const Decoder& in) {
 
 Made DecodeConstant(Decoder& in) {
   ARROW_ASSIGN_OR_RAISE(const auto value, BufferedScalar(in));
-  if (in.request().role == Role::kBareTree && in.dtype().kind == DType::Kind::kVariant &&
-      value->is_valid) {
-    // Its field ids would not be those of the row's metadata.
-    return Status::NotImplemented("a constant Variant inside a shredded one is not supported");
-  }
   return lazy::Constant(in.type(), value, in.length());
 }
 

@@ -5,6 +5,7 @@
 #include "varlake/variant/arrow_type.h"
 #include "varlake/vortex/arrays/decoder.h"
 #include "varlake/vortex/arrays/nested.h"
+#include "varlake/vortex/arrays/own_keys.h"
 #include "varlake/vortex/arrays/variant_group.h"
 
 // Both forms of a Variant become Parquet's, which is what the one unshredder reads.
@@ -24,7 +25,6 @@ Result<DataPtr> GroupOf(const arrow::Field& field, const DataPtr& member) {
   if (IsVariant(field)) {
     ARROW_ASSIGN_OR_RAISE(const auto flattened, arrow::StructArray(member).Flatten());
     for (size_t i = 0; i < flattened.size(); ++i) {
-      if (member->type->field(i)->name() == "metadata") continue;
       fields.push_back(member->type->field(i)->WithNullable(true));
       parts.push_back(flattened[i]->data());
     }
@@ -130,8 +130,11 @@ Made DecodeVariant(Decoder& in) {
   ARROW_RETURN_NOT_OK(parts.Add("tree", tree_type, Decode(*stored.tree, for_tree)));
   ARROW_ASSIGN_OR_RAISE(const LazyArrayPtr pair, std::move(parts).Finish(nullptr, in.length()));
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr no_rows, pair->Flatten(0, 0));
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr shape, Joined(no_rows));
-  return pair->Map(shape->type(), Joined);
+  const auto join = [is_inner = in.request().role == Role::kBareTree](const ArrayPtr& rows) {
+    return is_inner ? Joined(rows) : Joined(rows).Map(AdoptOwnKeys);
+  };
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr shape, join(no_rows));
+  return pair->Map(shape->type(), join);
 }
 
 }  // namespace varlake::vortex

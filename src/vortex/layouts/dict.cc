@@ -8,15 +8,16 @@ namespace {
 
 class DictLayout final : public Layout {
  public:
-  DictLayout(DTypePtr dtype, LayoutPtr values, LayoutPtr codes)
-      : Layout(std::move(dtype), codes->num_rows()),
+  DictLayout(const StoredLayout& stored, LayoutPtr values, LayoutPtr codes)
+      : Layout(stored.dtype, codes->num_rows()),
+        shared_(stored.source->arrays),
         values_(std::move(values)),
         codes_(std::move(codes)) {}
 
   Made Read(const Target& target, RowRange rows, std::vector<Pin>& pins) const override {
     if (target.typed_path != nullptr) return nullptr;
     const double bytes = EntryBytes(target) * static_cast<double>(values_->num_rows());
-    const auto shared = shared_.Find(target.Fingerprint(), static_cast<int64_t>(bytes));
+    const auto shared = shared_.Find(this, target.Fingerprint(), static_cast<int64_t>(bytes));
     pins.push_back({shared, rows.end() < num_rows_});
     ARROW_ASSIGN_OR_RAISE(const LazyArrayPtr* values, shared->values.Get([&]() -> Made {
       std::vector<Pin> unused;
@@ -57,9 +58,9 @@ class DictLayout final : public Layout {
            static_cast<double>(std::max<int64_t>(values_->num_rows(), 1));
   }
 
+  SharedArrays& shared_;
   LayoutPtr values_;
   LayoutPtr codes_;
-  mutable SharedArrays shared_;
 };
 
 }  // namespace
@@ -72,7 +73,7 @@ Result<LayoutPtr> OpenDict(const StoredLayout& stored, int64_t rows) {
   ARROW_ASSIGN_OR_RAISE(LayoutPtr values, stored.OpenChild(0, stored.dtype, std::nullopt));
   ARROW_ASSIGN_OR_RAISE(LayoutPtr codes,
                         stored.OpenChild(1, SharedType(ptype, codes_nullable), rows));
-  return std::make_unique<DictLayout>(stored.dtype, std::move(values), std::move(codes));
+  return std::make_unique<DictLayout>(stored, std::move(values), std::move(codes));
 }
 
 }  // namespace varlake::vortex

@@ -62,7 +62,7 @@ class FlatLayout final : public Layout {
         inline_tree_(inline_tree) {}
 
   Made Read(const Target& target, RowRange rows, std::vector<Pin>& pins) const override {
-    const auto shared = shared_.Find(target.Fingerprint(), place_.length);
+    const auto shared = source_.arrays.Find(this, target.Fingerprint(), place_.length);
     pins.push_back({shared, rows.end() < num_rows_});
     ARROW_ASSIGN_OR_RAISE(const LazyArrayPtr* values,
                           shared->values.Get([&] { return ReadAll(target); }));
@@ -72,10 +72,11 @@ class FlatLayout final : public Layout {
 
   ValueRange RangeOf(const Target& target, RowRange /*rows*/) const override {
     const std::string key = target.Fingerprint();
-    const std::scoped_lock lock(ranges_mutex_);
-    if (const auto known = ranges_.find(key); known != ranges_.end()) return known->second;
+    auto& [tree, mutex, ranges] = notes();
+    const std::scoped_lock lock(mutex);
+    if (const auto known = ranges.find(key); known != ranges.end()) return known->second;
     // Statistics that cannot be decoded prove nothing.
-    return ranges_[key] = NotedRange(target).ValueOr(ValueRange{});
+    return ranges[key] = NotedRange(target).ValueOr(ValueRange{});
   }
 
   void VisitChunks(const Target& target, RowRange /*rows*/, int64_t first_row,
@@ -89,6 +90,19 @@ class FlatLayout final : public Layout {
   }
 
  private:
+  /// What is known of a segment that is not read whole.
+  struct Notes {
+    Lazy<std::shared_ptr<const ArrayTree>> tree;
+    std::mutex ranges_mutex;
+    std::map<std::string, ValueRange> ranges;
+  };
+
+  /// Made at first use, since a file may have many thousand segments.
+  Notes& notes() const {
+    std::call_once(has_notes_, [this] { notes_ = std::make_unique<Notes>(); });
+    return *notes_;
+  }
+
   static bool IsAll(const Target& target) {
     return target.members.empty() && target.typed_path == nullptr &&
            target.request.wanted->is_all();
@@ -100,7 +114,7 @@ class FlatLayout final : public Layout {
       ARROW_ASSIGN_OR_RAISE(auto tree, ArrayTree::OfSegment(std::string_view(*bytes)));
       return Segment(source_, place_, std::move(tree), std::move(bytes));
     }
-    ARROW_ASSIGN_OR_RAISE(const auto* tree, tree_.Get([&] {
+    ARROW_ASSIGN_OR_RAISE(const auto* tree, notes().tree.Get([&] {
       return inline_tree_.empty() ? ArrayTree::Fetch(source_, place_)
                                   : ArrayTree::Parse(inline_tree_, place_.length);
     }));
@@ -144,10 +158,8 @@ class FlatLayout final : public Layout {
   ByteRange place_;
   /// A copy of the segment's FlatBuffer, if the writer put one in the footer.
   std::string_view inline_tree_;
-  mutable Lazy<std::shared_ptr<const ArrayTree>> tree_;
-  mutable SharedArrays shared_;
-  mutable std::mutex ranges_mutex_;
-  mutable std::map<std::string, ValueRange> ranges_;
+  mutable std::once_flag has_notes_;
+  mutable std::unique_ptr<Notes> notes_;
 };
 
 }  // namespace

@@ -4,17 +4,20 @@
 
 namespace varlake::vortex {
 
-std::shared_ptr<SharedArray> SharedArrays::Find(const std::string& key, int64_t stored_bytes) {
+std::shared_ptr<SharedArray> SharedArrays::Find(const void* layout, std::string way,
+                                                int64_t stored_bytes) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(arrays_, [](const auto& entry) { return entry.second.expired(); });
-  for (const auto& [known, weak] : arrays_) {
-    if (auto array = known == key ? weak.lock() : nullptr) return array;
+  if (arrays_.size() >= size_to_sweep_) {
+    std::erase_if(arrays_, [](const auto& entry) { return entry.second.expired(); });
+    size_to_sweep_ = 2 * arrays_.size() + 16;
   }
+  std::weak_ptr<SharedArray>& known = arrays_[{layout, std::move(way)}];
+  if (auto array = known.lock()) return array;
   auto array = std::make_shared<SharedArray>();
   // Even a small segment may have kept some decoded rows.
   constexpr int64_t kLeastBytes = 32 << 10;
   array->stored_bytes = std::max(stored_bytes, kLeastBytes);
-  arrays_.emplace_back(key, array);
+  known = array;
   return array;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -29,14 +30,15 @@ struct Pin {
   bool continues = false;
 };
 
-/// The arrays of one layout that someone has pinned. Thread-safe.
+/// The arrays of one file that someone has pinned. Thread-safe.
 class SharedArrays {
  public:
-  std::shared_ptr<SharedArray> Find(const std::string& key, int64_t stored_bytes);
+  std::shared_ptr<SharedArray> Find(const void* layout, std::string way, int64_t stored_bytes);
 
  private:
   std::mutex mutex_;
-  std::vector<std::pair<std::string, std::weak_ptr<SharedArray>>> arrays_;
+  std::map<std::pair<const void*, std::string>, std::weak_ptr<SharedArray>> arrays_;
+  size_t size_to_sweep_ = 0;
 };
 
 /// Holds a file's latest arrays from the end of one row group to the start of the next.
