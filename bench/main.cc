@@ -8,6 +8,7 @@
 
 #include "jobs.h"
 #include "life.h"
+#include "vortex_count.h"
 #include "vortex_read.h"
 #include "vortex_write.h"
 
@@ -30,6 +31,7 @@ arrow::Result<Samples> RunJob(const std::vector<std::string>& arguments) {
     if (job == "scan" && rest.size() > 2) return Scans(setting, rest[0], rest[1], rest.subspan(2));
     if (job == "open" && !rest.empty()) return Opens(setting, rest);
     if (job == "write-vortex" && rest.size() == 2) return WriteVortex(setting, rest[0], rest[1]);
+    if (job == "count-vortex" && rest.size() == 1) return CountVortex(setting, rest[0]);
     if (job == "read-vortex" && !rest.empty()) return ReadVortex(setting, rest);
     if (job == "bytes" && rest.size() == 2) return BytesRead(setting, rest[0], rest[1]);
   }

@@ -10,50 +10,43 @@ from statistics import median
 import pyarrow as pa
 import vortex as reference
 
-from bench.report import Comparison, Row
+from bench.report import Comparison, Row, spread
 from bench.systems import NATIVE, SHORT_ROUNDS, Bench, check_agreement, output_of
-from bench.vortex_write import EVENT_COLUMNS, plain_columns
+from bench.vortex_write import EVENT_COLUMNS, order_lines, plain_columns
 
 Read = Callable[[reference.VortexFile], pa.Table]
-Times = dict[str, float]
-CLOCKS = {"wall": time.perf_counter, "cpu": time.process_time}
 
 
-def time_ours(bench: Bench, file: Path, arguments: list[object]) -> tuple[Times, pa.Table]:
-    result = bench.scratch / "rows.arrows"
-    output = output_of(NATIVE, "read-vortex", bench.threads, SHORT_ROUNDS, file, result, *arguments)
-    lines = map(str.split, output.decode().splitlines())
-    times = {clock: median(map(float, samples)) for clock, *samples in lines}
-    return times, pa.ipc.open_stream(result.read_bytes()).read_all()
+def native(*arguments: object) -> dict[str, float]:
+    lines = map(str.split, output_of(NATIVE, *arguments).decode().splitlines())
+    return {name: median(map(float, samples)) for name, *samples in lines}
 
 
-def time_theirs(file: Path, read: Read) -> Times:
+def time_theirs(file: Path, read: Read) -> float:
     """With and without a memory map, whichever is faster. Its strings stay views."""
     settings = []
     for memory_map in False, True:
-        samples: dict[str, list[float]] = {clock: [] for clock in CLOCKS}
+        samples = []
         for _ in range(1 + SHORT_ROUNDS):
-            starts = {clock: now() for clock, now in CLOCKS.items()}
+            start = time.perf_counter()
             read(reference.open(str(file), memory_map=memory_map))
-            for clock, now in CLOCKS.items():
-                samples[clock].append(now() - starts[clock])
-        settings.append({clock: median(times[1:]) for clock, times in samples.items()})
-    return {clock: min(times[clock] for times in settings) for clock in CLOCKS}
+            samples.append(time.perf_counter() - start)
+        settings.append(median(samples[1:]))
+    return min(settings)
 
 
-def compare(
-    bench: Bench, name: str, file: Path, arguments: list[object], read: Read
-) -> Iterator[Row]:
+def compare(bench: Bench, name: str, file: Path, arguments: list[object], read: Read) -> Row:
+    result = bench.scratch / "rows.arrows"
     ours, theirs = [], []
     for _ in range(bench.repeats):
-        times, rows = time_ours(bench, file, arguments)
-        ours.append(times)
+        ours.append(
+            native("read-vortex", bench.threads, SHORT_ROUNDS, file, result, *arguments)["wall"]
+        )
         theirs.append(time_theirs(file, read))
+    rows = pa.ipc.open_stream(pa.memory_map(str(result))).read_all()
     expected = read(reference.open(str(file))).cast(rows.schema)
     check_agreement(name, rows_are_equal=len(rows) > 0 and rows.equals(expected), wanted=True)
-    for clock, label, target in ("wall", "wall time", 1), ("cpu", "CPU time", None):
-        mine, rust = ([times[clock] for times in side] for side in (ours, theirs))
-        yield Comparison(f"{name}, {label}", "ms", mine, "Rust", rust).speedup(at_least=target)
+    return Comparison(name, "ms", ours, "Rust", theirs).speedup(at_least=1)
 
 
 def scan(
@@ -66,30 +59,54 @@ def take(rows: list[int], file: reference.VortexFile) -> pa.Table:
     return file.to_arrow(indices=reference.array(pa.array(rows, pa.uint64()))).read_all()
 
 
+def reads(
+    bench: Bench, name: str, table: pa.Table, select: list[str], filtered: list[str]
+) -> Iterator[Row]:
+    """Each of the `filtered` columns is compared with a value that it has."""
+    column = reference.expr.column
+    rows = sorted(random.Random(1).sample(range(len(table)), min(100, len(table))))
+    first = len(table) // 2
+    last = first + len(table) // 1000
+    ids = (column("id") >= first) & (column("id") <= last)
+    queries: list[tuple[str, list[object], Read]] = [
+        ("full scan", ["scan", "*", ""], partial(scan, None, None)),
+        ("0.1% range", ["scan", "*", f"id between {first} and {last}"], partial(scan, None, ids)),
+        ("100 random rows", ["take", *rows], partial(take, rows)),
+    ]
+    for key in filtered:
+        value = table[key][first:].drop_null()[0].as_py()
+        arguments: list[object] = ["scan", ",".join(select), f"{key} = {value!r}"]
+        queries.append((f"one `{key}`", arguments, partial(scan, select, column(key) == value)))
+    for strategy in "default", "compact":
+        file = bench.scratch / f"{strategy}.vortex"
+        with file.open("wb") as out:
+            getattr(reference.io.VortexWriteOptions, strategy)().write_to(table, out)
+        for query, arguments, read in queries:
+            yield compare(bench, f"Read {strategy} Vortex, {name}, {query}", file, arguments, read)
+
+
+def sparse_count(bench: Bench) -> Row:
+    """Of 100 rows for each of `--rows`, with a patch in every 100,000."""
+    period = pa.array([None] * 99_999 + ["error"])
+    patches = max(bench.rows // 1000, 1)
+    small, large = bench.scratch / "small.vortex", bench.scratch / "sparse.vortex"
+    for file, count in (small, 1), (large, patches):
+        reference.io.write(pa.table({"status": pa.chunked_array([period] * count)}), str(file))
+    found = native("count-vortex", 1, 1, large, small, "error")
+    check_agreement("the count of patches", counted=int(found["count"]), wanted=patches)
+    return Row(
+        f"Open and count {patches * len(period):,} sparse strings in Vortex, extra memory",
+        spread([found["memory"]], "MB"),
+        target="under 1 MB",
+        met=found["memory"] < 1e6,
+    )
+
+
 def vortex(bench: Bench) -> Iterator[Row]:
     reference.set_worker_threads(bench.threads)
     events = plain_columns(bench, bench.events, EVENT_COLUMNS)
     events = events.rename_columns([name.replace(".", "_") for name in events.column_names])
-    rows = sorted(random.Random(1).sample(range(len(events)), min(100, len(events))))
     select = ["id", "did", "commit_rkey"]
-    value = "app.bsky.feed.repost"
-    reposts = reference.expr.column("commit_collection") == value
-    first = len(events) // 2
-    last = first + len(events) // 1000
-    ids = (reference.expr.column("id") >= first) & (reference.expr.column("id") <= last)
-    queries: list[tuple[str, list[object], Read]] = [
-        ("full scan", ["scan", "*", ""], partial(scan, None, None)),
-        (
-            "filter on a string",
-            ["scan", ",".join(select), f"commit_collection = '{value}'"],
-            partial(scan, select, reposts),
-        ),
-        ("0.1% range", ["scan", "*", f"id between {first} and {last}"], partial(scan, None, ids)),
-        ("100 random rows", ["take", *rows], partial(take, rows)),
-    ]
-    for strategy in "default", "compact":
-        file = bench.scratch / f"{strategy}.vortex"
-        with file.open("wb") as out:
-            getattr(reference.io.VortexWriteOptions, strategy)().write_to(events, out)
-        for name, arguments, read in queries:
-            yield from compare(bench, f"Read {strategy} Vortex, {name}", file, arguments, read)
+    yield from reads(bench, "events", events, select, ["commit_collection", "commit_cid"])
+    yield from reads(bench, "order lines", order_lines(bench), ["id", "price", "due"], ["part"])
+    yield sparse_count(bench)

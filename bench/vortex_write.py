@@ -39,6 +39,21 @@ def plain_columns(bench: Bench, file: Path, columns: dict[str, str] | None = Non
     return table.combine_chunks()
 
 
+def order_lines(bench: Bench) -> pa.Table:
+    """Numbers, times and codes, where the events are mostly text."""
+    query = f"""select id, id // 4 as order_id, (hash(id, 1) % 200000)::bigint as part,
+        (hash(id, 2) % 7)::int as line, hash(id, 3) % 10000000 / 100 as price,
+        (hash(id, 4) % 11 / 100)::decimal(9, 2) as discount,
+        case when hash(id, 5) % 10 > 0 then sqrt(hash(id, 6)) end as weight,
+        date '2020-01-01' + (hash(id, 7) % 2500)::int as due,
+        make_timestamp(1700000000000000 + 1000 * id + (hash(id, 8) % 1000)::bigint) as placed,
+        hash(id, 9) % 3 = 0 as returned,
+        ['air', 'mail', 'rail', 'ship', 'truck'][1 + (hash(id, 10) % 5)::int] as mode
+        from range({2 * bench.rows}) as ids(id)"""
+    with peers.start_duckdb(bench.threads) as connection:
+        return connection.sql(query).to_arrow_table().combine_chunks()
+
+
 def compare_writers(bench: Bench, name: str, table: pa.Table) -> Iterator[Row]:
     rows, ours, theirs = (bench.scratch / file for file in ("rows.arrow", "a.vortex", "b.vortex"))
     with pa.ipc.new_file(rows, table.schema) as writer:
@@ -67,6 +82,7 @@ def vortex_write(bench: Bench) -> Iterator[Row]:
     vortex.set_worker_threads(bench.threads)
     events = plain_columns(bench, bench.events, EVENT_COLUMNS)
     yield from compare_writers(bench, "events as plain columns", events)
+    yield from compare_writers(bench, "order lines", order_lines(bench))
     for data in datasets.REAL_SETS:
         if data.name not in ("wikipedia_edits", "mongo_treasury_yields"):
             continue  # The others have no fixed set of columns.
