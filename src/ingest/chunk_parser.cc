@@ -8,6 +8,7 @@
 #include "varlake/ingest/extended_json.h"
 #include "varlake/ingest/records.h"
 #include "varlake/ingest/rejects.h"
+#include "varlake/util/limits.h"
 #include "varlake/util/parallel.h"
 #include "varlake/variant/json_writer.h"
 
@@ -43,6 +44,17 @@ Status Explained(const Status& error, std::string_view text, size_t offset, int6
   return error.WithMessage(error.message(),
                            further != 0 ? ", on line " + std::to_string(line + further) : "",
                            HintAt(text, offset));
+}
+
+int64_t BytesOfRows(const arrow::RecordBatch& rows) {
+  return arrow::util::ReferencedBufferSize(rows).ValueOr(0);
+}
+
+Status CheckRowSize(const arrow::RecordBatch& rows, int64_t row) {
+  // Even no rows refer to all of a dictionary.
+  const int64_t bytes = BytesOfRows(*rows.Slice(row, 1)) - BytesOfRows(*rows.Slice(row, 0));
+  if (bytes <= int64_t{kMaxDocumentBytes}) return Status::OK();
+  return Status::Invalid("the row is larger than the limit of ", kMaxDocumentBytes >> 20, " MiB");
 }
 
 }  // namespace
@@ -161,12 +173,14 @@ Status ChunkParser::ParseRows(const InputChunk& chunk) {
   ARROW_RETURN_NOT_OK(WithContext(
       rows_.Open(still_needed != nullptr ? *still_needed : *chunk.rows, chunk.start.offset),
       DescribeInput(inputs_[chunk.input])));
-  const int64_t bytes = arrow::util::ReferencedBufferSize(*chunk.rows).ValueOr(0);
+  const int64_t bytes = BytesOfRows(*chunk.rows);
   counts_.text_bytes += bytes;
   sink_.StartChunk(bytes);
   for (int64_t row = 0; row < chunk.rows->num_rows(); ++row) {
     const InputPosition position{chunk.input, chunk.start.offset + row + 1, InputPosition::kRow};
-    const Result<Variant> document = rows_.At(row);
+    const Status fits =
+        bytes > int64_t{kMaxDocumentBytes} ? CheckRowSize(*chunk.rows, row) : Status::OK();
+    const Result<Variant> document = fits.ok() ? rows_.At(row) : fits;
     // It has no text to be saved as.
     if (!document.ok()) return WithContext(document.status(), DescribePosition(inputs_, position));
     ARROW_RETURN_NOT_OK(AddRow(*document, position));

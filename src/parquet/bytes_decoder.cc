@@ -2,7 +2,6 @@
 #include <arrow/type.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "varlake/parquet/value_decoder.h"
 #include "varlake/util/bytes.h"
@@ -12,10 +11,6 @@ namespace varlake {
 namespace {
 
 using parquet::Encoding;
-
-Status TooManyBytes() {
-  return Status::CapacityError("one column of a batch exceeds 2 GiB; use smaller batches");
-}
 
 class BytesDecoder : public ValueDecoder {
  public:
@@ -96,8 +91,6 @@ class BytesDecoder : public ValueDecoder {
   }
 
  private:
-  static constexpr size_t kMostBytes = std::numeric_limits<int32_t>::max();
-
   bool keeps_codes() const { return type_ != value_type_; }
 
   int32_t* ExtendEnds(size_t count) {
@@ -131,7 +124,7 @@ class BytesDecoder : public ValueDecoder {
       previous_size = size_t{prefixes[i]} + lengths[i];
       size += prefixes[i];
     }
-    if (size > kMostBytes) return TooManyBytes();
+    ARROW_RETURN_NOT_OK(CheckColumnBytes(bytes_.size() + size));
 
     int32_t* ends = ExtendEnds(prefixes.size());
     bytes_.Reserve(size + kCopySlack);
@@ -159,7 +152,7 @@ class BytesDecoder : public ValueDecoder {
   }
 
   Result<std::shared_ptr<arrow::ArrayData>> FinishValues() {
-    if (bytes_.size() > kMostBytes) return TooManyBytes();
+    ARROW_RETURN_NOT_OK(CheckColumnBytes(bytes_.size()));
     if (ends_.empty()) ends_.AppendValue<int32_t>(0);
     last_size_ = bytes_.size();
     const int64_t length = std::ssize(ends_.As<int32_t>()) - 1;

@@ -152,7 +152,8 @@ bool DecodeDeltas(std::string_view& bytes, size_t most, std::vector<uint32_t>& o
   uint64_t count = 0;
   uint32_t value = 0;
   if (!TakeVarint(bytes, block) || !TakeVarint(bytes, miniblocks) || !TakeVarint(bytes, count) ||
-      !TakeZigZag(bytes, value) || count > most || block > UINT32_MAX || miniblocks == 0) {
+      !TakeZigZag(bytes, value) || count > std::min(most, kMostEntries) || block > UINT32_MAX ||
+      miniblocks == 0) {
     return false;
   }
   const size_t miniblock = block / miniblocks;

@@ -10,6 +10,10 @@
 
 namespace varlake {
 
+/// Of one column, in a batch or in a page that is decoded at once. A run of a few bytes can claim
+/// billions.
+inline constexpr size_t kMostEntries = 50'000'000;
+
 /// The RLE and bit-packing hybrid, without a length in front. Borrows its bytes.
 class HybridDecoder {
  public:

@@ -91,7 +91,7 @@ std::string DottedPath(const parquet::schema::Node& node) {
 Result<std::shared_ptr<const ParsedFooter>> Parse(const std::string& bytes) {
   auto footer = std::make_shared<ParsedFooter>();
   auto length = static_cast<uint32_t>(bytes.size());
-  footer->metadata = parquet::FileMetaData::Make(bytes.data(), &length, PageProperties());
+  footer->metadata = parquet::FileMetaData::Make(bytes.data(), &length);
   ARROW_ASSIGN_OR_RAISE(footer->columns, DescribeColumns(*footer->metadata, ArrowProperties()));
   const parquet::SchemaDescriptor& schema = *footer->metadata->schema();
   for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
@@ -108,12 +108,6 @@ parquet::ArrowReaderProperties ArrowProperties() {
   properties.set_arrow_extensions_enabled(false);
   // Nanoseconds would overflow for Spark's timestamps outside the years 1677 to 2262.
   properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-  return properties;
-}
-
-parquet::ReaderProperties PageProperties() {
-  parquet::ReaderProperties properties;
-  properties.set_page_checksum_verification(true);
   return properties;
 }
 

@@ -10,17 +10,10 @@
 #include "varlake/storage/file_range.h"
 #include "varlake/util/error.h"
 
-namespace parquet {
-class ReaderProperties;
-}
-
 namespace varlake {
 
 /// How Parquet's types become Arrow's.
 parquet::ArrowReaderProperties ArrowProperties();
-
-/// How pages are read.
-parquet::ReaderProperties PageProperties();
 
 struct ParsedFooter {
   std::shared_ptr<parquet::FileMetaData> metadata;

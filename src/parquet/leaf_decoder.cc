@@ -143,6 +143,10 @@ class LeafDecoder::Impl {
       ARROW_RETURN_NOT_OK(values_->Decode(static_cast<int32_t>(
           CountLevel(definition_.levels().subspan(used_, entries), definition_.most()))));
       used_ += entries;
+      if (used_ > kMostEntries) {
+        return Status::CapacityError("a few rows have more values in one column than the limit of ",
+                                     kMostEntries);
+      }
       if (entries != waiting) break;
     }
     if (rows != 0) return Status::Invalid("a column has fewer rows than the footer says");

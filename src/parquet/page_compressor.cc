@@ -6,8 +6,9 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <optional>
+
+#include "varlake/parquet/page_memory.h"
 
 namespace varlake {
 namespace {
@@ -46,8 +47,9 @@ PageCompressor::PageCompressor() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
 
 Result<std::shared_ptr<arrow::Buffer>> PageCompressor::Compress(LevelEnds ends) {
   const size_t room = ZSTD_compressBound(page_.size());
-  if (room > std::numeric_limits<int32_t>::max()) {
-    return Status::CapacityError("a Parquet page would exceed 2 GiB");
+  if (room > PageMemory::kLeastLimit) {
+    return Status::CapacityError("a Parquet page would exceed the limit of ",
+                                 PageMemory::kLeastLimit >> 20, " MiB");
   }
   compressed_.Clear();
   size_t size =

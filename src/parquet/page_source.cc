@@ -57,8 +57,8 @@ class PartsReader : public parquet::PageReader {
 /// than its bytes. As there, a page lasts until the next is read.
 class ZstdPageReader : public parquet::PageReader {
  public:
-  explicit ZstdPageReader(std::unique_ptr<parquet::PageReader> stored)
-      : stored_(std::move(stored)) {}
+  ZstdPageReader(std::unique_ptr<parquet::PageReader> stored, PageMemory& memory)
+      : stored_(std::move(stored)), memory_(memory) {}
 
   std::shared_ptr<parquet::Page> NextPage() override {
     std::shared_ptr<parquet::Page> stored = stored_->NextPage();
@@ -99,6 +99,10 @@ class ZstdPageReader : public parquet::PageReader {
 
   /// Gives the size, or zstd's error.
   size_t TryToDecompress(std::string_view bytes, size_t room) {
+    if (room > largest_room_) {
+      PARQUET_THROW_NOT_OK(memory_.Count(static_cast<int64_t>(room - largest_room_)));
+      largest_room_ = room;
+    }
     plain_.Reserve(room);
     const size_t size = ZSTD_decompressDCtx(ContextOfThread(), plain_.data() + plain_.size(), room,
                                             bytes.data(), bytes.size());
@@ -123,12 +127,14 @@ class ZstdPageReader : public parquet::PageReader {
     if (room > kLargest) room = std::min(8 * bytes.size(), kLargest);
     while (ZSTD_isError(TryToDecompress(bytes, room)) != 0) {
       if (room == kLargest) throw ParquetException("a dictionary page exceeds 2 GiB");
-      room = std::min(4 * room + 64, kLargest);
+      room = std::min(2 * room + 64, kLargest);
     }
   }
 
   std::unique_ptr<parquet::PageReader> stored_;
+  PageMemory& memory_;
   ByteBuffer plain_;
+  size_t largest_room_ = 0;
 };
 
 }  // namespace
@@ -154,6 +160,7 @@ bool CanOpenPages(const parquet::FileMetaData& footer, const parquet::ColumnChun
 
 std::unique_ptr<parquet::PageReader> OpenPages(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                                const parquet::ReaderProperties& properties,
+                                               PageMemory& memory,
                                                const parquet::ColumnChunkMetaData& chunk,
                                                const parquet::ColumnDescriptor& column,
                                                std::vector<ByteSpan> parts) {
@@ -171,7 +178,7 @@ std::unique_ptr<parquet::PageReader> OpenPages(std::shared_ptr<arrow::io::Random
   if (parts.empty()) parts.push_back(BytesOfChunk(chunk).value_or(ByteSpan{}));
   auto stored = std::make_unique<PartsReader>(std::move(parts), std::move(open));
   if (!is_zstd) return stored;
-  return std::make_unique<ZstdPageReader>(std::move(stored));
+  return std::make_unique<ZstdPageReader>(std::move(stored), memory);
 }
 
 }  // namespace varlake

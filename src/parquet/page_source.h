@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "varlake/parquet/page_choice.h"
+#include "varlake/parquet/page_memory.h"
 
 namespace parquet {
 class ColumnChunkMetaData;
@@ -25,9 +26,10 @@ std::optional<ByteSpan> BytesOfChunk(const parquet::ColumnChunkMetaData& chunk);
 bool CanOpenPages(const parquet::FileMetaData& footer, const parquet::ColumnChunkMetaData& chunk);
 
 /// The pages in `parts` of a column chunk, or with none all of its pages, checked and decompressed.
-/// The column must outlive the reader. May throw, as Arrow's Parquet classes do.
+/// The column and the memory must outlive the reader. May throw, as Arrow's Parquet classes do.
 std::unique_ptr<parquet::PageReader> OpenPages(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                                const parquet::ReaderProperties& properties,
+                                               PageMemory& memory,
                                                const parquet::ColumnChunkMetaData& chunk,
                                                const parquet::ColumnDescriptor& column,
                                                std::vector<ByteSpan> parts);

@@ -65,7 +65,7 @@ struct Chunks {
     const PageChoice& choice = choices.at(leaf.leaf);
     return {column, type,
             CanOpenPages(*footer, *chunk)
-                ? OpenPages(source, properties, *chunk, column, choice.fetched)
+                ? OpenPages(source, properties, *memory, *chunk, column, choice.fetched)
                 : row_group->GetColumnPageReader(leaf.leaf),
             choice};
   }
@@ -75,6 +75,7 @@ struct Chunks {
   }
 
   std::shared_ptr<arrow::io::RandomAccessFile> source;
+  PageMemory* memory = nullptr;
   parquet::ReaderProperties properties;
   std::shared_ptr<parquet::FileMetaData> footer;
   std::shared_ptr<parquet::RowGroupReader> row_group;
@@ -99,8 +100,11 @@ std::vector<RowSpan> RowsOfBatches(const std::vector<bool>& wanted, int64_t batc
 /// fetched whole.
 Chunks PlanChunks(const OpenedParquet& file, const parquet::RowGroupMetaData& row_group,
                   const std::set<int>& leaves, std::map<int, std::vector<StoredPage>> places,
-                  std::span<const RowSpan> rows) {
-  Chunks chunks{.properties = PageProperties(), .footer = file.footer->metadata};
+                  std::span<const RowSpan> rows, PageMemory& memory) {
+  Chunks chunks{.memory = &memory,
+                .properties = parquet::ReaderProperties(&memory),
+                .footer = file.footer->metadata};
+  chunks.properties.set_page_checksum_verification(true);
   int64_t room = kLargestWholeRead;
   for (const int leaf : leaves) {
     const auto chunk = row_group.ColumnChunk(leaf);
@@ -171,8 +175,8 @@ class PathFollower {
 
 class Batches : public arrow::RecordBatchReader {
  public:
-  Batches(int64_t batch_rows, std::vector<bool> wanted)
-      : batch_rows_(batch_rows), wanted_(std::move(wanted)) {}
+  Batches(int64_t file_bytes, int64_t batch_rows, std::vector<bool> wanted)
+      : page_memory_(file_bytes), batch_rows_(batch_rows), wanted_(std::move(wanted)) {}
 
   Status Open(const OpenedParquet& file, int index, const LeafSelection& selection) {
     const SchemaNode& columns = file.footer->columns;
@@ -186,7 +190,7 @@ class Batches : public arrow::RecordBatchReader {
     if (assembles && rows_left_ != row_group->num_rows()) {
       places = ReadPagePlaces(*source, *file.footer->metadata, *row_group, leaves);
     }
-    chunks_ = PlanChunks(file, *row_group, leaves, std::move(places), rows);
+    chunks_ = PlanChunks(file, *row_group, leaves, std::move(places), rows, page_memory_);
     chunks_.source = std::move(source);
 
     file_ = parquet::ParquetFileReader::Open(chunks_.source, chunks_.properties, chunks_.footer);
@@ -245,6 +249,7 @@ class Batches : public arrow::RecordBatchReader {
         .Value(&arrow_batches_);
   }
 
+  PageMemory page_memory_;
   std::unique_ptr<parquet::ParquetFileReader> file_;
   std::unique_ptr<parquet::arrow::FileReader> arrow_file_;
   Chunks chunks_;
@@ -265,7 +270,7 @@ Result<std::shared_ptr<arrow::RecordBatchReader>> ReadRowGroup(const OpenedParqu
                                                                const LeafSelection& selection,
                                                                int64_t batch_rows,
                                                                std::vector<bool> wanted) {
-  auto batches = std::make_shared<Batches>(batch_rows, std::move(wanted));
+  auto batches = std::make_shared<Batches>(file.range.length, batch_rows, std::move(wanted));
   ARROW_RETURN_NOT_OK(batches->Open(file, row_group, selection));
   return batches;
 }

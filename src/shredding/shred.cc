@@ -21,6 +21,11 @@ namespace {
 
 using ArrayDataPtr = std::shared_ptr<arrow::ArrayData>;
 
+/// An array's element takes a slot in every column beneath it, so that a few megabytes of empty
+/// objects could take gigabytes. These are the slots that a batch may have, and more for each row.
+constexpr int64_t kSlotsOfBatch = 50'000'000;
+constexpr int64_t kSlotsOfRow = 10'000;
+
 /// Fetches the values that follow this one. The traversal jumps about, which the processor's own
 /// guesses cannot keep up with.
 void Prefetch(std::string_view value) {
@@ -91,15 +96,21 @@ class Node {
   std::vector<ShredItem>& items() { return items_; }
 
   /// `value`, then `typed_value` if there is one.
-  Result<arrow::ArrayDataVector> Shred(int64_t length, const NameTables& names) {
+  Result<arrow::ArrayDataVector> Shred(int64_t length, const NameTables& names,
+                                       int64_t& slots_left) {
+    slots_left -= length;
+    if (slots_left < 0) {
+      return Status::CapacityError("an array is too long to be shredded into so many columns; ",
+                                   "name fewer with --shredding, or turn it off");
+    }
     residual_.Reset(length);
     ArrayDataPtr typed;
     if (typed_type_ == nullptr) {
       for (const ShredItem& item : items_) KeepWhole(item);
     } else if (typed_type_->id() == arrow::Type::STRUCT) {
-      ARROW_ASSIGN_OR_RAISE(typed, ShredObjects(length, names));
+      ARROW_ASSIGN_OR_RAISE(typed, ShredObjects(length, names, slots_left));
     } else if (typed_type_->id() == arrow::Type::LIST) {
-      ARROW_ASSIGN_OR_RAISE(typed, ShredArrays(length, names));
+      ARROW_ASSIGN_OR_RAISE(typed, ShredArrays(length, names, slots_left));
     } else {
       ARROW_ASSIGN_OR_RAISE(typed, ShredScalars(typed_type_, items_, length, residual_));
     }
@@ -112,7 +123,7 @@ class Node {
  private:
   void KeepWhole(const ShredItem& item) { residual_.Open(item.slot).Append(item.value.bytes()); }
 
-  Result<ArrayDataPtr> ShredObjects(int64_t length, const NameTables& names) {
+  Result<ArrayDataPtr> ShredObjects(int64_t length, const NameTables& names, int64_t& slots_left) {
     validity_.Reset(length);
     for (Node& child : children_) {
       child.items_.clear();
@@ -126,7 +137,7 @@ class Node {
       validity_.Set(item.slot);
       ARROW_RETURN_NOT_OK(SplitObject(item, names[item.names]));
     }
-    return WithChildren(validity_.Finish(typed_type_, {}), length, names);
+    return WithChildren(validity_.Finish(typed_type_, {}), length, names, slots_left);
   }
 
   Status SplitObject(const ShredItem item, std::span<const uint32_t> name_numbers) {
@@ -158,7 +169,7 @@ class Node {
     return Status::OK();
   }
 
-  Result<ArrayDataPtr> ShredArrays(int64_t length, const NameTables& names) {
+  Result<ArrayDataPtr> ShredArrays(int64_t length, const NameTables& names, int64_t& slots_left) {
     validity_.Reset(length);
     SparseOffsets offsets;
     offsets.Reset(length);
@@ -175,6 +186,8 @@ class Node {
       if (elements.size() + array.size() > std::numeric_limits<int32_t>::max()) {
         return Status::CapacityError("too many array elements; shred fewer rows at once");
       }
+      // Doubling would hold a long array's items one and a half times over.
+      if (array.size() > elements.capacity()) elements.reserve(elements.size() + array.size());
       for (uint32_t i = 0; i < array.size(); ++i) {
         VariantValue value;
         if (!array.Read(i, &value)) return array.WhyMalformed(i);
@@ -183,13 +196,13 @@ class Node {
       }
     }
     return WithChildren(validity_.Finish(typed_type_, {offsets.Finish(elements.size())}),
-                        std::ssize(elements), names);
+                        std::ssize(elements), names, slots_left);
   }
 
   Result<ArrayDataPtr> WithChildren(ArrayDataPtr typed, int64_t child_length,
-                                    const NameTables& names) {
+                                    const NameTables& names, int64_t& slots_left) {
     for (size_t i = 0; i < children_.size(); ++i) {
-      ARROW_ASSIGN_OR_RAISE(auto columns, children_[i].Shred(child_length, names));
+      ARROW_ASSIGN_OR_RAISE(auto columns, children_[i].Shred(child_length, names, slots_left));
       typed->child_data.push_back(arrow::ArrayData::Make(
           typed_type_->fields()[i]->type(), child_length, {nullptr}, std::move(columns), 0));
     }
@@ -219,7 +232,8 @@ class Shredder::Impl {
   Result<std::shared_ptr<arrow::StructArray>> Shred(const arrow::StructArray& variants) {
     if (IsVariant(*layout_)) return std::make_shared<arrow::StructArray>(variants.data());
     ARROW_RETURN_NOT_OK(CollectRows(variants));
-    ARROW_ASSIGN_OR_RAISE(auto children, root_.Shred(variants.length(), names_));
+    int64_t slots_left = kSlotsOfBatch + kSlotsOfRow * variants.length();
+    ARROW_ASSIGN_OR_RAISE(auto children, root_.Shred(variants.length(), names_, slots_left));
 
     const auto& metadata = variants.field(0)->data();
     children.insert(children.begin(), metadata);

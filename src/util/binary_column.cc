@@ -3,7 +3,7 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
-#include <limits>
+#include "varlake/util/take_bytes.h"
 
 namespace varlake {
 
@@ -39,9 +39,7 @@ Result<BinaryColumn> BinaryColumn::Make(std::shared_ptr<arrow::Array> array) {
 
 Result<std::shared_ptr<arrow::Array>> BinaryColumnBuilder::Finish(
     std::shared_ptr<arrow::DataType> type, std::shared_ptr<arrow::Buffer> validity) {
-  if (bytes_.size() > std::numeric_limits<int32_t>::max()) {
-    return Status::CapacityError("one column of a batch exceeds 2 GiB; use smaller batches");
-  }
+  ARROW_RETURN_NOT_OK(CheckColumnBytes(bytes_.size()));
   const int64_t rows = length();
   auto data = arrow::ArrayData::Make(std::move(type), rows,
                                      {std::move(validity), offsets_.Finish(), bytes_.Finish()});

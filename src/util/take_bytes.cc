@@ -6,6 +6,11 @@
 
 namespace varlake {
 
+Status CheckColumnBytes(size_t size) {
+  if (size <= std::numeric_limits<int32_t>::max()) return Status::OK();
+  return Status::CapacityError("one column of a batch exceeds 2 GiB; use smaller batches");
+}
+
 Status AppendTakenBytes(const arrow::ArrayData& values, std::span<const int32_t> rows,
                         int32_t* ends, ByteBuffer& bytes) {
   const auto* offsets = values.GetValues<int32_t>(1);
@@ -14,9 +19,7 @@ Status AppendTakenBytes(const arrow::ArrayData& values, std::span<const int32_t>
     end += offsets[rows[i] + 1] - offsets[rows[i]];
     ends[i] = static_cast<int32_t>(end);
   }
-  if (end > std::numeric_limits<int32_t>::max()) {
-    return Status::CapacityError("one column of a batch exceeds 2 GiB; use smaller batches");
-  }
+  ARROW_RETURN_NOT_OK(CheckColumnBytes(end));
   if (end == bytes.size()) return Status::OK();
 
   const std::string_view source(*values.buffers[2]);

@@ -23,6 +23,9 @@ inline void CopyWithSlack(char* to, const char* from, size_t size) {
   } while (done < size);
 }
 
+/// Fails if one binary or string array cannot hold that many bytes.
+Status CheckColumnBytes(size_t size);
+
 /// Appends the given rows of a binary or string array to `bytes`, and writes where each then ends
 /// to `ends`. Fails beyond 2 GiB.
 Status AppendTakenBytes(const arrow::ArrayData& values, std::span<const int32_t> rows,

@@ -20,6 +20,9 @@ static_assert(JsonParser::kPadding >= simdjson::SIMDJSON_PADDING);
 /// Distinct ones in a document. Each takes about 100 bytes while it is parsed.
 constexpr uint32_t kMaxKeys = 1'000'000;
 
+/// Fields and elements in a document. Each takes about 80 bytes on its way into a file.
+constexpr uint32_t kMaxValues = 10'000'000;
+
 bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
 /// simdjson's tokens reach to the start of the next one.
@@ -101,6 +104,7 @@ class JsonParser::Impl {
     }
     has_escapes_ = json.find('\\') != std::string_view::npos;
     builder_.Reset();
+    values_ = 0;
     if (const auto error = parser_.iterate(json, json.size() + kPadding).get(document_)) {
       Fail(nullptr, Explain(error));
       return error_;
@@ -151,6 +155,8 @@ class JsonParser::Impl {
       builder_.AddField(container, name);
       if (!Walk(field.value(), depth + 1)) return false;
     }
+    values_ += fields;
+    if (values_ > kMaxValues) return FailTooManyValues();
     error_ = builder_.EndObject(container, options_.duplicate_keys);
     return error_.ok();
   }
@@ -161,6 +167,7 @@ class JsonParser::Impl {
     if (const auto error = value.get_array().get(array)) return Fail(error);
     const VariantBuilder::Container container = builder_.BeginContainer();
     for (auto element : array) {
+      if (++values_ > kMaxValues) return FailTooManyValues();
       if (element.error()) return Fail(element.error());
       builder_.AddElement(container);
       if (!Walk(element.value_unsafe(), depth + 1)) return false;
@@ -222,6 +229,11 @@ class JsonParser::Impl {
     return false;
   }
 
+  [[gnu::cold]] bool FailTooManyValues() {
+    error_ = Status::Invalid("the document has more values than the limit of ", kMaxValues);
+    return false;
+  }
+
   [[gnu::cold]] bool Fail(simdjson::error_code error) {
     const char* position = nullptr;
     const bool located = error != simdjson::INCOMPLETE_ARRAY_OR_OBJECT &&
@@ -244,6 +256,7 @@ class JsonParser::Impl {
   ondemand::document document_;
   std::string_view json_;
   bool has_escapes_ = false;
+  uint32_t values_ = 0;
   ByteBuffer padded_;
   ByteBuffer unescaped_;
   JsonChanges changes_;

@@ -1,27 +1,42 @@
 """What is within the documented limits is stored, and what is beyond is refused."""
 
+import json
 import subprocess
 import sys
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from support import run
+from support import column, run
 from tools.locations import VARLAKE
 
 MIB = 1 << 20
 
 
-def refusal(table, file):
-    """The message, and the peak of resident memory in MiB."""
+def measured(*arguments, status=0):
+    """Runs with at most 1,024 open files. Gives the messages, and the peak of memory in MiB."""
     # Linux counts a parent's memory as its child's peak, so a small process stands between.
-    measure = "import resource as r, subprocess as s, sys; code = s.call(sys.argv[1:]); "
-    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss); sys.exit(code)"
-    command = [sys.executable, "-S", "-c", measure, VARLAKE, "write", table, file]
+    measure = """if True:
+        import resource, subprocess, sys
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+        code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+        print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+        sys.exit(code)"""
+    command = [sys.executable, "-S", "-c", measure, VARLAKE, *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 1, result.stderr
-    assert not table.exists()
+    assert result.returncode == status, result.stderr
     return result.stderr, int(result.stdout) >> 10
+
+
+def refusal(table, file):
+    outcome = measured("write", table, file, status=1)
+    assert not table.exists()
+    return outcome
+
+
+def with_values(count):
+    return b'{"a":[' + b"0," * (count - 2) + b"0]}"
 
 
 def nested(depth):
@@ -33,11 +48,13 @@ def with_keys(count, first=0):
 
 
 @pytest.mark.parametrize(
-    "make", [lambda: nested(1000), lambda: with_keys(1_000_000)], ids=["depth", "keys"]
+    "make",
+    [lambda: nested(1000), lambda: with_keys(1_000_000), lambda: with_values(10_000_000)],
+    ids=["depth", "keys", "values"],
 )
 def test_a_document_at_a_limit_is_stored(make, table, tmp_path):
     (file := tmp_path / "in.jsonl").write_bytes(make())
-    run("write", table, file)
+    assert measured("write", table, file)[1] < 950
     run("verify", table, "--against", file)
     assert run("paths", table, "--output", "table").stdout.count(b"\n") <= 1002
 
@@ -52,8 +69,10 @@ def test_a_document_at_a_limit_is_stored(make, table, tmp_path):
             lambda: b"[%s,%s]" % (with_keys(500_001), with_keys(500_000, 500_001)),
             "limit of 1000000",
         ),
+        (lambda: with_values(10_000_001), "values than the limit of 10000000"),
+        (lambda: b"[%s,%s]" % ((with_values(5_000_000),) * 2), "values than the limit of 10000000"),
     ],
-    ids=["depth", "brackets", "keys", "keys in all"],
+    ids=["depth", "brackets", "keys", "keys in all", "values", "values in all"],
 )
 def test_a_document_beyond_a_limit_is_refused(make, cause, table, tmp_path):
     (file := tmp_path / "in.jsonl").write_bytes(b"{}\n" + make() + b"\n")
@@ -81,3 +100,68 @@ def test_a_compression_bomb_is_refused(codec, start, filling, table, tmp_path):
     assert "line 2" in message
     assert "128 MiB" in message
     assert peak < 500
+
+
+def test_a_long_array_is_not_shredded_into_hundreds_of_empty_columns(table, tmp_path):
+    text = b'{"x":[' + with_keys(60) + b",{}" * 3_000_000 + b"]}"
+    (file := tmp_path / "in.jsonl").write_bytes(text.replace(b":0", b':{"a":0}'))
+    message, peak = measured("write", table, file, status=1)
+    assert "--shredding" in message
+    assert peak < 950
+    run("write", table, file, "--shredding", "off")
+    run("verify", table, "--against", file)
+
+
+def varint(number):
+    return bytes([number & 127 | 128]) + varint(number >> 7) if number > 127 else bytes([number])
+
+
+@pytest.mark.parametrize("codec", ["zstd", "snappy", "gzip", "lz4"])
+@pytest.mark.parametrize("kind", [pa.string(), pa.binary(2 * MIB)], ids=["ours", "Arrow's reader"])
+def test_a_parquet_page_is_not_expanded_to_whatever_it_claims(codec, kind, table, tmp_path):
+    values = pa.array([b"x" * 2 * MIB] * 64, kind)
+    file = tmp_path / "in.parquet"
+    flags = {"use_dictionary": False, "write_statistics": False, "data_page_size": 1 << 30}
+    pq.write_table(pa.table({"c": values}), file, compression=codec, **flags)
+    content = file.read_bytes()
+    # The first page's header starts with its type and its size, which has five bytes.
+    assert content[:7] == b"PAR1\x15\x00\x15"
+    assert [byte >> 7 for byte in content[7:12]] == [1, 1, 1, 1, 0]
+    file.write_bytes(content[:7] + varint(2 * 2_000_000_000) + content[12:])
+    message, peak = refusal(table, file)
+    assert "in.parquet" in message
+    assert "pages claim to expand beyond the limit" in message
+    assert peak < 200
+
+
+def test_parquet_pages_that_expand_too_far_together_are_refused(table, tmp_path):
+    values = pa.array(["x" * 60 * MIB])
+    columns = pa.table({f"c{number}": values for number in range(10)})
+    flags = {"use_dictionary": False, "write_statistics": False}
+    pq.write_table(columns, file := tmp_path / "in.parquet", compression="zstd", **flags)
+    assert "limit of 512 MiB" in refusal(table, file)[0]
+
+
+def test_a_parquet_row_has_the_limits_of_a_document(table, tmp_path):
+    file = tmp_path / "in.parquet"
+    pq.write_table(pa.table({"c": ["", "x" * 129 * MIB]}), file, compression="zstd")
+    assert "row 2: the row is larger than the limit of 128 MiB" in refusal(table, file)[0]
+
+    count = 50_100_000
+    nulls = pa.ListArray.from_arrays([0, count], pa.nulls(count, pa.int8()))
+    pq.write_table(pa.table({"c": nulls}), file)
+    message, peak = refusal(table, file)
+    assert "limit of 50000000" in message
+    assert peak < 400
+
+
+def test_more_partitions_than_open_files(table, tmp_path):
+    partitions, file = 1_500, tmp_path / "in.jsonl"
+    limit = ("--memory-limit", "1GB")
+    for version in 1, 2:
+        rows = ({"id": n, "p": n % partitions, "v": version} for n in range(2 * partitions))
+        file.write_text("\n".join(map(json.dumps, rows)))
+        assert measured("write", table, file, "--key", "id", "--partition-by", "p", *limit)[1] < 950
+    for command in ["scan"], ["changes"], ["compact"], ["cluster", "--by", "id"], ["verify"]:
+        assert measured(command[0], table, *command[1:], *limit)[1] < 950
+    assert column(table, "data:v::int") == [2] * 2 * partitions
