@@ -110,8 +110,8 @@ Status ConnectDecoder::Append(VariantBuilder& builder, const Variant& value,
   if (IsObject(schema)) {
     if (IsContainer(type)) return AppendMembers(builder, value, schema);
     if (type == VariantType::kString) return AppendText(builder, value, schema);
-    if (IsInteger(type) &&
-        WriteTemporal(builder.out(), TextOf(FieldOrNull(schema, "name")), value.value.AsInt())) {
+    const auto number = IsString(value) ? std::nullopt : IntegerOf(value);
+    if (number && WriteTemporal(builder.out(), TextOf(FieldOrNull(schema, "name")), *number)) {
       return Status::OK();
     }
   }

@@ -7,6 +7,12 @@ namespace varlake {
 
 std::optional<int64_t> IntegerOf(const Variant& variant) {
   if (IsInteger(variant.value.type())) return variant.value.AsInt();
+  // Tools that hold numbers as doubles write 5 as 5.0.
+  if (IsDecimal(variant.value.type())) {
+    const Decimal number = WithoutTrailingZeros(variant.value.AsDecimal());
+    if (number.scale != 0 || number.unscaled != static_cast<int64_t>(number.unscaled)) return {};
+    return static_cast<int64_t>(number.unscaled);
+  }
   return ParseInteger(TextOf(variant));
 }
 

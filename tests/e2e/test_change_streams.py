@@ -224,6 +224,7 @@ def test_a_tombstone_that_names_no_row_is_bad(table, key, message_key, cause):
             {"connector": "mongodb", "ts_ms": 1000, "ord": 9},
             {"connector": "mongodb", "ts_ms": 1000, "ord": 10},
         ),
+        ({"connector": "postgresql", "lsn": 99.0}, {"connector": "postgresql", "lsn": 100.0}),
         ({"connector": "oracle", "scn": "99"}, {"connector": "oracle", "scn": "100"}),
         (
             {"connector": "sqlserver", "commit_lsn": "00000027:00000758:0005", "change_lsn": None},
@@ -341,6 +342,7 @@ EXTENDED = [
             {"$date": value}
             for value in (
                 -500,
+                -500.0,
                 {"$numberLong": "-500"},
                 "1969-12-31T23:59:59.500Z",
                 "1970-01-01T00:59:59.500+0100",
