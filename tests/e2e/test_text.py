@@ -10,6 +10,8 @@ import re
 import subprocess
 
 import fastavro
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support import base_files, column, run, snapshot, write_jsonl
@@ -162,3 +164,22 @@ def test_a_setting_cannot_point_outside_the_table(name, setting, tmp_path):
     with (table / ".hoodie/hoodie.properties").open("a") as properties:
         properties.write(f"{setting}=../../elsewhere\n")
     assert "outside" in run("scan", table, "--as-of", "2999-01-01", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "name", ["a\" from (select 'hit' as a) --", "'); select 'hit'; --", "a`b\\", "x */ $1 ? {0} %s"]
+)
+def test_a_name_cannot_alter_generated_sql(name, table, tmp_path):
+    def answer(query):
+        return [json.loads(line) for line in run("sql", query).stdout.splitlines()]
+
+    quoted = '"' + name.replace('"', '""') + '"'
+    run("write", table, write_jsonl(tmp_path / "in.jsonl", [{name: 1}, {name: 2}, {"a": 3}]))
+    assert answer(f"select data:{quoted}::int as n from '{table}' where data:{quoted} > 1") == [
+        {"n": 2}
+    ]
+    rows = [{name: 1, "s": {name: name}}, {name: 2, "s": {name: "other"}}]
+    pq.write_table(pa.Table.from_pylist(rows), file := tmp_path / "columns.parquet")
+    assert answer(f"from '{file}'") == rows
+    text = "'" + name.replace("'", "''") + "'"
+    assert answer(f"from '{file}' where {quoted} < 3 and s.{quoted} = {text}") == rows[:1]
