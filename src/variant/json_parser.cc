@@ -71,9 +71,10 @@ class JsonParser::Impl {
     if (const auto known = shapes_.Encode(json, long_numbers())) {
       return Variant::Make(known->metadata, known->value);
     }
-    const int64_t dropped_before = builder_.dropped_fields();
+    const int64_t changes_before = CountChanges();
     Result<Variant> variant = ParseTokens(json);
-    if (variant.ok() && builder_.dropped_fields() == dropped_before) shapes_.Learn(json, *variant);
+    // A change can lie in a key, where a known shape would not count it again.
+    if (variant.ok() && CountChanges() == changes_before) shapes_.Learn(json, *variant);
     return variant;
   }
 
@@ -87,6 +88,11 @@ class JsonParser::Impl {
   size_t error_offset() const { return error_offset_; }
 
  private:
+  int64_t CountChanges() const {
+    const auto [rounded_numbers, dropped_fields, lone_surrogates] = changes();
+    return rounded_numbers + dropped_fields + lone_surrogates;
+  }
+
   LongNumbers long_numbers() const {
     return reads_input_ ? LongNumbers::kDecimal : LongNumbers::kDouble;
   }

@@ -140,9 +140,10 @@ TEST(KnownShapes, ChangeNoOutcomeForAnyScalar) {
   std::string wide = "{";
   for (int key = 300; key > 0; --key) wide += fmt::format(R"("{}":{},)", key, key % 99 ? "0" : "?");
   wide.back() = '}';
-  for (const std::string& shape : std::vector<std::string>{
-           "[?]", "[?,?] ", R"({"a":?,"a":?})", wide, "\n{ \"\\\"é:\" : ? ,\r\n\"\":[[],?,[?]]}\r",
-           R"({"b":{"d":?,"c":[?,{"b":?}],"a":{}},"a":?})"}) {
+  for (const std::string& shape :
+       std::vector<std::string>{"[?]", "[?,?] ", R"({"a":?,"a":?})", R"({"k\ud800":?})", wide,
+                                "\n{ \"\\\"é:\" : ? ,\r\n\"\":[[],?,[?]]}\r",
+                                R"({"b":{"d":?,"c":[?,{"b":?}],"a":{}},"a":?})"}) {
     JsonParser parser(kLastWins);
     for (const std::string& scalar : scalars) {
       Practise(parser, WithScalar(shape, "1"));
