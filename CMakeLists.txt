@@ -27,12 +27,15 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Only its header: libcurl is loaded when an s3:// path is first used.
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 
 include(cmake/FlatBuffers.cmake)
 include(cmake/Layers.cmake)
 
 varlake_layer(util)
-varlake_layer(storage USES util)
+varlake_layer(storage USES util LINKS ${CMAKE_DL_LIBS})
+target_include_directories(varlake_storage SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
 varlake_layer(variant USES util LINKS simdjson::simdjson)
 varlake_layer(shredding USES variant)
 varlake_layer(encoding USES util LINKS simdjson::simdjson)

@@ -11,6 +11,7 @@ dependencies:
   - compiler-rt=22  # test
   - gtest=1.17      # test lint
   - gmock=1.17      # test lint
+  - minio-server=2025 # test
   - zsh=5.9         # test
   - fish=4          # test
   - clang-tools=22  # lint

@@ -17,6 +17,7 @@
 #include "varlake/stop.h"
 #include "varlake/table.h"
 #include "varlake/util/error.h"
+#include "varlake/util/storage_options.h"
 
 // How Python calls the library: without the GIL, open to Ctrl-C, and with typed errors.
 
@@ -37,8 +38,12 @@ T Check(Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
+/// For the StorageScope of a call.
+inline StorageOptions StorageIn(NamedValues given) { return TakeStorageOptions(given); }
+
 template <typename Options>
-Options Parse(const NamedValues& given) {
+Options Parse(NamedValues given) {
+  TakeStorageOptions(given);
   return Check(OptionsFrom<Options>(given));
 }
 

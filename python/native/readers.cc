@@ -20,6 +20,7 @@ class Reader : public arrow::RecordBatchReader {
     std::shared_ptr<arrow::Schema> schema;
     std::function<Result<Source>()> open;
     std::vector<int> exact_columns;
+    StorageOptions storage = CurrentStorageOptions();
   };
 
   explicit Reader(Plan plan) : plan_(std::move(plan)), schema_(plan_.schema) {}
@@ -71,6 +72,8 @@ class Reader : public arrow::RecordBatchReader {
     return error_.IsCancelled() ? Status::OK() : error_;
   }
 
+  const StorageOptions& storage_options() const { return plan_.storage; }
+
   /// The same query, from its start.
   std::shared_ptr<Reader> Again() const {
     auto again = std::make_shared<Reader>(plan_);
@@ -81,6 +84,7 @@ class Reader : public arrow::RecordBatchReader {
  private:
   Status ReadSource(std::shared_ptr<arrow::RecordBatch>& batch) {
     if (source_ == nullptr) {
+      const StorageScope storage(plan_.storage);
       ARROW_ASSIGN_OR_RAISE(source_, plan_.open());
       if (!source_->schema()->Equals(*plan_.schema)) {
         return Status::Invalid("the columns have changed since this scan was made; make it again");
@@ -119,6 +123,7 @@ struct Handle {
 template <auto kScan>
 Handle PlanScan(const std::vector<std::string>& sources, const NamedValues& keywords,
                 std::vector<int> exact_columns) {
+  const StorageScope storage(StorageIn(keywords));
   const auto options = Parse<ScanOptions>(keywords);
   ScanOptions no_rows = options;
   no_rows.limit = std::min<int64_t>(options.limit.value_or(0), 0);
@@ -129,6 +134,7 @@ Handle PlanScan(const std::vector<std::string>& sources, const NamedValues& keyw
 }
 
 Handle PlanChanges(const std::string& table, const NamedValues& keywords) {
+  const StorageScope storage(StorageIn(keywords));
   const auto open = [table, options = Parse<ChangesOptions>(keywords)]() -> Result<Source> {
     return Changes(table, options);
   };
@@ -164,6 +170,7 @@ nb::list WarningsOf(const Handle& handle) {
 void SaveCursor(const Handle& handle) {
   const auto changes = handle.reader->source<ChangeReader>();
   if (changes == nullptr) Raise(UsageError("read the changes before saving the cursor"));
+  const StorageScope storage(handle.reader->storage_options());
   WithoutGil([&] { return changes->SaveCursor(); });
 }
 

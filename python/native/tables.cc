@@ -104,6 +104,7 @@ template <typename Options, typename... Arguments, typename Operation>
 void Bind(nb::module_& module, const char* name, Operation operation) {
   module.def(name,
              [operation](Job& job, const Arguments&... arguments, const NamedValues& keywords) {
+               const StorageScope storage(StorageIn(keywords));
                const auto options = OptionsFor<Options>(job, keywords);
                return FieldsOf(job.Run([&] { return operation(arguments..., options); }));
              });
@@ -111,6 +112,7 @@ void Bind(nb::module_& module, const char* name, Operation operation) {
 
 nb::dict WriteFromStream(Job& job, const std::string& table, const nb::capsule& stream,
                          const NamedValues& keywords) {
+  const StorageScope storage(StorageIn(keywords));
   const auto options = OptionsFor<WriteOptions>(job, keywords);
   auto rows = ImportStream(stream);
   // Moved, so that it is released without the GIL, which its producer's threads may need.
@@ -167,10 +169,13 @@ void BindTables(nb::module_& module) {
   Bind<ConvertOptions, string, string>(module, "convert", Convert);
   Bind<PathsOptions, Strings>(module, "paths", Paths);
   Bind<VerifyOptions, string>(module, "verify", Verify);
-  module.def("pin", [](Job& job, const string& table, const Strings& pin, const Strings& unpin) {
+  module.def("pin", [](Job& job, const string& table, const Strings& pin, const Strings& unpin,
+                       const NamedValues& keywords) {
+    const StorageScope storage(StorageIn(keywords));
     return Texts(job.Run([&] { return Pin(table, pin, unpin); }));
   });
-  module.def("history", [](const string& table) {
+  module.def("history", [](const string& table, const NamedValues& keywords) {
+    const StorageScope storage(StorageIn(keywords));
     return ExportBatch(*WithoutGil([&] { return History(table); }));
   });
 }

@@ -8,7 +8,8 @@ namespace varlake::python {
 void BindVortexFile(nb::module_& module) {
   nb::class_<VortexFile>(module, "VortexFile")
       .def_static("open",
-                  [](const std::string& path) {
+                  [](const std::string& path, const NamedValues& keywords) {
+                    const StorageScope storage(StorageIn(keywords));
                     return WithoutGil([&] { return VortexFile::Open(path); });
                   })
       .def("__arrow_c_schema__",

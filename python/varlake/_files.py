@@ -9,21 +9,21 @@ import pyarrow as pa
 
 from varlake import _native
 from varlake._arrow import batch_of
-from varlake._keywords import location
+from varlake._keywords import location, named
 from varlake._readers import Scan
 from varlake._rows import Listing
 from varlake._work import Operation
 from varlake.errors import NotFoundError, UsageError
-from varlake.options import DocumentOptions, Location, ScanOptions, Texts
+from varlake.options import DocumentOptions, Location, ScanOptions, StorageOptions, Texts
 from varlake.summaries import ConvertSummary
 
 
 def expand(sources: Location | Iterable[Location]) -> list[str]:
-    """A name that exists is never taken for a pattern."""
+    """A name that exists is never taken for a pattern. The extension expands those in URLs."""
     found = []
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
         path = location(source)
-        if os.path.exists(path) or not glob.has_magic(os.fspath(source)):
+        if "://" in path or os.path.exists(path) or not glob.has_magic(os.fspath(source)):
             found.append(path)
         elif matches := glob.glob(os.path.expanduser(source), recursive=True):
             found += sorted(map(location, matches))
@@ -71,8 +71,9 @@ def paths(
 class VortexFile:
     """One Vortex file, by row number. `varlake.scan` filters and projects any number of them."""
 
-    def __init__(self, path: Location) -> None:
-        self._file = _native.VortexFile.open(location(path))
+    def __init__(self, path: Location, *, storage_options: StorageOptions = None) -> None:
+        storage = named({"storage_options": storage_options})
+        self._file = _native.VortexFile.open(location(path), storage)
         self.schema: pa.Schema = pa.schema(self._file)
 
     def __len__(self) -> int:

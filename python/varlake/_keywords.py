@@ -66,10 +66,19 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def _storage_pairs(options: Any) -> list[tuple[str, str]]:
+    if not isinstance(options, Mapping | None):
+        raise UsageError(f"storage_options is a dict, not a {type(options).__name__}")
+    return named({f"storage_options.{name}": value for name, value in (options or {}).items()})
+
+
 def named(keywords: Mapping[str, Any]) -> list[tuple[str, str]]:
     """A name and a text for each value, and for each element of a list."""
     pairs = []
     for name, given in keywords.items():
+        if name == "storage_options":
+            pairs += _storage_pairs(given)
+            continue
         value = _FORMS[name](given) if name in _FORMS and given is not None else given
         for part in value if isinstance(value, list | tuple) else [value]:
             if not isinstance(part, str | Number | os.PathLike | None):

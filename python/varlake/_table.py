@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow as pa
 from varlake import _display, _files, _native
 from varlake._arrow import batch_of
 from varlake._inputs import Data, write_data
-from varlake._keywords import joined, listed, location
+from varlake._keywords import joined, listed, location, named
 from varlake._readers import Changes, Scan
 from varlake._rows import Listing
 from varlake._work import Operation, interruptibly
@@ -23,6 +24,7 @@ from varlake.options import (
     Retention,
     RewriteOptions,
     ScanOptions,
+    StorageOptions,
     Texts,
     Time,
     WriteOptions,
@@ -37,12 +39,16 @@ if TYPE_CHECKING:
 class Table:
     """A Hudi table, by its folder. Every call sees the latest commit, whoever made it.
 
-    With `as_of` it is the table of that time, which can only be read.
+    With `as_of` it is the table of that time, which can only be read. Its `storage_options` serve
+    every call that gives none.
     """
 
-    def __init__(self, path: Location, as_of: Time = None) -> None:
+    def __init__(
+        self, path: Location, as_of: Time = None, *, storage_options: StorageOptions = None
+    ) -> None:
         self.path = location(path)
         self.as_of = as_of
+        self._storage: dict[str, Any] = {"storage_options": storage_options}
         try:
             # Only a table takes this option, so anything else is refused here.
             self.scan(read_optimized=True)
@@ -63,7 +69,8 @@ class Table:
 
         table.scan(["id", "data:user.name::string as name"], where="data:kind = 'commit'")
         """
-        return Scan([self.path], {"select": select, "where": where, "as_of": self.as_of, **options})
+        query = {"select": select, "where": where, "as_of": self.as_of}
+        return Scan([self.path], {**self._storage, **query, **options})
 
     def to_arrow(self) -> pa.Table:
         """All rows, as `scan().to_arrow()`."""
@@ -91,11 +98,13 @@ class Table:
         `latest_state` gives instead the current rows that those commits wrote.
         """
         bounds = {"since": since, "until": until or self.as_of, "cursor": cursor}
-        return Changes(self.path, {**bounds, "latest_state": latest_state, **options})
+        return Changes(
+            self.path, {**self._storage, **bounds, "latest_state": latest_state, **options}
+        )
 
     def history(self) -> Listing:
         """The table's instants, oldest first, with the counts of each write."""
-        return Listing(batch_of(_native.history(self.path)))
+        return Listing(batch_of(_native.history(self.path, named(self._storage))))
 
     def upsert(
         self,
@@ -105,36 +114,39 @@ class Table:
         **options: Unpack[WriteOptions],
     ) -> WriteSummary:
         """Applies `data` in one commit, as `varlake.write` does."""
-        return write(self._writable(), data, on_commit=on_commit, **options)
+        return write(self, data, on_commit=on_commit, **options)
 
     def delete(self, where: str, **options: Unpack[WriteOptions]) -> WriteSummary:
         """Deletes the rows for which `where` is true, in one commit."""
-        fields = Operation(options).run(_native.delete, self._writable(), where or "")
-        return WriteSummary(path=self.path, **fields)
+        keywords = {**self._storage, **options}
+        fields = Operation(keywords).run(_native.delete, self._writable(), where or "")
+        return WriteSummary(path=self.path, _storage_options=keywords["storage_options"], **fields)
 
     def compact(self, **options: Unpack[RewriteOptions]) -> RewriteSummary:
         """Merges logs into new base files, whose shredding is derived afresh."""
-        return RewriteSummary(**Operation(options).run(_native.compact, self._writable()))
+        operation = Operation({**self._storage, **options})
+        return RewriteSummary(**operation.run(_native.compact, self._writable()))
 
     def cluster(self, by: Texts, **options: Unpack[RewriteOptions]) -> RewriteSummary:
         """Sorts each partition by columns or paths, so that filters on them skip most of it."""
-        fields = Operation(options).run(_native.cluster, self._writable(), joined(by or ""))
-        return RewriteSummary(**fields)
+        operation = Operation({**self._storage, **options})
+        return RewriteSummary(**operation.run(_native.cluster, self._writable(), joined(by or "")))
 
     def clean(self, *, dry_run: bool = False, **options: Unpack[Retention]) -> CleanSummary:
         """Removes the files that retained history does not need."""
-        operation = Operation({"dry_run": dry_run, **options})
+        operation = Operation({**self._storage, "dry_run": dry_run, **options})
         return CleanSummary(**operation.run(_native.clean, self._writable()))
 
     def paths(self, *, all_keys: bool = False, **options: Unpack[Resources]) -> Listing:
         """The paths in the table's Variants now, with their types, counts and shredding."""
-        return _files.paths(self.path, all_keys=all_keys, **options)
+        return _files.paths(self.path, all_keys=all_keys, **{**self._storage, **options})
 
     def pin(self, paths: Texts = None, *, unpin: Texts = None) -> list[str]:
         """Keeps paths shredded however rare they are, or no longer, and lists the pinned ones."""
-        job, changes = _native.Job(), [listed(paths), listed(unpin)]
-        table = self._writable() if any(changes) else self.path
-        return interruptibly(lambda: _native.pin(job, table, *changes), job.stop)
+        job, storage = _native.Job(), named(self._storage)
+        added, removed = listed(paths), listed(unpin)
+        table = self._writable() if added or removed else self.path
+        return interruptibly(lambda: _native.pin(job, table, added, removed, storage), job.stop)
 
     def verify(
         self,
@@ -147,7 +159,7 @@ class Table:
 
         The inputs `against`, applied in order, must give the table's rows: all, unless `partial`.
         """
-        operation = Operation({"against": against, "partial": partial, **options})
+        operation = Operation({**self._storage, "against": against, "partial": partial, **options})
         return VerifyReport(**operation.run(_native.verify, self.path))
 
     def _writable(self) -> str:
@@ -191,11 +203,12 @@ class WriteSummary:
     created_table: bool = field(repr=False)
     warnings: list[str] = field(repr=False)
     path: str = field(repr=False)
+    _storage_options: StorageOptions = field(default=None, repr=False, compare=False)
 
     @property
     def table(self) -> Table:
         """The table that was written."""
-        return Table(self.path)
+        return Table(self.path, storage_options=self._storage_options)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(Table, name):
@@ -223,7 +236,9 @@ def write(
     counts of each, on the writing thread; an exception from it ends the write.
     """
     path = table._writable() if isinstance(table, Table) else location(table)
-    keywords: dict[str, Any] = {"op": op, **options}
+    storage = table._storage if isinstance(table, Table) else {}
+    keywords: dict[str, Any] = {**storage, "op": op, **options}
+    summary = partial(WriteSummary, path=path, _storage_options=keywords.get("storage_options"))
     if on_commit is not None:
-        keywords["on_commit"] = lambda fields: on_commit(WriteSummary(path=path, **fields))
-    return WriteSummary(path=path, **write_data(path, data, keywords))
+        keywords["on_commit"] = lambda fields: on_commit(summary(**fields))
+    return summary(**write_data(path, data, keywords))

@@ -3,7 +3,7 @@
 None always stands for the default.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from os import PathLike
 from typing import Literal, TypeAlias, TypedDict
@@ -19,6 +19,8 @@ Size: TypeAlias = int | str | None
 Duration: TypeAlias = timedelta | str | None
 #: An instant, or a timestamp such as "2026-03-01 12:00". Without a zone it is in UTC.
 Time: TypeAlias = str | datetime | None
+#: Settings for s3:// paths, such as "endpoint_url" and "region"; see docs/s3.md.
+StorageOptions: TypeAlias = Mapping[str, str | int | bool | None] | None
 Policy: TypeAlias = Literal["parquet", "spark"]
 KeyOrder: TypeAlias = Literal["utf8", "utf16"]
 
@@ -28,6 +30,7 @@ class Resources(TypedDict, total=False):
 
     threads: int | None
     memory_limit: Size
+    storage_options: StorageOptions
 
 
 class WorkOptions(Resources, total=False):

@@ -87,7 +87,9 @@ Status Expand(const std::string& pattern, const std::string& rejects,
   if (entry) return finder.Add(pattern, *entry);
   if (!HasWildcard(pattern)) return NotFound(pattern, ": no such file");
   const size_t known = files.size();
-  ARROW_RETURN_NOT_OK(finder.Match(pattern.starts_with('/') ? "/" : "", pattern));
+  // The folders before the first wildcard need no look, and a bucket's owner may not allow one.
+  const size_t fixed = pattern.rfind('/', pattern.find_first_of("*?[")) + 1;
+  ARROW_RETURN_NOT_OK(finder.Match(pattern.substr(0, fixed), pattern.substr(fixed)));
   return files.size() != known ? Status::OK() : NotFound(pattern, ": no file matches");
 }
 

@@ -2,6 +2,7 @@
 
 #include <arrow/array.h>
 #include <arrow/array/util.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/bitmap_ops.h>
 #include <parquet/arrow/reader.h>
@@ -81,6 +82,8 @@ struct Chunks {
   std::shared_ptr<parquet::RowGroupReader> row_group;
   /// By leaf.
   std::map<int, PageChoice> choices;
+  /// All that the choices will read.
+  std::vector<arrow::io::ReadRange> ranges;
 };
 
 std::vector<RowSpan> RowsOfBatches(const std::vector<bool>& wanted, int64_t batch_rows,
@@ -111,8 +114,12 @@ Chunks PlanChunks(const OpenedParquet& file, const parquet::RowGroupMetaData& ro
     const ByteSpan all = BytesOfChunk(*chunk).value_or(ByteSpan{});
     if (!CanOpenPages(*file.footer->metadata, *chunk)) places.erase(leaf);
     const PageChoice& choice = chunks.choices[leaf] = ChoosePages(places[leaf], all.begin, rows);
-    int64_t size = choice.fetched.empty() ? all.size() : 0;
-    for (const ByteSpan part : choice.fetched) size += part.size();
+    int64_t size = 0;
+    for (const ByteSpan part :
+         choice.fetched.empty() ? std::span(&all, 1) : std::span(choice.fetched)) {
+      size += part.size();
+      chunks.ranges.push_back({part.begin, part.size()});
+    }
     size = std::min(size, file.range.length);
     file.meter->AddColumn(file.footer->leaf_paths[leaf], size);
     room -= size;
@@ -191,6 +198,7 @@ class Batches : public arrow::RecordBatchReader {
       places = ReadPagePlaces(*source, *file.footer->metadata, *row_group, leaves);
     }
     chunks_ = PlanChunks(file, *row_group, leaves, std::move(places), rows, page_memory_);
+    ARROW_RETURN_NOT_OK(source->WillNeed(chunks_.ranges));
     chunks_.source = std::move(source);
 
     file_ = parquet::ParquetFileReader::Open(chunks_.source, chunks_.properties, chunks_.footer);

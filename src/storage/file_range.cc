@@ -15,6 +15,7 @@ class RangeReader : public arrow::io::RandomAccessFile {
       : file_(std::move(file)),
         offset_(range.offset),
         length_(range.length),
+        is_remote_(range.storage->is_remote()),
         meter_(std::move(meter)) {}
 
   Result<int64_t> ReadAt(int64_t position, int64_t size, void* out) override {
@@ -37,6 +38,17 @@ class RangeReader : public arrow::io::RandomAccessFile {
     ARROW_ASSIGN_OR_RAISE(auto bytes, ReadAt(position_, size));
     position_ += bytes->size();
     return bytes;
+  }
+
+  /// On a disk, advice costs more than it saves.
+  Status WillNeed(const std::vector<arrow::io::ReadRange>& ranges) override {
+    if (!is_remote_) return Status::OK();
+    std::vector<arrow::io::ReadRange> within;
+    for (const auto [position, size] : ranges) {
+      if (position < 0 || position > length_ || size < 0) continue;
+      within.push_back({offset_ + position, std::min(size, length_ - position)});
+    }
+    return file_->WillNeed(within);
   }
 
   Status Seek(int64_t position) override {
@@ -63,6 +75,7 @@ class RangeReader : public arrow::io::RandomAccessFile {
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   int64_t offset_;
   int64_t length_;
+  bool is_remote_;
   std::shared_ptr<ReadMeter> meter_;
   int64_t position_ = 0;
 };

@@ -3,6 +3,8 @@
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 
+#include "varlake/storage/s3/s3_storage.h"
+
 namespace varlake {
 
 Result<std::shared_ptr<arrow::Buffer>> Storage::ReadAll(const std::string& path) {
@@ -26,8 +28,10 @@ bool IsUrl(std::string_view path) {
 }
 
 Result<std::shared_ptr<Storage>> StorageFor(std::string_view path) {
+  if (path.starts_with("s3://") || path.starts_with("s3a://")) return s3::OpenStorage(path);
   if (IsUrl(path)) {
-    return Status::NotImplemented(path, ": only local paths are supported, not ",
+    // The rest may hold a password.
+    return Status::NotImplemented("only local paths and s3:// are supported, not ",
                                   path.substr(0, path.find(':')), "://");
   }
   return LocalStorage();

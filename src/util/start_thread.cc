@@ -5,9 +5,17 @@
 
 #include <future>
 
+#include "varlake/util/storage_options.h"
+
 namespace varlake {
 
 std::jthread StartThread([[maybe_unused]] int distance, std::function<void()> work) {
+  if (!CurrentStorageOptions().empty()) {
+    work = [options = CurrentStorageOptions(), inner = std::move(work)] {
+      const StorageScope scope(options);
+      inner();
+    };
+  }
 #ifdef __linux__
   cpu_set_t allowed;
   int core = sched_getcpu();

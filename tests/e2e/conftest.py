@@ -1,13 +1,19 @@
 import os
+from unittest import mock
 
 import pytest
 
+import s3_server
 from needs import lacking
+from s3_bucket import Bucket
 from tools import peers
 from tools.hudi_spark import HudiSpark
 from tools.locations import SHARED_DATA
 
 pytest.register_assert_rewrite("support", "orders", "modelled", "stored")
+
+# Outside the fixture `bucket`, an s3:// path is refused before any host is asked.
+os.environ |= {"AWS_ENDPOINT_URL_S3": "none", "AWS_EC2_METADATA_DISABLED": "true"}
 
 # Most jobs are too short to repay the optimising compiler.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
@@ -50,6 +56,22 @@ def spark(tmp_path_factory):
     session = peers.start_spark(tmp_path_factory.mktemp("spark"), threads=2)
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def s3_port(tmp_path_factory):
+    with s3_server.minio(tmp_path_factory.mktemp("minio")) as port:
+        yield port
+
+
+@pytest.fixture
+def bucket(s3_port):
+    """A new one. The environment leads to it through its proxy."""
+    with (
+        s3_server.Proxy(s3_port) as proxy,
+        mock.patch.dict(os.environ, s3_server.environment(proxy.server_port), clear=True),
+    ):
+        yield Bucket(s3_port, proxy)
 
 
 @pytest.fixture

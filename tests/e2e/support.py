@@ -60,8 +60,12 @@ def assert_same(actual, expected):
         assert got == wanted
 
 
+def text_of(documents):
+    return "".join(to_text(document) + "\n" for document in documents).encode()
+
+
 def write_jsonl(file, documents):
-    file.write_text("".join(to_text(document) + "\n" for document in documents), encoding="utf-8")
+    file.write_bytes(text_of(documents))
     return file
 
 

@@ -39,7 +39,7 @@ TEST(LocalStorage, NamesThePathAndTheCause) {
   WriteWholeFile(folder / "file", "");
   EXPECT_ERROR(LocalStorage()->ReadAll(folder / "gone"), "gone: No such file");
   EXPECT_ERROR(LocalStorage()->CreateFolders(folder / "file/a"), "file: a file has that name");
-  EXPECT_ERROR(StorageFor("s3://bucket/table"), "only local paths");
+  EXPECT_ERROR(StorageFor("gs://bucket/table"), "only local paths and s3://");
   EXPECT_OK(StorageFor("odd/a://b"));
 }
 

@@ -59,7 +59,10 @@ class Catalog:
         name, options = reference["table_name"], dict(self._options)
         found = self._objects.get(name)
         if isinstance(found, Table | WriteSummary):
-            paths, options["as_of"] = [found.path], getattr(found, "as_of", None)
+            table = found if isinstance(found, Table) else found.table
+            paths, options["as_of"] = [table.path], table.as_of
+            if table._storage["storage_options"] is not None:
+                options |= table._storage
         elif isinstance(found, NamedPath):
             paths = expand(str(found))
         elif (data := _for_duckdb(found)) is not None:
@@ -86,7 +89,7 @@ class Catalog:
         """Whether it is certain that a table of ours has it."""
         if not self._is_ours(table):
             return False
-        names = pa.schema(_native.scan(expand(table), [], [])).names
+        names = pa.schema(_native.scan(expand(table), named(self._options), [])).names
         return column.lower() in map(str.lower, names)
 
     @staticmethod

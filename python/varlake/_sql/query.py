@@ -60,10 +60,13 @@ def _bind_parameters(root: tree.Node, given: Parameters) -> dict[str, Any]:
 
 
 def _database_for(options: Mapping[str, Any]) -> engine.Database:
-    given = dict(named(options))
+    given = dict(named({**options, "storage_options": None}))
     numbers = [given.pop(name, "0") for name in ("threads", "memory_limit")]
     if given or not all(map(str.isdigit, numbers)):
-        raise UsageError(f"the options are threads and memory_limit, from 0; not {dict(options)}")
+        shown = {name: value for name, value in options.items() if name != "storage_options"}
+        raise UsageError(
+            f"the options are storage_options, and threads and memory_limit from 0; not {shown}"
+        )
     return engine.database(*map(int, numbers))
 
 

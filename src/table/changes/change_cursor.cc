@@ -55,7 +55,9 @@ Result<std::optional<ChangeCursor>> ChangeCursor::Load(const std::string& path,
     // Found out now, and not after all the rows have been delivered.
     const std::string folder = path.substr(0, path.rfind('/') + 1);
     ARROW_ASSIGN_OR_RAISE(const auto parent, storage->Stat(folder.empty() ? "." : folder));
-    if (!parent) return NotFound(path, ": the cursor's folder does not exist");
+    if (!parent && !storage->is_remote()) {
+      return NotFound(path, ": the cursor's folder does not exist");
+    }
     return std::nullopt;
   }
   ARROW_ASSIGN_OR_RAISE(const auto content, storage->ReadAll(path));

@@ -1,4 +1,5 @@
 #include "varlake/table/read/scan_source.h"
+#include "varlake/ingest/inputs.h"
 
 #include <arrow/type.h>
 
@@ -71,7 +72,21 @@ Status FindDataFiles(const std::shared_ptr<Storage>& storage, const std::string&
   return Status::OK();
 }
 
-Result<FoundFiles> FindFiles(const std::vector<std::string>& paths) {
+/// No shell expands a pattern in a URL.
+Result<std::vector<std::string>> ExpandUrls(const std::vector<std::string>& paths) {
+  std::vector<std::string> expanded;
+  for (const std::string& path : paths) {
+    std::vector<std::string> matches = {path};
+    if (IsUrl(path) && path.find_first_of("*?[") != std::string::npos) {
+      ARROW_ASSIGN_OR_RAISE(matches, ExpandInputs({path}));
+    }
+    expanded.insert(expanded.end(), matches.begin(), matches.end());
+  }
+  return expanded;
+}
+
+Result<FoundFiles> FindFiles(const std::vector<std::string>& patterns) {
+  ARROW_ASSIGN_OR_RAISE(const auto paths, ExpandUrls(patterns));
   FoundFiles files;
   for (const std::string& path : paths) {
     ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(path));

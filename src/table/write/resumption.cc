@@ -83,8 +83,11 @@ Result<Resumption::File> Resumption::Examine(const Input& input, std::string& le
       fs::is_other(input.name, error)) {
     return UsageError("only a file can be resumed, and ", DescribeInput(input.name), " is not one");
   }
-  File file{.name = input.name, .path = fs::canonical(input.name, error).string()};
-  if (error) return Status::IOError(input.name, ": ", error.message());
+  File file{.name = input.name, .path = input.name};
+  if (!IsUrl(input.name)) {
+    file.path = fs::canonical(input.name, error).string();
+    if (error) return Status::IOError(input.name, ": ", error.message());
+  }
   ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(file.path));
   ARROW_ASSIGN_OR_RAISE(const auto bytes, storage->OpenForRead(file.path));
   ARROW_ASSIGN_OR_RAISE(file.size, bytes->GetSize());

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// For signing requests. Written out because no library that the wheel carries exports it;
+// see docs/s3.md.
+
+namespace varlake::s3 {
+
+/// Both give 32 bytes.
+std::string Sha256(std::string_view bytes);
+std::string HmacSha256(std::string_view key, std::string_view message);
+
+}  // namespace varlake::s3
