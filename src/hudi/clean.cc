@@ -8,6 +8,7 @@
 #include "varlake/hudi/cdc.h"
 #include "varlake/hudi/file_name.h"
 #include "varlake/hudi/hadoop_checksum.h"
+#include "varlake/hudi/links.h"
 #include "varlake/hudi/partition.h"
 #include "varlake/hudi/service_plans.h"
 #include "varlake/hudi/timeline_schemas.h"
@@ -144,6 +145,7 @@ Result<CleanPlan> ReadCleanPlan(const Timeline& timeline, const Instant& clean) 
   CleanPlan plan{
       .earliest_retained = {.time = record["earliestInstantToRetain"]["timestamp"].text()},
       .policy = record["policy"].text()};
+  const TableLocation& table = timeline.table();
   for (const auto& [partition, files] : record["filePathsToBeDeletedPerPartition"].members()) {
     for (const Datum& file : files.items()) {
       if (file["isBootstrapBaseFile"].boolean()) continue;  // It lies outside the table.
@@ -156,6 +158,9 @@ Result<CleanPlan> ReadCleanPlan(const Timeline& timeline, const Instant& clean) 
       }
       plan.files[partition].push_back(std::move(name));
     }
+    ARROW_ASSIGN_OR_RAISE(const bool is_outside,
+                          IsBehindLink(*table.storage, table.base_path, partition));
+    if (is_outside) plan.files.erase(partition);
   }
   return plan;
 }

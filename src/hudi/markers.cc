@@ -32,7 +32,7 @@ Result<std::vector<std::string>> Markers::ListInstants(const TableLocation& tabl
   ARROW_ASSIGN_OR_RAISE(const auto entries, table.storage->List(table.MetaPath(kMarkersFolder)));
   std::vector<std::string> times;
   for (const FileEntry& entry : entries) {
-    if (entry.is_folder) times.push_back(entry.name);
+    if (entry.is_folder && !entry.is_link) times.push_back(entry.name);
   }
   return times;
 }

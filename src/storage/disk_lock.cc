@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <filesystem>
 #include <optional>
 
 #include "varlake/storage/failures.h"
@@ -19,6 +20,7 @@ namespace varlake {
 namespace {
 
 namespace chrono = std::chrono;
+namespace fs = std::filesystem;
 
 constexpr std::string_view kOwnerPrefix = "varlake ";
 
@@ -86,6 +88,16 @@ Status WaitUntilAbsent(const std::string& path) {
   }
 }
 
+std::string FolderOf(const std::string& path) { return fs::path(path).parent_path(); }
+
+void RemoveDrafts(const std::string& folder) {
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error); !error && it != fs::directory_iterator();
+       it.increment(error)) {
+    if (it->path().native().ends_with(DiskLock::kDraftSuffix)) unlink(it->path().c_str());
+  }
+}
+
 Status LinkWhenAbsent(const Descriptor& draft, const std::string& path) {
   while (true) {
     ARROW_RETURN_NOT_OK(WaitUntilAbsent(path));
@@ -101,8 +113,8 @@ Status LinkWhenAbsent(const Descriptor& draft, const std::string& path) {
 Result<std::shared_ptr<DiskLock>> DiskLock::Take(const LockPaths& paths) {
   ARROW_ASSIGN_OR_RAISE(Descriptor flocked, Flock(paths.own));
   const std::string owner = std::string(kOwnerPrefix) + RandomToken() + "\n";
-  const std::string draft = paths.own + ".next";
-  unlink(draft.c_str());
+  RemoveDrafts(FolderOf(paths.own));
+  const std::string draft = paths.own + std::string(kDraftSuffix);
   ARROW_ASSIGN_OR_RAISE(Descriptor file, Descriptor::Open(draft, O_WRONLY | O_CREAT | O_EXCL));
   Status status = file.WriteAt(0, owner);
   if (status.ok()) status = LinkWhenAbsent(file, paths.file);
@@ -121,6 +133,8 @@ DiskLock::DiskLock(Descriptor flocked, Descriptor file, std::string path, std::s
 DiskLock::~DiskLock() {
   if (Confirm().ok()) unlink(path_.c_str());
 }
+
+std::string DiskLock::folder() const { return FolderOf(flocked_.path()); }
 
 Status DiskLock::Confirm() const {
   ARROW_ASSIGN_OR_RAISE(const auto file, ReadLockFile(path_));

@@ -13,6 +13,9 @@ namespace varlake {
 /// FileSystemBasedLockProvider. No Varlake process can take it from a live holder, but Java can.
 class DiskLock {
  public:
+  /// Files in folder() with such a name are removed by the next holder.
+  static constexpr std::string_view kDraftSuffix = ".draft";
+
   static Result<std::shared_ptr<DiskLock>> Take(const LockPaths& paths);
 
   DiskLock(Descriptor flocked, Descriptor file, std::string path, std::string owner);
@@ -20,6 +23,8 @@ class DiskLock {
 
   /// Fails, as IsOvertaken(), if the lock file is no longer this holder's.
   Status Confirm() const;
+
+  std::string folder() const;
 
  private:
   const Descriptor flocked_;

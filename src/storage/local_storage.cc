@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 
 #include "varlake/storage/descriptor.h"
 #include "varlake/storage/disk_lock.h"
@@ -164,11 +165,13 @@ class PosixStorage : public Storage {
   }
 
   Status Publish(const std::string& path, std::string_view content) override {
-    return PublishUnder(nullptr, path, content);
+    return PublishIf(path, content, [] { return Status::OK(); });
   }
 
   Status PublishIfLocked(const std::string& path, std::string_view content) override {
-    return PublishUnder(lock_.Get().get(), path, content);
+    const std::shared_ptr<DiskLock> lock = lock_.Get();
+    return PublishIf(path, content,
+                     [&] { return lock != nullptr ? lock->Confirm() : Status::OK(); });
   }
 
   Status Touch(const std::string& path, std::string_view content) override {
@@ -217,15 +220,25 @@ class PosixStorage : public Storage {
   }
 
  private:
-  static Status PublishUnder(const DiskLock* lock, const std::string& path,
-                             std::string_view content) {
-    const std::string draft = JoinPath(ParentOf(path), "." + RandomToken() + ".draft");
-    Status status = WriteDraft(draft, content);
-    if (status.ok() && lock != nullptr) status = lock->Confirm();
-    // Unlike rename(), link() never replaces a file.
-    if (status.ok() && link(draft.c_str(), path.c_str()) != 0) status = ErrnoError("create", path);
-    unlink(draft.c_str());
-    ARROW_RETURN_NOT_OK(status);
+  /// Under a lock the draft is made where the next holder will find it, should this one die.
+  Status PublishIf(const std::string& path, std::string_view content,
+                   const std::function<Status()>& allowed) const {
+    const std::shared_ptr<DiskLock> lock = lock_.Get();
+    const std::string name = "." + RandomToken() + std::string(DiskLock::kDraftSuffix);
+    for (const std::string& folder : {lock != nullptr ? lock->folder() : "", ParentOf(path)}) {
+      if (folder.empty()) continue;
+      const std::string draft = JoinPath(folder, name);
+      Status status = WriteDraft(draft, content);
+      if (status.ok()) status = allowed();
+      // Unlike rename(), link() never replaces a file.
+      const bool has_failed = status.ok() && link(draft.c_str(), path.c_str()) != 0;
+      const bool is_other_disk = has_failed && errno == EXDEV && folder != ParentOf(path);
+      if (has_failed) status = ErrnoError("create", path);
+      unlink(draft.c_str());
+      if (is_other_disk) continue;
+      ARROW_RETURN_NOT_OK(status);
+      break;
+    }
     return SyncName(path);
   }
 

@@ -44,8 +44,16 @@ Result<std::vector<hudi::FileSlice>> ListSlices(const hudi::Timeline& timeline) 
 Result<std::shared_ptr<const Snapshot>> Snapshot::Open(const hudi::TableLocation& table) {
   ARROW_ASSIGN_OR_RAISE(auto config, hudi::LoadTableConfig(table));
   if (!config) return nullptr;
-  ARROW_ASSIGN_OR_RAISE(auto timeline, hudi::Timeline::Load(table, std::move(*config)));
-  return Of(std::move(timeline));
+  ARROW_ASSIGN_OR_RAISE(auto timeline, hudi::Timeline::Load(table, *config));
+  // Cleaning and archiving can take files from under one who holds no lock.
+  constexpr int kMostLooks = 10;
+  for (int look = 1;; ++look) {
+    auto snapshot = Of(timeline);
+    if (snapshot.ok() || look == kMostLooks) return snapshot;
+    auto now = hudi::Timeline::Load(table, *config);
+    if (!now.ok() || now->instants() == timeline.instants()) return snapshot;
+    timeline = *std::move(now);
+  }
 }
 
 Result<std::shared_ptr<const Snapshot>> Snapshot::Of(hudi::Timeline timeline) {

@@ -4,6 +4,15 @@
 #include "varlake/util/parallel.h"
 
 namespace varlake {
+namespace {
+
+/// A rollback pulls the folders from under a write, which can then fail in any way.
+bool WasRolledBack(const hudi::Timeline& timeline, const std::string& time) {
+  const auto now = hudi::Timeline::Load(timeline.table(), timeline.config());
+  return now.ok() && now->FindWrite(time) == nullptr;
+}
+
+}  // namespace
 
 Result<std::unique_ptr<FileLock>> LockTable(const hudi::TableLocation& table) {
   ARROW_RETURN_NOT_OK(table.storage->CreateFolders(AuxPath(table)));
@@ -67,8 +76,12 @@ Result<std::string> RunTransaction(const hudi::Timeline& timeline, hudi::Transac
   if (status.ok()) status = ledger->StoreIn(metadata, timeline.table());
   if (status.ok()) status = transaction->Commit(std::move(metadata)).status();
   if (status.ok()) return transaction->instant_time();
+  if (hudi::IsCommitOutcomeUnknown(status)) return status;
+  if (!status.IsCancelled() && WasRolledBack(timeline, transaction->instant_time())) {
+    status = AsOvertaken(WithContext(status, "another writer rolled this write back"));
+  }
   // Readers ignore whatever this fails to remove, and the next writer tries again.
-  if (!hudi::IsCommitOutcomeUnknown(status)) ARROW_UNUSED(transaction->Abort());
+  ARROW_UNUSED(transaction->Abort());
   return status;
 }
 

@@ -5,6 +5,7 @@
 
 #include <tuple>
 
+#include "varlake/hudi/links.h"
 #include "varlake/util/bytes.h"
 #include "varlake/util/hash.h"
 
@@ -21,11 +22,15 @@ Fingerprint& Fingerprint::Add(const hudi::DataFile& file) {
 
 std::set<std::string> KeepOnly(Storage& storage, const std::string& folder,
                                const std::set<std::string>& wanted) {
+  const size_t top = folder.rfind(".hoodie/");
+  const auto is_own_folder = [&] {
+    return !hudi::IsBehindLink(storage, folder.substr(0, top), folder.substr(top)).ValueOr(true);
+  };
   std::set<std::string> present;
   for (const FileEntry& entry : storage.List(folder).ValueOr(std::vector<FileEntry>())) {
     if (wanted.contains(entry.name)) {
       present.insert(entry.name);
-    } else {
+    } else if (is_own_folder()) {
       std::ignore = storage.Remove(JoinPath(folder, entry.name));
     }
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "varlake/hudi/file_name.h"
+#include "varlake/hudi/links.h"
 #include "varlake/hudi/partition.h"
 
 namespace varlake {
@@ -98,7 +99,11 @@ Result<std::vector<UnusedFile>> ListUnusedFiles(const Snapshot& table) {
   AddFiles(table.slices, used);
   ARROW_ASSIGN_OR_RAISE(const auto partitions, hudi::ListPartitions(table.timeline.table()));
   std::vector<UnusedFile> unused;
+  const hudi::TableLocation& location = table.timeline.table();
   for (const auto& [partition, files] : partitions) {
+    ARROW_ASSIGN_OR_RAISE(const bool is_outside,
+                          hudi::IsBehindLink(*location.storage, location.base_path, partition));
+    if (is_outside) continue;
     for (const FileEntry& file : files) {
       std::optional<std::string> time = hudi::TimeOfDataFile(file.name);
       if (!time || used.contains(JoinPath(partition, file.name))) continue;

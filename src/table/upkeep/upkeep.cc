@@ -209,23 +209,7 @@ class Upkeep {
   UpkeepSettings settings_;
 };
 
-}  // namespace
-
-Result<RewriteSummary> CompactTable(const hudi::TableLocation& table,
-                                    const RewriteOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
-  ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
-  return upkeep.Compact(WithinMemoryLimit(options));
-}
-
-Result<RewriteSummary> ClusterTable(const hudi::TableLocation& table, const std::string& by,
-                                    const RewriteOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
-  ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
-  return upkeep.Cluster(by, WithinMemoryLimit(options));
-}
-
-Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOptions& options) {
+Result<CleanSummary> CleanOnce(const hudi::TableLocation& table, const CleanOptions& options) {
   ARROW_ASSIGN_OR_RAISE(Upkeep upkeep,
                         Upkeep::Open(table, {.retention = options.retention,
                                              .tombstone_retention = options.tombstone_retention}));
@@ -239,6 +223,30 @@ Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOpt
   ARROW_ASSIGN_OR_RAISE(summary.archived_instants, upkeep.Archive());
   ARROW_RETURN_NOT_OK(upkeep.SaveSlices());
   return summary;
+}
+
+}  // namespace
+
+Result<RewriteSummary> CompactTable(const hudi::TableLocation& table,
+                                    const RewriteOptions& options) {
+  return RetryIfOvertaken([&]() -> Result<RewriteSummary> {
+    ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
+    ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
+    return upkeep.Compact(WithinMemoryLimit(options));
+  });
+}
+
+Result<RewriteSummary> ClusterTable(const hudi::TableLocation& table, const std::string& by,
+                                    const RewriteOptions& options) {
+  return RetryIfOvertaken([&]() -> Result<RewriteSummary> {
+    ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
+    ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
+    return upkeep.Cluster(by, WithinMemoryLimit(options));
+  });
+}
+
+Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOptions& options) {
+  return RetryIfOvertaken([&] { return CleanOnce(table, options); });
 }
 
 std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,

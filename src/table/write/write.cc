@@ -145,6 +145,63 @@ Result<std::vector<std::string>> WarningsOfFilter(const std::shared_ptr<const Sn
   return WarnOfMissingPaths(table, {&filter, 1});
 }
 
+/// Takes the lock and commits what was staged for the table as it was `seen`. Frees it on success.
+Result<WriteSummary> TakeTurn(const WriteTarget& seen, const WriteInput& input,
+                              const InputPart& part, std::unique_ptr<StagedInput>& staged,
+                              bool& creates) {
+  const hudi::TableLocation& table = seen.location;
+  const WriteOptions& options = input.options;
+  const std::vector<std::string>& inputs = input.reader->names();
+  ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
+  ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, options));
+  if (!target.spec.MakesSameRows(seen.spec)) {
+    return Status::Invalid(table.base_path, " was created or given other columns meanwhile; ",
+                           "write again");
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto schema,
+                        TableSchemaFor(target.spec, *staged, target.stored_schema(), inputs));
+  ARROW_RETURN_NOT_OK(CheckOrderingStaysExact(target, *schema));
+  creates |= target.table == nullptr;
+  ARROW_RETURN_NOT_OK(target.Prepare(schema));
+  // Both are changed to suit this state of the table, which an overtaken turn must undo.
+  std::vector<StagedChunk> chunks = staged->chunks;
+  auto resumption = part.resumption != nullptr ? std::optional(*part.resumption) : std::nullopt;
+  Result<WriteSummary> applied = Apply(target, *staged, schema, *input.reader, part.resumption);
+  if (IsOvertaken(applied.status())) {
+    staged->chunks = std::move(chunks);
+    if (resumption) *part.resumption = *std::move(resumption);
+  }
+  ARROW_ASSIGN_OR_RAISE(WriteSummary summary, std::move(applied));
+  chunks.clear();
+  summary.created_table = creates;
+  staged.reset();
+  RunUpkeepAfterWrite(target, summary);
+  return summary;
+}
+
+Result<WriteSummary> TakeTurnToDelete(const hudi::TableLocation& table, const std::string& where,
+                                      const WriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
+  WriteOptions own = options;
+  own.operation = WriteOperation::kUpsert;
+  own.documents.schema.clear();
+  ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, own));
+  if (target.table == nullptr) return NotFound(table.base_path, ": no such table");
+  target.options.operation = WriteOperation::kDelete;
+
+  ARROW_ASSIGN_OR_RAISE(TableChange change, TableChange::To(target, *target.table));
+  ARROW_ASSIGN_OR_RAISE(
+      change.routing,
+      RouteDeletes(target.table, where, change.tombstones.keeps_any(), options.resources));
+  WriteSummary summary;
+  ARROW_ASSIGN_OR_RAISE(summary.warnings, WarningsOfFilter(target.table, where));
+  for (const SliceEdit& edit : change.routing.edits) summary.deleted += std::ssize(edit.superseded);
+  ARROW_RETURN_NOT_OK(target.Prepare(change.schema));
+  ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
+  RunUpkeepAfterWrite(target, summary);
+  return summary;
+}
+
 }  // namespace
 
 Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInput& input,
@@ -166,23 +223,8 @@ Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInpu
   }
   ARROW_RETURN_NOT_OK(TableSchemaFor(seen.spec, *staged, seen.stored_schema(), inputs));
 
-  ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
-  ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, options));
-  if (!target.spec.MakesSameRows(seen.spec)) {
-    return Status::Invalid(table.base_path, " was created or given other columns meanwhile; ",
-                           "write again");
-  }
-  ARROW_ASSIGN_OR_RAISE(const auto schema,
-                        TableSchemaFor(target.spec, *staged, target.stored_schema(), inputs));
-  ARROW_RETURN_NOT_OK(CheckOrderingStaysExact(target, *schema));
-  const bool creates = target.table == nullptr;
-  ARROW_RETURN_NOT_OK(target.Prepare(schema));
-  ARROW_ASSIGN_OR_RAISE(WriteSummary summary,
-                        Apply(target, *staged, schema, *input.reader, part.resumption));
-  summary.created_table = creates;
-  staged.reset();
-  RunUpkeepAfterWrite(target, summary);
-  return summary;
+  bool creates = false;
+  return RetryIfOvertaken([&] { return TakeTurn(seen, input, part, staged, creates); });
 }
 
 Result<WriteSummary> WriteTable(const hudi::TableLocation& table,
@@ -199,25 +241,7 @@ Result<WriteSummary> DeleteFromTable(const hudi::TableLocation& table, const std
   ARROW_ASSIGN_OR_RAISE(const auto config, hudi::LoadTableConfig(table));
   if (!config) return NotFound(table.base_path, ": no such table");
 
-  ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
-  WriteOptions own = options;
-  own.operation = WriteOperation::kUpsert;
-  own.documents.schema.clear();
-  ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, own));
-  if (target.table == nullptr) return NotFound(table.base_path, ": no such table");
-  target.options.operation = WriteOperation::kDelete;
-
-  ARROW_ASSIGN_OR_RAISE(TableChange change, TableChange::To(target, *target.table));
-  ARROW_ASSIGN_OR_RAISE(
-      change.routing,
-      RouteDeletes(target.table, where, change.tombstones.keeps_any(), options.resources));
-  WriteSummary summary;
-  ARROW_ASSIGN_OR_RAISE(summary.warnings, WarningsOfFilter(target.table, where));
-  for (const SliceEdit& edit : change.routing.edits) summary.deleted += std::ssize(edit.superseded);
-  ARROW_RETURN_NOT_OK(target.Prepare(change.schema));
-  ARROW_RETURN_NOT_OK(CommitChange(target, std::move(change), summary));
-  RunUpkeepAfterWrite(target, summary);
-  return summary;
+  return RetryIfOvertaken([&] { return TakeTurnToDelete(table, where, options); });
 }
 
 Result<WriteSummary> Write(const std::string& table, const std::vector<std::string>& inputs,
