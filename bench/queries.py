@@ -100,7 +100,18 @@ def plain_columns(bench: Bench, connection: Any) -> System:
 
 
 def duckdb_variant(bench: Bench, connection: Any) -> System:
-    file = kept(bench, "duckdb", "duckdb", lambda _: bench.duckdb_load()) / "events.parquet"
+    """DuckDB shreds and writes the file itself. It is given Variants, since it would leave the
+    integers of JSON text unshredded, and then read them ten times as slowly."""
+
+    def write(folder: Path) -> None:
+        folder.mkdir()
+        connection.register("documents", varlake.scan(bench.table, "data"))
+        target = f"'{folder}/events.parquet' (compression zstd, compression_level 1)"
+        connection.execute(f"copy documents to {target}")
+
+    file = kept(bench, "variants", "duckdb", write) / "events.parquet"
+    # With it, a count of distinct values rebuilds whole documents.
+    connection.execute("set disabled_optimizers = 'distinct_aggregate_rewrite'")
     return duckdb_sql(connection, str(file), typed("data.{path}::{type}"))
 
 

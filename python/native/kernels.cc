@@ -4,6 +4,7 @@
 #include "capsules.h"
 #include "exact_numbers.h"
 #include "objects.h"
+#include "sql_variants.h"
 #include "varlake/expr/expression.h"
 #include "varlake/variant.h"
 #include "varlake/variant/arrow_type.h"
@@ -23,11 +24,12 @@ void BindReading(nb::module_& module, const char* name, Kernel kernel) {
 
 /// What a scan of these rows would give SQL for the expression.
 Result<std::shared_ptr<arrow::Array>> Evaluate(const arrow::RecordBatch& rows,
-                                               std::string_view text) {
+                                               std::string_view text, bool keeps_json_null) {
   ARROW_ASSIGN_OR_RAISE(const auto select, ParseSelect(text, *rows.schema()));
   ARROW_ASSIGN_OR_RAISE(auto values,
                         select[0]->Evaluate(rows, RowSelection::All(rows.num_rows(), 0), {}));
-  return ContainsVariant(*select[0]->field()) ? WithExactNumbers(std::move(values)) : values;
+  if (!ContainsVariant(*select[0]->field())) return values;
+  return keeps_json_null ? WithExactNumbers(std::move(values)) : ForSql(std::move(values));
 }
 
 }  // namespace
@@ -65,9 +67,9 @@ void BindKernels(nb::module_& module) {
     return ExportArray(*FromObjects(objects, first_row));
   });
 
-  module.def("evaluate", [](nb::handle source, std::string_view expression) {
+  module.def("evaluate", [](nb::handle source, std::string_view expression, bool keeps_json_null) {
     const auto rows = ImportBatch(source);
-    return ExportArray(*WithoutGil([&] { return Evaluate(*rows, expression); }));
+    return ExportArray(*WithoutGil([&] { return Evaluate(*rows, expression, keeps_json_null); }));
   });
 }
 

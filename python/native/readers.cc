@@ -1,7 +1,7 @@
 #include <arrow/record_batch.h>
 
 #include "capsules.h"
-#include "exact_numbers.h"
+#include "sql_variants.h"
 #include "text_forms.h"
 #include "varlake/table/read/dictionary_scan.h"
 #include "varlake/util/parallel.h"
@@ -19,7 +19,7 @@ class Reader : public arrow::RecordBatchReader {
     /// That of the source.
     std::shared_ptr<arrow::Schema> schema;
     std::function<Result<Source>()> open;
-    std::vector<int> exact_columns;
+    std::vector<int> sql_variants;
     StorageOptions storage = CurrentStorageOptions();
   };
 
@@ -98,9 +98,9 @@ class Reader : public arrow::RecordBatchReader {
     if (batch == nullptr) ARROW_RETURN_NOT_OK(ReadSource(batch));
     if (batch == nullptr) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(batch, WithTextAsIn(schema_, *batch));
-    for (const int index : plan_.exact_columns) {
-      ARROW_ASSIGN_OR_RAISE(const auto exact, WithExactNumbers(batch->column(index)));
-      ARROW_ASSIGN_OR_RAISE(batch, batch->SetColumn(index, schema_->field(index), exact));
+    for (const int index : plan_.sql_variants) {
+      ARROW_ASSIGN_OR_RAISE(const auto values, ForSql(batch->column(index)));
+      ARROW_ASSIGN_OR_RAISE(batch, batch->SetColumn(index, schema_->field(index), values));
     }
     return Status::OK();
   }
@@ -122,15 +122,14 @@ struct Handle {
 
 template <auto kScan>
 Handle PlanScan(const std::vector<std::string>& sources, const NamedValues& keywords,
-                std::vector<int> exact_columns) {
+                std::vector<int> sql_variants) {
   const StorageScope storage(StorageIn(keywords));
   const auto options = Parse<ScanOptions>(keywords);
   ScanOptions no_rows = options;
   no_rows.limit = std::min<int64_t>(options.limit.value_or(0), 0);
   auto schema = WithoutGil([&] { return Scan(sources, no_rows); })->schema();
   const auto open = [sources, options]() -> Result<Source> { return kScan(sources, options); };
-  return {
-      std::make_shared<Reader>(Reader::Plan{std::move(schema), open, std::move(exact_columns)})};
+  return {std::make_shared<Reader>(Reader::Plan{std::move(schema), open, std::move(sql_variants)})};
 }
 
 Handle PlanChanges(const std::string& table, const NamedValues& keywords) {

@@ -45,6 +45,8 @@ def as_stream(data: Any) -> Any:
     """Something with `__arrow_c_stream__`, or None if `data` is no table."""
     if is_instance(data, "pandas", "DataFrame"):
         return _from_pandas(data)
+    if is_instance(data, "pandas", "Series"):
+        return None
     if is_instance(data, "polars", "LazyFrame"):
         return data.collect()
     if is_instance(data, "pyarrow.dataset", "Dataset"):

@@ -10,6 +10,13 @@ from typing import Any
 from varlake.errors import UsageError
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+#: Ours, by those of deltalake and pyiceberg.
+_NAMES_ELSEWHERE = {
+    "mode": "op",
+    "version": "as_of",
+    **dict.fromkeys(["columns", "selected_fields"], "select"),
+    **dict.fromkeys(["filter", "filters", "predicate", "row_filter"], "where"),
+}
 
 
 def joined(texts: Any) -> Any:
@@ -44,7 +51,7 @@ def _interval(limits: Any) -> Any:
     return f"{_seconds(limits) * 1000}ms" if re.fullmatch(r"\d+[smhd]", str(limits)) else limits
 
 
-def _time(time: Any) -> Any:
+def time_in_utc(time: Any) -> Any:
     if not isinstance(time, datetime):
         return time.isoformat() if isinstance(time, date) else time
     return (time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time).isoformat(" ")
@@ -59,7 +66,7 @@ def location(path: str | os.PathLike[str]) -> str:
 _FORMS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["key", "order_by", "partition_by", "select"], joined),
     **dict.fromkeys(["memory_limit", "file_size"], size_in_bytes),
-    **dict.fromkeys(["as_of", "since", "until"], _time),
+    **dict.fromkeys(["as_of", "since", "until"], time_in_utc),
     **dict.fromkeys(["cursor", "rejects"], location),
     **dict.fromkeys(["retain", "retain_tombstones"], _seconds),
     "commit_every": _interval,
@@ -79,6 +86,10 @@ def named(keywords: Mapping[str, Any]) -> list[tuple[str, str]]:
         if name == "storage_options":
             pairs += _storage_pairs(given)
             continue
+        if name in _NAMES_ELSEWHERE:
+            raise UsageError(
+                f"there is no option {name!r}; did you mean {_NAMES_ELSEWHERE[name]!r}?"
+            )
         value = _FORMS[name](given) if name in _FORMS and given is not None else given
         for part in value if isinstance(value, list | tuple) else [value]:
             if not isinstance(part, str | Number | os.PathLike | None):

@@ -48,6 +48,11 @@ class Rows(ABC):
     def schema(self) -> pa.Schema:
         """The columns. A Variant is a struct whose field names `arrow.parquet.variant`."""
 
+    @property
+    def columns(self) -> list[str]:
+        """Their names."""
+        return list(self.schema.names)
+
     @abstractmethod
     def _start(self, whole: bool) -> Run:
         """`whole` says that all rows will be read and kept."""

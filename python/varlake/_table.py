@@ -118,6 +118,11 @@ class Table:
 
     def delete(self, where: str, **options: Unpack[WriteOptions]) -> WriteSummary:
         """Deletes the rows for which `where` is true, in one commit."""
+        if not isinstance(where, str | None):
+            raise UsageError(
+                "where is given as text; to delete by key, use varlake.write(table, rows, "
+                "op='delete')"
+            )
         keywords = {**self._storage, **options}
         fields = Operation(keywords).run(_native.delete, self._writable(), where or "")
         return WriteSummary(path=self.path, _storage_options=keywords["storage_options"], **fields)
@@ -185,8 +190,9 @@ class Table:
 class WriteSummary:
     """The counts of a write, which also stands for its table: `summary.scan()` works.
 
-    `read` is the sum of `inserted`, `updated`, `deleted`, `stale` and `rejected`. Stale documents
-    changed no row; `skipped` counts those of them that did not lose by their ordering value.
+    `read` is the sum of `inserted`, `updated`, `deleted`, `stale` and `rejected`, or 0 for a delete
+    by a condition. Stale documents changed no row; `skipped` counts those of them that did not lose
+    by their ordering value.
     `replaced` counts the rows that an overwrite removed. `instant` is None without a change.
     """
 
@@ -209,6 +215,9 @@ class WriteSummary:
     def table(self) -> Table:
         """The table that was written."""
         return Table(self.path, storage_options=self._storage_options)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.table.__arrow_c_stream__(requested_schema)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(Table, name):

@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 _LOCK = threading.RLock()
 
 
+def _values_of(expression: str, rows: pa.RecordBatch) -> pa.Array:
+    # As in a stored column, the JSON null of a whole document stays one.
+    is_whole = expression.startswith(("parse_json(", "try_parse_json("))
+    return array_of(_native.evaluate(rows, expression, is_whole))
+
+
 def _evaluate(expression: pa.ChunkedArray, *operands: pa.ChunkedArray) -> pa.Array:
     """An expression of the scan's language on the Variant `v0` and another value `v1`."""
     fields, arrays = [], []
@@ -29,15 +35,12 @@ def _evaluate(expression: pa.ChunkedArray, *operands: pa.ChunkedArray) -> pa.Arr
         is_variant = pa.types.is_struct(array.type) and array.type.names == ["metadata", "value"]
         if index == 0 and not is_variant:
             text = "it" if pa.types.is_string(array.type) else "to_json(it)"
-            array = array_of(
-                _native.evaluate(pa.record_batch({"it": array}), f"parse_json({text})")
-            )
+            array = _values_of(f"parse_json({text})", pa.record_batch({"it": array}))
         marked = is_variant or index == 0
         fields.append(variant.field(name, array.type) if marked else pa.field(name, array.type))
         arrays.append(array)
     rows = pa.record_batch(arrays, schema=pa.schema(fields))
-    values = array_of(_native.evaluate(rows, expression[0].as_py()))
-    return _as_bytes(values)
+    return _as_bytes(_values_of(expression[0].as_py(), rows))
 
 
 def _as_bytes(values: pa.Array) -> pa.Array:

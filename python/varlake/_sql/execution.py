@@ -35,8 +35,8 @@ class PlannedScan:
         select += [f"{text} as {name}" for text, name in source.terms.items()]
         self.where = " and ".join(source.filters)
         keywords = source.options | {"select": ", ".join(select), "where": self.where}
-        exact = [len(stored) + i for i, name in enumerate(source.hidden) if name in source.variants]
-        self.plan = _native.scan_for_sql(source.paths, named(keywords), exact)
+        paths = [len(stored) + i for i, name in enumerate(source.hidden) if name in source.variants]
+        self.plan = _native.scan_for_sql(source.paths, named(keywords), paths)
 
     def describe(self) -> list[str]:
         source = self.source
@@ -166,7 +166,7 @@ def _error_for(message: str, scans: list[PlannedScan]) -> VarlakeError:
                 return _failed_cast(scan, cast)
     if found := re.search(r"(?:Usage|Data)Error: (?:column 'v\d': )?(?:row \d+: )?(.*)", message):
         return (UsageError if "UsageError" in found[0] else DataError)(found[1])
-    if found := re.match(r"Catalog Error: Table with name (.*) does not exist", message):
+    if found := re.match(r'Catalog Error: Table with name "?(.*?)"? does not exist', message):
         return NotFoundError(f"{found[1]}: no such table, file or variable")
     # The line that DuckDB quotes is of the rewritten query.
     message = re.sub(r'(, )?"(\w+\.)?varlake_q?\d\w*"', "", message.partition("\n\nLINE ")[0])

@@ -115,7 +115,7 @@ class Lowering:
 
     def _argument(self, call: Node, index: int, argument: Node) -> None:
         path = self.recognizer.path(argument)
-        wanted = path and expected_type(tree.function_name(call), index, len(call["arguments"]))
+        wanted = path and expected_type(call, index)
         if path and wanted == "array":
             tree.replace(argument, self._term(terms.elements(path)))
         elif path and wanted and (term := terms.cast(path, wanted, strict=True)):
@@ -144,6 +144,8 @@ class Lowering:
             if path := path_of(node["child"]):
                 text = self._term(Term(path, "VARCHAR", "to_json({})".format))
                 return node | {"child": tree.build("_0::json", text)}
+        elif tree.is_arrow(node) and path_of(node["lhs"]):
+            return self._lowered(node | {"lhs": tree.build("_0::json", node["lhs"])})
         elif node["type"] in ("COMPARE_IN", "COMPARE_NOT_IN"):
             if any(map(path_of, node["children"])):
                 return self._lowered(_as_equalities(node))

@@ -8,14 +8,15 @@ import sys
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import chain
+from datetime import date, datetime
+from itertools import chain, islice
 from typing import Any, Unpack
 
 import pyarrow as pa
 
 from varlake._arrow import tuples_of
 from varlake._frames import is_instance
-from varlake._keywords import named
+from varlake._keywords import named, time_in_utc
 from varlake._rows import Rows, Run
 from varlake._sql import engine, tree
 from varlake._sql.catalog import Catalog, NamedPath
@@ -26,6 +27,18 @@ from varlake.errors import UsageError
 from varlake.options import Resources
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+def _literal_of(value: Any) -> tree.Node | None:
+    kind = {str: "STRING", int: "INTEGER", bool: "BOOLEAN"}.get(type(value))
+    if kind and "\0" not in str(value):
+        return tree.constant(kind, str(value).lower() if kind == "BOOLEAN" else str(value))
+    if type(value) is float and math.isfinite(value):
+        return tree.constant("NUMERIC", f"{value:.17e}")
+    if type(value) not in (date, datetime) and not is_instance(value, "pandas", "Timestamp"):
+        return None
+    kind = "date" if type(value) is date else "timestamptz" if value.tzinfo else "timestamp"
+    return tree.build(f"_0::{kind}", tree.constant("STRING", time_in_utc(value)))
 
 
 def _bind_parameters(root: tree.Node, given: Parameters) -> dict[str, Any]:
@@ -42,13 +55,8 @@ def _bind_parameters(root: tree.Node, given: Parameters) -> dict[str, Any]:
         unused.discard(name)
         value = values[name]
         value = value.item() if is_instance(value, "numpy", "number") else value
-        kind = {str: "STRING", int: "INTEGER", bool: "BOOLEAN"}.get(type(value))
-        if kind and "\0" not in str(value):
-            tree.replace(
-                node, tree.constant(kind, str(value).lower() if kind == "BOOLEAN" else str(value))
-            )
-        elif type(value) is float and math.isfinite(value):
-            tree.replace(node, tree.constant("NUMERIC", f"{value:.17e}"))
+        if literal := _literal_of(value):
+            tree.replace(node, literal)
         else:
             node["identifier"] = f"p_{name}"
             left[f"p_{name}"] = value
@@ -112,12 +120,16 @@ class Query(Rows):
 
     def fetchone(self) -> tuple[Any, ...] | None:
         """The next row of one pass over the result, and None after its last."""
+        return next(iter(self.fetchmany(1)), None)
+
+    def fetchmany(self, size: int = 1) -> list[tuple[Any, ...]]:
+        """The next rows of that pass."""
         if self._unfetched is None:
             self._unfetched = chain.from_iterable(map(tuples_of, self.to_batches()))
-        return next(self._unfetched, None)
+        return list(islice(self._unfetched, size))
 
     #: As DuckDB names them.
-    df, pl = Rows.to_pandas, Rows.to_polars
+    df, pl, to_arrow_table = Rows.to_pandas, Rows.to_polars, Rows.to_arrow
 
     def explain(self) -> str:
         """The columns, paths and filters of each scan, and the query that is left for DuckDB."""

@@ -1,7 +1,9 @@
 """Recognises paths and terms in the tree, and what a function expects of a path without a cast."""
 
+import re
+
 from varlake._sql import engine, terms, tree
-from varlake._sql.path_syntax import MarkedQuery, steps_of_dollar_path
+from varlake._sql.path_syntax import MarkedQuery, Steps, steps_of_dollar_path
 from varlake._sql.scopes import Scope
 from varlake._sql.terms import Path, Term
 from varlake._sql.tree import Node
@@ -23,6 +25,26 @@ _EXPECTED = {
     **dict.fromkeys(["unnest", "generate_subscripts"], "array"),
     **dict.fromkeys(["len", "length"], "size"),
 }
+_OF_TIME = re.compile(
+    r"interval|date|timestamp.*|now|to_\w*(year|month|week|day|hour|minute|second)s"
+)
+
+
+def _steps_of_subscript(key: Node) -> Steps | None:
+    """DuckDB counts from 1 here."""
+    index = tree.natural_of(key)
+    name = tree.string_of(key)
+    return (index - 1,) if index else None if name is None else (name,)
+
+
+def _steps_of_json_key(key: Node) -> Steps | None:
+    """Of what follows -> or ->>, unless it is a path with wildcards, quotes or slashes."""
+    index, name = tree.natural_of(key), tree.string_of(key)
+    if name is None:
+        return None if index is None else (index,)
+    if re.fullmatch(r"\$(\.\w+|\[\d+\])*", name):
+        return steps_of_dollar_path(name)
+    return None if name.startswith(("$", "/")) else (name,)
 
 
 class Recognizer:
@@ -34,7 +56,11 @@ class Recognizer:
         if node["type"] == "ARRAY_EXTRACT":
             root, subscript = node["children"]
             steps = self.query.steps(tree.string_of(subscript))
-            return None if steps is None else self._extend(root, steps)
+            if steps is not None:
+                return self._extend(root, steps)
+            return self._into(root, _steps_of_subscript(subscript))
+        if tree.is_arrow(node):
+            return self._into(node["lhs"], _steps_of_json_key(node["expr"]))
         if call := self._variant_get(node):
             return call[0] if call[1] == "variant" else None
         if node["class"] == "CAST" and terms.type_name(node) == "variant":
@@ -58,7 +84,12 @@ class Recognizer:
         first, *rest = query["select_list"]
         return not rest and Recognizer(self.query, Scope("")).path(first) is not None
 
-    def _extend(self, root: Node, steps: tuple[str | int, ...]) -> Path:
+    def _into(self, root: Node, steps: Steps | None) -> Path | None:
+        """For the spellings that DuckDB also uses on other types."""
+        inner = None if steps is None else self.path(root)
+        return inner and Path(inner.root, inner.steps + (steps or ()))
+
+    def _extend(self, root: Node, steps: Steps) -> Path:
         inner = self.path(root) or Path(root)
         return Path(inner.root, inner.steps + steps)
 
@@ -105,6 +136,10 @@ class Recognizer:
             raise UsageError(f"{name} takes no type {call[1]!r} in SQL; cast, as in data:a::int[]")
         if node["class"] == "CAST" and (path := self.path(node["child"])):
             return terms.cast(path, terms.type_name(node), strict=not node["try_cast"])
+        if name == "->>":
+            root, key = tree.arguments_of(node)
+            path = self._into(root, _steps_of_json_key(key))
+            return path and terms.cast(path, "varchar", strict=True)
         if name in _FUNCTIONS and len(node["arguments"]) == 1:
             (argument,) = tree.arguments_of(node)
             if path := self.path(argument) or (None if name == "to_json" else Path(argument)):
@@ -120,17 +155,25 @@ class Recognizer:
         return Term(path, "BOOLEAN", lambda v: f"({v} and true)") if path else self.term(node)
 
 
-def expected_type(function: str, index: int, count: int) -> str | None:
+def _is_of_time(node: Node) -> bool:
+    name = terms.type_name(node) if node["class"] == "CAST" else tree.function_name(node)
+    return _OF_TIME.fullmatch(name) is not None
+
+
+def expected_type(call: Node, index: int) -> str | None:
     """What a Variant becomes as a function's argument, or None if it may stay one.
 
     Left alone, DuckDB would pick the first overload, and round fractions to fit it.
     """
+    function, arguments = tree.function_name(call), tree.arguments_of(call)
+    if function in ("+", "-") and any(map(_is_of_time, arguments)):
+        return "timestamp"
     if function in _EXPECTED:
         return _EXPECTED[function]
     if function in _PICKERS or function in ("count", "list", "array_agg", "list_value"):
         return None
     overloads = engine.parameter_types(function)
-    types = {types[index] or "ANY" for types in overloads if len(types) == count}
+    types = {types[index] or "ANY" for types in overloads if len(types) == len(arguments)}
     if types & {"ANY", "T", "VARIANT"}:
         return None
     for wanted in "DOUBLE", "TIMESTAMP", "VARCHAR", "BIGINT":

@@ -1,6 +1,7 @@
 """DuckDB's syntax tree, in the JSON form that its parser gives and takes."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -82,6 +83,17 @@ def constant(kind: str, text: str) -> Node:
 def string_of(node: Node) -> str | None:
     literal = node.get("literal", {})
     return literal.get("text", "") if literal.get("kind") == "STRING" else None
+
+
+def natural_of(node: Node) -> int | None:
+    literal = node.get("literal", {})
+    is_natural = literal.get("kind") == "INTEGER" and re.fullmatch(r"\d{1,9}", literal["text"])
+    return int(literal["text"]) if is_natural else None
+
+
+def is_arrow(node: Node) -> bool:
+    """JSON's -> is parsed as a lambda."""
+    return bool(node.get("syntax_type") == "SINGLE_ARROW")
 
 
 def arguments_of(function: Node) -> list[Node]:

@@ -125,6 +125,25 @@ ANSWERS = {
         (1, 2),
         (None, 1),
     ],
+    "select data['n'] + 1, data['items'][2]['q'], data.items[1]['q'] * 2 from e where id = 3": [
+        (3.5, 4.5, 2)
+    ],
+    "select data->'items'->1->>'q', data->>'$.items[0]', (data->'n') + 1, data->'$.items[*].q', data->>'/v' from e where data->>'kind' = 'like'": [
+        ("4.5", '{"q":1}', 3.5, ["1", "4.5"], "x")
+    ],
+    "select data:at + interval 1 day, date '2024-03-01' - data:at from e where id = 4": [
+        (datetime(2024, 3, 1, 11), pa.MonthDayNano([0, 0, 13 * 3600 * 10**9]))
+    ],
+    # Among the values of a path, JSON's null is NULL.
+    "select count(data:user), count(distinct data:user), max(data:user), max(coalesce(data:user, 'z')) from e": [
+        (3, 2, "bob", "z")
+    ],
+    "select data:user from e order by 1 desc": [("bob",), ("ann",), ("ann",), (None,)],
+    "select count(*) from e a join e b on a.data:user = b.data:user": [(5,)],
+    "select j:a, count(*) from (values ('{}'), ('{\"a\": null}')) t(j) group by all": [(None, 2)],
+    "select count(x), is_variant_null(parse_json('null')) from unnest(parse_json('[1, null]')) t(x)": [
+        (1, True)
+    ],
     "select total: 1, {a:id}, [5, 6, 7][2:id], 'data:x' /* a:b */ from e where id = 2 -- c:d": [
         (1, {"a": 2}, [6], "data:x")
     ],
@@ -166,6 +185,24 @@ def test_arrays_and_dotted_paths_are_pushed(events):
     plan = varlake.sql("select data.user, tag from events, unnest(data:tags) t(tag)").explain()
     assert "columns  none" in plan
     assert "path     try_cast(data:tags as array<variant>)" in plan
+    plan = varlake.sql("select data['tags'][1] from events where data->'a'->>'b' = 'c'").explain()
+    assert "columns  none\n  path     data:tags[0] as" in plan
+    assert "filter   data:a.b::string = 'c'" in plan
+
+
+@pytest.mark.parametrize(
+    ("time", "ids"),
+    [
+        (date(2024, 2, 29), [(4,)]),
+        (datetime(2024, 2, 29, 11), []),
+        (datetime(2024, 2, 29, 10, 59, 59, 999_999), [(4,)]),
+        (pd.Timestamp("2024-02-29 11:30+01:00"), [(4,)]),
+    ],
+)
+def test_a_time_as_a_parameter_is_pushed(events, time, ids):
+    query = varlake.sql("select id from events where data:at::timestamp > ?", [time])
+    assert query.fetchall() == ids
+    assert "\n  filter" in query.explain()
 
 
 def test_a_cast_that_can_fail_skips_row_groups_wherever_it_is(table):
@@ -225,6 +262,7 @@ def test_variants_from_other_sources_follow_the_same_rules(events):
 def test_duckdbs_habits(events):
     query = varlake.sql("select id from events where id > ? order by id", [np.int64(2)])
     assert [query.fetchone() for _ in range(3)] == [(3,), (4,), None]
+    assert (query.columns, varlake.sql("from range(3)").fetchmany(2)) == (["id"], [(0,), (1,)])
     assert query.df()["id"].tolist() == query.pl()["id"].to_list() == [3, 4]
     with pytest.raises(varlake.UsageError, match="1 more than"):
         varlake.sql("select ?", [1, 2])
@@ -261,6 +299,7 @@ def test_a_result_streams_and_can_be_read_again(events, duck):
         ("select data:tags[-1] from events", varlake.UsageError, "number from 0"),
         ("from 'no/table'", varlake.NotFoundError, "no such table"),
         ("from 'evnts'", varlake.NotFoundError, "evnts: no such table"),
+        ("from lake.events", varlake.NotFoundError, "^lake.events: no such table"),
         ("delete from events", varlake.UsageError, "only queries"),
         ("select 'x'::int", varlake.DataError, "Could not convert"),
     ],

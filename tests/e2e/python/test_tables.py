@@ -159,6 +159,11 @@ def test_kernels():
         variant.to_json(pa.array([1]))
 
 
+def test_a_summary_stands_for_its_table_in_duckdb(table, duck):
+    written = varlake.write(table, pd.Series([{"a": 1}, {"a": 2}]))  # noqa: F841
+    assert duck.sql("select sum(data.a::int) from written").fetchall() == [(3,)]
+
+
 def test_what_is_missing_is_told_from_other_storage_errors(events, tmp_path):
     absent = tmp_path / "absent"
     for fails in (
@@ -185,6 +190,10 @@ def test_errors_have_types(events, tmp_path):
         events.upsert([], schema=pa.schema([("id", pa.string())]))
     with pytest.raises(varlake.UsageError, match="did you mean 'order_by'"):
         events.upsert([], orderby="t")
+    with pytest.raises(varlake.UsageError, match="did you mean 'op'"):
+        varlake.write(events, [], mode="overwrite")
+    with pytest.raises(varlake.UsageError, match="to delete by key"):
+        events.delete([{"id": 1}])
     with pytest.raises(varlake.UsageError, match="not a size"):
         events.compact(memory_limit="much")
     with pytest.raises(varlake.UsageError, match="did you mean 'data'"):
