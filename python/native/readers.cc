@@ -48,6 +48,14 @@ class Reader : public arrow::RecordBatchReader {
     schema_ = arrow::schema(fields);
   }
 
+  /// Shows a column of Variants as the plain struct that stores it. Only before the reader is
+  /// shared.
+  void Unmark(size_t column) {
+    arrow::FieldVector fields = schema_->fields();
+    fields.at(column) = fields.at(column)->RemoveMetadata();
+    schema_ = arrow::schema(fields);
+  }
+
   /// Ends a read that is under way, also one by a consumer of the exported stream.
   void Stop() { stop_.request_stop(); }
 
@@ -188,6 +196,7 @@ void BindReaders(nb::module_& module) {
       .def(
           "adopt_dictionaries", [](Handle& it) { it.reader->AdoptDictionaries(); },
           nb::call_guard<nb::gil_scoped_release>())
+      .def("unmark", [](Handle& it, size_t column) { it.reader->Unmark(column); })
       .def("stop", [](Handle& it) { it.reader->Stop(); })
       .def("close", [](Handle& it) { WithoutGil([&] { return it.reader->Close(); }); })
       .def("check", [](Handle& it) { WithoutGil([&] { return it.reader->error(); }); })

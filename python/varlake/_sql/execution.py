@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from varlake import _native
+from varlake import _native, variant
 from varlake._keywords import named
 from varlake._readers import Scan
 from varlake._sql import engine
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     import duckdb
 
 _BATCH_ROWS = 65_536
+#: As DuckDB gives one.
+_VARIANT = pa.struct([pa.field("metadata", pa.binary(), nullable=False), ("value", pa.binary())])
 
 
 class PlannedScan:
@@ -37,6 +39,9 @@ class PlannedScan:
         keywords = source.options | {"select": ", ".join(select), "where": self.where}
         paths = [len(stored) + i for i, name in enumerate(source.hidden) if name in source.variants]
         self.plan = _native.scan_for_sql(source.paths, named(keywords), paths)
+        for index, column in enumerate(source.columns):
+            if column.is_opaque:
+                self.plan.unmark(index)
 
     def describe(self) -> list[str]:
         source = self.source
@@ -87,8 +92,29 @@ class Plan:
     scans: list[PlannedScan]
     #: What DuckDB reads by itself, by name.
     foreign: dict[str, Any]
+    #: The places in the result of Variants that DuckDB has as plain structs.
+    opaque: list[int]
     #: Of the result, once DuckDB has given one.
     schema: pa.Schema | None = None
+
+    def take_schema(self, given: pa.Schema) -> pa.Schema:
+        for place in self.opaque:
+            given = given.set(place, variant.field(given.names[place], _VARIANT))
+        self.schema = given
+        return given
+
+    def with_variants(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        if not self.opaque:
+            return batch
+        columns = batch.columns
+        for place in self.opaque:
+            column = columns[place]
+            parts = [column.field(name) for name in _VARIANT.names]
+            if column.null_count:
+                parts[0] = parts[0].fill_null(b"")
+            mask = column.is_null() if column.null_count else None
+            columns[place] = pa.StructArray.from_arrays(parts, fields=list(_VARIANT), mask=mask)
+        return pa.record_batch(columns, schema=self.schema)
 
 
 class Execution:
@@ -116,7 +142,7 @@ class Execution:
     def next(self) -> pa.RecordBatch | None:
         with self._translated():
             if self._batches is None:
-                self._batches = iter(self._submit())
+                self._batches = map(self._plan.with_variants, self._submit())
             return next(self._batches, None)
 
     def _submit(self) -> Any:
@@ -125,10 +151,10 @@ class Execution:
             view.start()
         if self.whole:
             table = self.bind().to_arrow_table(_BATCH_ROWS)
-            self._plan.schema = table.schema
+            self._plan.take_schema(table.schema)
             return table.to_batches()
         reader = self.bind().to_arrow_reader(_BATCH_ROWS)
-        self._plan.schema = reader.schema
+        self._plan.take_schema(reader.schema)
         return reader
 
     def stop(self) -> None:

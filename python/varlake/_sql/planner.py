@@ -29,19 +29,16 @@ class Planner:
         self._root: Node = {}
         self._hides = False
         self._lists: list[SelectList] = []
+        self._outermost: SelectList | None = None
         self._columns: list[Column] = []
 
-    def plan(self, root: Node) -> None:
+    def plan(self, root: Node) -> list[int]:
+        """Gives the places of the opaque columns in the result."""
         self._root = root
         self._hides = self._pushes and not sees_all_columns(root, self._catalog)
         self._lower_query(root, None, ChainMap())
         passing = {id(item) for select in self._lists for item in select.passing}
-        mentioned = {
-            name.lower()
-            for node in tree.walk(root)
-            if id(node) not in passing
-            for name in node.get("column_names", []) + node.get("using_columns", [])
-        }
+        mentioned = tree.names_in(node for node in tree.walk(root) if id(node) not in passing)
         for column in self._columns:
             if not self._hides or column.name.lower() in mentioned:
                 column.need()
@@ -52,6 +49,7 @@ class Planner:
                     source.terms[name] = name
         for select in self._lists:
             select.finish()
+        return self._outermost.make_opaque() if self._outermost and self._hides else []
 
     def _lowering(self, scope: Scope, named: Named) -> Lowering:
         def lower_query(node: Node, parent: Scope, is_relation: bool) -> Relation:
@@ -92,6 +90,8 @@ class Planner:
     ) -> Relation:
         select = SelectList(node, lowering.recognizer)
         self._lists.append(select)
+        if node is self._root:
+            self._outermost = select
         self._add_relations(node["from_table"], lowering, named)
         relation = select.describe(may_pass=is_relation and self._hides)
         self._columns += relation.columns

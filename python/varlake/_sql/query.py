@@ -94,9 +94,9 @@ class Query(Rows):
         root = tree.parse(marked)
         has_parameters = parameters or "?" in text or "$" in text
         left = _bind_parameters(root, parameters) if has_parameters else {}
-        Planner(marked, catalog, database, pushdown).plan(root)
+        opaque = Planner(marked, catalog, database, pushdown).plan(root)
         scans = [PlannedScan(source) for source in catalog.sources]
-        self._plan = Plan(database, tree.query_text(root), left, scans, catalog.foreign)
+        self._plan = Plan(database, tree.query_text(root), left, scans, catalog.foreign, opaque)
         self._unfetched: Iterator[tuple[Any, ...]] | None = None
         # Binding makes a wrong name an error here. With parameters it would also run the query.
         self._bound = [] if left else [Execution(self._plan)]
@@ -107,7 +107,7 @@ class Query(Rows):
     def schema(self) -> pa.Schema:
         if self._plan.schema is None:
             with closing(Execution(self._plan)) as run:
-                self._plan.schema = run.bind().limit(0).to_arrow_table().schema
+                return self._plan.take_schema(run.bind().limit(0).to_arrow_table().schema)
         return self._plan.schema
 
     def _start(self, whole: bool) -> Run:

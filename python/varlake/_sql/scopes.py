@@ -54,6 +54,8 @@ class Column:
     parent: Column | None = None
     through: tuple[Scope, Relation] | None = None
     needed: bool = False
+    #: For a source's Variants that the query only gives back, and so DuckDB need not understand.
+    is_opaque: bool = False
 
     def passed_on(self, name: str, through: tuple[Scope, Relation] | None = None) -> Column:
         return Column(name, self.is_variant, self.source, self.arrow_field, self, through)

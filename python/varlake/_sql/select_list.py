@@ -6,7 +6,7 @@ from pathlib import PurePath
 from varlake._sql import tree
 from varlake._sql.catalog import Catalog
 from varlake._sql.recognizer import Recognizer
-from varlake._sql.scopes import Column, Relation
+from varlake._sql.scopes import Column, Relation, Source
 from varlake._sql.terms import Path
 from varlake._sql.tree import Node
 
@@ -61,6 +61,9 @@ class SelectList:
         self._items: list[Node] = select["select_list"]
         #: Items that need their column only if someone needs them.
         self.passing: list[Node] = []
+        #: By place in the result, the columns that it has unchanged, and the items that name them.
+        self._unchanged: dict[int, Column] = {}
+        self._naming: list[Node] = []
 
     def describe(self, may_pass: bool) -> Relation:
         """Names the items that will be rewritten, so that no name depends on how."""
@@ -80,7 +83,11 @@ class SelectList:
                 # It may give any number of columns.
                 complete &= tree.function_name(item) != "unnest" or outputs[-1][0].is_variant
         complete &= len({column.name.lower() for column, _ in outputs}) == len(outputs)
-        passes = may_pass and complete and self._keeps_rows_apart()
+        passes = complete and self._keeps_rows_apart()
+        if passes:
+            self._unchanged = {i: column for i, (column, origin) in enumerate(outputs) if origin}
+            self._naming = list(self.passing)
+        passes &= may_pass
         if not passes:
             self.passing.clear()
         columns = []
@@ -152,6 +159,31 @@ class SelectList:
         if self._select["aggregate_handling"] == "FORCE_AGGREGATES":
             keys += self._items
         return [path for key in keys if (path := self._recognizer.path(key))]
+
+    def make_opaque(self) -> list[int]:
+        """Of the outermost query, once lowered. Gives the places of those columns in the result.
+
+        DuckDB takes ten times as long to convert a document to its own form as a scan to read it.
+        """
+        own = {id(item) for item in self._items if item["class"] == "STAR"}
+        own |= set(map(id, self._naming))
+        others = [node for node in tree.walk(self._select) if id(node) not in own]
+        if any(node.get("relation_name") for node in others):
+            return []
+        used = tree.names_in(others)
+        places: dict[Column, list[int]] = {}
+        for relation in self._scope.relations:
+            if isinstance(relation.provider, Source):
+                places |= {it: [] for it in relation.columns if it.is_variant and not it.parent}
+        for place, column in self._unchanged.items():
+            stored = column.parent or column
+            if {column.name.lower(), stored.name.lower()} & used:
+                places.pop(stored, None)
+            elif stored in places:
+                places[stored].append(place)
+        for stored, found in places.items():
+            stored.is_opaque = bool(found)
+        return [place for found in places.values() for place in found]
 
     def finish(self) -> None:
         """Once all hidden columns are known."""

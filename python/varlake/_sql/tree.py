@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -128,6 +128,12 @@ def walk(node: Node) -> Iterator[Node]:
             yield current
             current = current.values()
         pending += [part for part in current if part and type(part) in (dict, list)]
+
+
+def names_in(nodes: Iterable[Node]) -> set[str]:
+    """All by which they may mean a column, in lower case."""
+    lists = (node.get("column_names", []) + node.get("using_columns", []) for node in nodes)
+    return {name.lower() for names in lists for name in names}
 
 
 def is_query(node: Node) -> bool:

@@ -205,6 +205,30 @@ def test_a_time_as_a_parameter_is_pushed(events, time, ids):
     assert "\n  filter" in query.explain()
 
 
+@pytest.mark.parametrize(
+    ("query", "opaque"),
+    [
+        ("select * from e order by data:n desc limit 2", [1]),
+        ("select data d, data:kind, e.data from e where id > 1 order by id", [0, 2]),
+        ("select range, e.* from range(3) left join e on id = range order by range", [2]),
+        ("select a.id, b.data from e a left join e b on a.id = b.id + 2 order by a.id", [1]),
+        ("select data from e where false", [0]),
+        ("select data d, d:kind k from e order by id", []),
+        ("select data, variant_typeof(data) t from e order by id", []),
+        ("select data from e order by 1", []),
+        ("select distinct data from e order by data", []),
+        ("select b from e t(a, b) order by a", []),
+        ("select data from e where id = 1 union all select data from e where id = 1", []),
+    ],
+)
+def test_documents_that_are_only_given_back_stay_as_they_are(events, query, opaque):
+    pushed, plain = (varlake.sql(query, tables={"e": events}, pushdown=it) for it in (True, False))
+    assert sorted(pushed._plan.opaque) == opaque
+    assert pushed.schema.equals(plain.schema, check_metadata=True)
+    pushed.to_arrow().validate(full=True)
+    assert pushed.fetchall() == plain.fetchall() == [tuple(row.values()) for row in pushed]
+
+
 def test_a_cast_that_can_fail_skips_row_groups_wherever_it_is(table):
     for part in [1, 2], [8, 9], [3, "x"]:
         varlake.write(table, [{"p": part[0], "n": n} for n in part], partition_by="p")
