@@ -193,8 +193,8 @@ def sql(bench: Bench) -> Iterator[Row]:
         }
         times = measure(systems, bench.repeats * SHORT_ROUNDS)
     for name in times["varlake"]:
-        yield compare(times, name, "DuckDB, plain columns").cost(None if name in QUERIES else 1.3)
-        yield compare(times, name, "chDB, JSON").cost()
+        yield compare(times, name, "DuckDB, plain columns").cost(None if name in QUERIES else 1.1)
+        yield compare(times, name, "chDB, JSON").cost(None if name in QUERIES else 1)
 
 
 def sql_variants(bench: Bench) -> Iterator[Row]:
