@@ -10,8 +10,8 @@ target_link_libraries(varlake_test_support PUBLIC varlake_util GTest::gmock GTes
 target_precompile_headers(varlake_test_support PRIVATE
   ${VARLAKE_PRECOMPILED_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
 set_source_files_properties(
-  support/files.cc variant/spark_test.cc vortex/damage_test.cc vortex/types_test.cc PROPERTIES
-  COMPILE_DEFINITIONS VARLAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  support/files.cc variant/spark_test.cc vortex/conformance_test.cc vortex/damage_test.cc
+  vortex/types_test.cc PROPERTIES COMPILE_DEFINITIONS VARLAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # tests/NAME/*.cc become the program NAME_test.
 get_property(layers GLOBAL PROPERTY VARLAKE_LAYERS)
@@ -34,3 +34,4 @@ foreach(layer IN LISTS layers)
       ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${part}")
   endforeach()
 endforeach()
+target_sources(vortex_test PRIVATE encoding/arrays.cc encoding/conformance.cc)

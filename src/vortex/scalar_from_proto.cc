@@ -101,7 +101,7 @@ Result<ScalarPtr> List(const std::vector<std::string_view>& members, const DType
                     .names = {"key", "value"}};
   const DType& element = dtype.kind == Kind::kMap ? entry : dtype.children[0];
   arrow::ArrayVector rows;
-  ARROW_ASSIGN_OR_RAISE(rows.emplace_back(), arrow::MakeEmptyArray(ArrowType(element)));
+  ARROW_ASSIGN_OR_RAISE(rows.emplace_back(), arrow::MakeArrayOfNull(ArrowType(element), 0));
   for (const std::string_view member : members) {
     ARROW_ASSIGN_OR_RAISE(const auto scalar, Read(member, element, depth));
     ARROW_ASSIGN_OR_RAISE(rows.emplace_back(), arrow::MakeArrayFromScalar(*scalar, 1));

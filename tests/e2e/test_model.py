@@ -11,7 +11,7 @@ from support import run
 
 SEEDS = range(int(os.environ.get("VARLAKE_SEEDS", "6")))
 LIVES = [(seed, "parquet") for seed in SEEDS] + [
-    (seed, "vortex") for seed in SEEDS[: len(SEEDS) // 3]
+    (seed, "vortex") for seed in SEEDS[: len(SEEDS) // 2]
 ]
 LAYOUTS = ["auto", "off", "k string", "k bigint, more struct<tags: array<string>>", "s.inner=n int"]
 LOGGING = [*(["--cdc", mode] for mode in CDC_MODES), []]

@@ -204,6 +204,24 @@ def filled_table(nulls):
     return pa.table(columns | same | {"points": pa.array(points, pa.list_(POINT))})
 
 
+@pytest.mark.parametrize("patched", [0, 2])
+@pytest.mark.parametrize(
+    ("holder", "value"),
+    [
+        (lambda leaf: pa.list_(pa.struct([("id", leaf)])), lambda leaf: [{"id": leaf}]),
+        (lambda leaf: pa.list_(pa.list_(leaf)), lambda leaf: [[leaf], []]),
+        (lambda leaf: pa.list_(pa.list_(leaf, 1), 1), lambda leaf: [[leaf]]),
+    ],
+)
+def test_a_common_value_can_hold_uuids(tmp_path, holder, value, patched):
+    rows = [value(bytes([row < patched] * 16)) for row in range(200)]
+    table = pa.table({"a": pa.array(rows, holder(pa.binary(16))).cast(holder(pa.uuid()))})
+    file = converted(tmp_path, table)
+    assert file.to_arrow().read_all().to_pylist() == table.to_pylist()
+    scanned = pa.ipc.open_stream(run("scan", file.path, "--output", "arrow").stdout).read_all()
+    assert scanned.to_pylist() == table.to_pylist()
+
+
 @pytest.mark.parametrize("nulls", [0, 0.3])
 def test_nested_types_are_sparse_around_a_common_value(tmp_path, nulls):
     table = filled_table(nulls)

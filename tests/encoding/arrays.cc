@@ -30,6 +30,10 @@ ArrayPtr Integers(const TypePtr& type, const std::vector<int64_t>& numbers) {
 }
 
 ArrayPtr Pick(const arrow::Array& values, const std::vector<int64_t>& rows) {
+  if (values.type_id() == arrow::Type::EXTENSION) {
+    const ArrayPtr& storage = static_cast<const arrow::ExtensionArray&>(values).storage();
+    return arrow::ExtensionType::WrapArray(values.type(), Pick(*storage, rows));
+  }
   const auto builder = Unwrap(arrow::MakeBuilder(values.type()));
   const arrow::ArraySpan source(*values.data());
   for (const int64_t row : rows) {

@@ -111,6 +111,9 @@ std::partial_ordering OrderAs(const arrow::Array& array, int64_t left, int64_t r
 
 std::partial_ordering OrderOf(const arrow::Array& array, int64_t left, int64_t right) {
   const Type::type id = array.type_id();
+  if (id == Type::EXTENSION) {
+    return OrderOf(*static_cast<const arrow::ExtensionArray&>(array).storage(), left, right);
+  }
   if (IsTextOrBytes(*array.type())) return *BytesAt(array, left) <=> *BytesAt(array, right);
   if (id == Type::BOOL) return OrderAs<arrow::BooleanArray>(array, left, right);
   if (id == Type::FLOAT) return OrderAs<arrow::FloatArray>(array, left, right);

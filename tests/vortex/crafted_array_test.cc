@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "crafted.h"
+#include "encoding/arrays.h"
 #include "support/assertions.h"
 #include "varlake/vortex/scalar.h"
 
@@ -134,6 +135,7 @@ TEST(CraftedArray, GivesItsValues) {
     const auto values = ReadColumn(bytes);
     ASSERT_OK(values);
     EXPECT_EQ(expected->Diff(**values), "");
+    test::ExpectConforms(Unwrap(Open(bytes)).Column(0), expected);
     for (int64_t row = 0; row < expected->length(); ++row) {
       EXPECT_EQ(
           expected->Slice(row, 1)->Diff(*Unwrap(Unwrap(Open(bytes)).Take({&row, 1}))->column(0)),

@@ -10,6 +10,7 @@
 #include <numeric>
 #include <set>
 
+#include "encoding/arrays.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "varlake/util/bytes.h"
@@ -188,6 +189,7 @@ class VortexSamples : public test::SharedDataTest {
       const auto all = Unwrap(
           arrow::json::ArrayFromJSONString(sample.type, fmt::format("[{}]", fmt::join(rows, ","))));
       ExpectValues(Open(sample.name), sample.column, *all->Slice(sample.first_row));
+      test::ExpectConforms(Open(sample.name).Column(sample.column), all->Slice(sample.first_row));
     }
   }
 };
