@@ -11,8 +11,11 @@ import pyarrow as pa
 import vortex as reference
 
 from bench.report import Comparison, Row, spread
-from bench.systems import NATIVE, SHORT_ROUNDS, Bench, check_agreement, output_of
+from bench.systems import NATIVE, Bench, check_agreement, output_of
 from bench.vortex_write import EVENT_COLUMNS, order_lines, plain_columns
+
+# In a new process, the first few rounds pay for memory that the allocator then keeps.
+ROUNDS = 7
 
 Read = Callable[[reference.VortexFile], pa.Table]
 
@@ -27,7 +30,7 @@ def time_theirs(file: Path, read: Read) -> float:
     settings = []
     for memory_map in False, True:
         samples = []
-        for _ in range(1 + SHORT_ROUNDS):
+        for _ in range(1 + ROUNDS):
             start = time.perf_counter()
             read(reference.open(str(file), memory_map=memory_map))
             samples.append(time.perf_counter() - start)
@@ -39,9 +42,7 @@ def compare(bench: Bench, name: str, file: Path, arguments: list[object], read: 
     result = bench.scratch / "rows.arrows"
     ours, theirs = [], []
     for _ in range(bench.repeats):
-        ours.append(
-            native("read-vortex", bench.threads, SHORT_ROUNDS, file, result, *arguments)["wall"]
-        )
+        ours.append(native("read-vortex", bench.threads, ROUNDS, file, result, *arguments)["wall"])
         theirs.append(time_theirs(file, read))
     rows = pa.ipc.open_stream(pa.memory_map(str(result))).read_all()
     expected = read(reference.open(str(file))).cast(rows.schema)

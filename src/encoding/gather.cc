@@ -67,6 +67,25 @@ Result<BufferPtr> WithSlack(const BufferPtr& bytes, size_t rows) {
   return longer;
 }
 
+/// For a few entries of up to eight bytes. Unaligned stores are what takes the time, and those of a
+/// word are the quickest. Gives false, having done nothing, for other entries.
+template <typename Offset, typename Code>
+bool CopyWords(const arrow::Array& values, std::span<const Code> codes, const Offset* places,
+               char* out) {
+  constexpr size_t kMostEntries = 256;
+  if (std::cmp_greater(values.length(), std::min(kMostEntries, codes.size() / 8))) return false;
+  std::array<uint64_t, kMostEntries> words{};
+  const auto* starts = values.data()->GetValues<Offset>(1);
+  for (int64_t i = 0; i < values.length(); ++i) {
+    const size_t size = starts[i + 1] - starts[i];
+    if (size > sizeof(uint64_t)) return false;
+    std::memcpy(&words[i], values.data()->buffers[2]->data() + starts[i], size);
+  }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < codes.size(); ++i) Store(out + places[i], words[codes[i]]);
+  return true;
+}
+
 /// Adds the offsets and the bytes to `buffers`, which holds the validity.
 template <typename Offset, typename Code>
 Status GatherText(const arrow::Array& values, std::span<const Code> codes,
@@ -91,7 +110,7 @@ Status GatherText(const arrow::Array& values, std::span<const Code> codes,
     return Status::CapacityError("the rows are too large for one array of ", *values.type());
   }
   ARROW_ASSIGN_OR_RAISE(BufferPtr bytes, Allocate(total));
-  if (total != 0) {
+  if (total != 0 && !CopyWords(values, codes, ends, bytes->mutable_data_as<char>())) {
     ARROW_ASSIGN_OR_RAISE(const BufferPtr padded,
                           WithSlack(values.data()->buffers[2], codes.size()));
     const arrow::Buffer& source = *padded;

@@ -6,6 +6,7 @@
 #include "varlake/encoding/claims.h"
 #include "varlake/encoding/comparison.h"
 #include "varlake/encoding/rearranging.h"
+#include "varlake/encoding/simd.h"
 
 namespace varlake::lazy {
 namespace {
@@ -75,21 +76,32 @@ Result<ArrayPtr> Relabel(const TypePtr& type, const ArrayPtr& values) {
   return arrow::MakeArray(data);
 }
 
+template <typename Narrow, typename Wide>
+void WidenEach(const uint8_t* narrow, int64_t count, Wide* out) {
+  Vectorized([=] {
+    for (int64_t i = 0; i < count; ++i) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers.
+      const int64_t number = Load<Narrow>(narrow + i * sizeof(Narrow));
+      if constexpr (std::is_integral_v<Wide>) {
+        out[i] = static_cast<Wide>(number);
+      } else {
+        out[i].fill(std::is_signed_v<Narrow> ? number >> 63 : 0);
+        out[i][0] = number;
+      }
+    }
+  });
+}
+
 /// Every value fits.
 Result<ArrayPtr> Widen(const TypePtr& type, const ArrayPtr& values) {
-  ARROW_ASSIGN_OR_RAISE(const Integers numbers, Integers::Of(*values));
   ARROW_ASSIGN_OR_RAISE(BufferPtr validity, ValidityOf(*values));
   ARROW_ASSIGN_OR_RAISE(BufferPtr wide, Allocate(values->length() * type->byte_width()));
-  const int64_t sign_mask = IsSigned(*values->type()) ? -1 : 0;
-  VisitWidth(type->byte_width(), [&]<typename T>(T) {
-    std::ranges::transform(numbers.values, wide->mutable_data_as<T>(), [=](int64_t number) {
-      if constexpr (std::is_integral_v<T>) {
-        return static_cast<T>(number);
-      } else {
-        T words;
-        words.fill(number >> 63 & sign_mask);
-        words[0] = number;
-        return words;
+  VisitUnsigned(values->type()->byte_width(), [&]<typename Narrow>(Narrow) {
+    VisitWidth(type->byte_width(), [&]<typename Wide>(Wide) {
+      if constexpr (sizeof(Narrow) < sizeof(Wide)) {
+        const auto widen = IsSigned(*values->type()) ? WidenEach<std::make_signed_t<Narrow>, Wide>
+                                                     : WidenEach<Narrow, Wide>;
+        widen(ValuesOf(*values, sizeof(Narrow)), values->length(), wide->mutable_data_as<Wide>());
       }
     });
   });

@@ -40,12 +40,14 @@ auto VisitIntegers(const arrow::Array& integers, Visit visit) {
   }
 }
 
-/// Adds `part[i] * ticks` to each sum, wrapping. Gives a bound on the size of what it added.
-Int128 AddScaled(const arrow::Array& part, uint64_t ticks, uint64_t* sums) {
-  return VisitIntegers(part, [=, length = part.length()]<typename T>(const T* values) {
-    const T magnitudes = Vectorized([=] {
+/// Adds `part[first + i] * ticks` to each sum, wrapping. Gives a bound on the size of what it
+/// added.
+Int128 AddScaled(const arrow::Array& part, int64_t first, uint64_t ticks,
+                 std::span<uint64_t> sums) {
+  return VisitIntegers(part, [=]<typename T>(const T* all) {
+    const T magnitudes = Vectorized([=, values = all + first] {
       T bits = 0;
-      for (int64_t i = 0; i < length; ++i) {
+      for (size_t i = 0; i < sums.size(); ++i) {
         sums[i] += static_cast<uint64_t>(int64_t(values[i])) * ticks;
         bits |= values[i] < 0 ? ~values[i] : values[i];
       }
@@ -81,15 +83,21 @@ class DateTimeParts final : public LazyArray {
       ARROW_ASSIGN_OR_RAISE(parts[i], read(*parts_[i]));
     }
     const arrow::Array& days = *parts[0];
-    ByteBuffer sums;
-    sums.AppendZeros(days.length() * sizeof(int64_t));
-    Int128 bound = 0;
-    for (size_t i = 0; i < kParts; ++i) {
-      bound += AddScaled(*parts[i], ticks_[i], sums.As<uint64_t>().data());
+    ARROW_ASSIGN_OR_RAISE(BufferPtr sums, lazy::Allocate(days.length() * sizeof(int64_t)));
+    // So few that their sums stay in the nearest cache from one part to the next.
+    constexpr int64_t kRowsAtOnce = 1024;
+    bool may_overflow = false;
+    for (int64_t first = 0; first < days.length(); first += kRowsAtOnce) {
+      const std::span some(sums->mutable_data_as<uint64_t>() + first,
+                           std::min(kRowsAtOnce, days.length() - first));
+      std::ranges::fill(some, 0);
+      Int128 bound = 0;
+      for (size_t i = 0; i < kParts; ++i) bound += AddScaled(*parts[i], first, ticks_[i], some);
+      may_overflow |= bound > INT64_MAX;
     }
-    if (bound > INT64_MAX) ARROW_RETURN_NOT_OK(CheckEachRow(parts));
+    if (may_overflow) ARROW_RETURN_NOT_OK(CheckEachRow(parts));
     ARROW_ASSIGN_OR_RAISE(BufferPtr validity, lazy::ValidityOf(days));
-    return lazy::MakeFlat(type(), days.length(), std::move(validity), sums.Finish());
+    return lazy::MakeFlat(type(), days.length(), std::move(validity), std::move(sums));
   }
 
   Status CheckEachRow(const Parts& parts) const {

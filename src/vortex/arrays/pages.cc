@@ -30,6 +30,28 @@ class PageArray final : public LazyArray {
   std::function<Made(int64_t)> decode_;
 };
 
+/// Keeps a page that is asked for in parts, and not one that is asked for whole. A scan will not
+/// come back to that, and its memory is still in the cache for the next page.
+class KeptPage final : public LazyArray {
+ public:
+  explicit KeptPage(LazyArrayPtr page)
+      : LazyArray(Encoding::kOther, page->type(), page->length()),
+        page_(std::move(page)),
+        kept_(lazy::Cached(page_)) {}
+
+ private:
+  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+    return (length == page_->length() ? page_ : kept_)->Flatten(offset, length);
+  }
+
+  Result<ArrayPtr> DoTake(std::span<const int64_t> rows) const override {
+    return kept_->Take(rows);
+  }
+
+  LazyArrayPtr page_;
+  LazyArrayPtr kept_;
+};
+
 /// The n-th valid row is the n-th of the values.
 class SpreadArray final : public LazyArray {
  public:
@@ -99,7 +121,8 @@ class SpreadArray final : public LazyArray {
 }  // namespace
 
 LazyArrayPtr Page(lazy::TypePtr type, int64_t length, std::function<Made(int64_t)> decode) {
-  return lazy::Cached(std::make_shared<PageArray>(std::move(type), length, std::move(decode)));
+  return std::make_shared<KeptPage>(
+      std::make_shared<PageArray>(std::move(type), length, std::move(decode)));
 }
 
 Made OverValidRows(Decoder& in, Made dense) {
