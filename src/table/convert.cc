@@ -9,6 +9,7 @@
 
 #include "varlake/expr/json_rows.h"
 #include "varlake/ingest/row_builder.h"
+#include "varlake/parquet/nearest_types.h"
 #include "varlake/table/files/distribute.h"
 #include "varlake/table/write/staging.h"
 #include "varlake/table/write/write_input.h"
@@ -83,14 +84,19 @@ Result<ConvertSummary> DocumentsToColumns(const std::string& input, const Column
 Result<ConvertSummary> RowsToColumns(ScanReader& rows, const ColumnarOutput& output,
                                      const ConvertOptions& options) {
   StagedInput staged(options.resources);
+  const bool to_parquet = output.format == FileFormat::kParquet;
+  const auto schema = to_parquet ? NearestParquetTypes(*rows.schema()) : rows.schema();
   for (const auto& next : rows) {
-    ARROW_ASSIGN_OR_RAISE(const auto batch, next);
+    ARROW_ASSIGN_OR_RAISE(auto batch, next);
+    if (to_parquet) {
+      ARROW_ASSIGN_OR_RAISE(batch, InParquetTypes(*batch, schema));
+    }
     StagedChunk& chunk = staged.chunks.emplace_back();
     chunk.first_row = std::exchange(staged.num_rows, staged.num_rows + batch->num_rows());
     chunk.num_rows = batch->num_rows();
     ARROW_ASSIGN_OR_RAISE(chunk.rows, staged.row_store.Put(*batch));
   }
-  return WriteColumns(staged, rows.schema(), output, options);
+  return WriteColumns(staged, schema, output, options);
 }
 
 Status WriteDocuments(ByteBuffer& out, const arrow::RecordBatch& batch) {

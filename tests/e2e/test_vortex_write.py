@@ -322,3 +322,28 @@ def test_parquet_takes_the_types_that_vortex_has(tmp_path, data_type):
     for index in range(table.num_columns):
         got, wanted = (g.column(index).statistics for g in (back.metadata.row_group(0), theirs))
         assert (got.min, got.max) == (wanted.min, wanted.max)
+
+
+def test_parquet_gets_the_nearest_types_for_those_that_it_lacks(tmp_path):
+    day = 86_400_000
+    cases = {
+        "null": (None, pa.null(), pa.int32()),
+        "half": (1.5, pa.float16(), pa.float32()),
+        "date": (3 * day, pa.date64(), pa.date32()),
+        "seconds": (61, pa.time32("s"), pa.time64("us")),
+        "milliseconds": (61, pa.time32("ms"), pa.time64("us")),
+        "instant": (61, pa.timestamp("s", "UTC"), pa.timestamp("ms", "UTC")),
+        "pair": ([1, None], pa.list_(pa.int8(), 2), pa.list_(pa.int8())),
+    }
+    for name in "date", "pair":
+        value, *types = cases[name]
+        cases[f"{name}_inside"] = (
+            [{"m": [("k", value)]}],
+            *(pa.list_(pa.struct({"m": pa.map_(pa.string(), each)})) for each in types),
+        )
+    table = pa.table({name: pa.array([v, None, v], old) for name, (v, old, _) in cases.items()})
+    vortex.io.write(table, str(tmp_path / "in.vortex"))
+    run("convert", tmp_path / "in.vortex", tmp_path / "out.parquet")
+    back = pq.read_table(tmp_path / "out.parquet")
+    assert back.schema.types == [new for _, _, new in cases.values()]
+    assert back.to_pylist() == table.to_pylist()
