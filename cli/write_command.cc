@@ -114,7 +114,9 @@ class WriteCommand final : public Command {
     const double seconds = stopwatch.seconds();
 
     TellNewWarnings(summary);
-    if (summary.created_table && Shreds()) {
+    if (summary.created_table && options_.base_format == FileFormat::kVortex) {
+      Tell("note: no released version of Hudi or hudi-rs can read a table with Vortex base files");
+    } else if (summary.created_table && Shreds()) {
       Tell(
           "note: released Java Hudi (1.2) and hudi-rs (0.5) support only unshredded Variants, and "
           "can drop shredded fields without an error; "

@@ -35,6 +35,12 @@ def test_later_commits_stay_vortex_and_the_reference_reads_them(table, kind):
     assert "hoodie.table.base.file.format=VORTEX\n" in properties
 
 
+def test_a_new_table_says_that_hudi_cannot_read_it(table):
+    told = run("write", table, "-", "--base-format", "vortex", stdin=b'{"id":1}').stderr
+    assert "no released version of Hudi" in told
+    assert "--shredding off" not in told
+
+
 def test_the_base_format_cannot_change(table):
     vortex_table(table)
     before = snapshot(table)
