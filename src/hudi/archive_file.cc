@@ -105,12 +105,12 @@ Result<std::unique_ptr<ArchiveFileWriter>> ArchiveFileWriter::Create(Storage& st
   return std::make_unique<ArchiveFileWriter>(std::move(plan), std::move(file));
 }
 
-ArchiveFileWriter::ArchiveFileWriter(std::shared_ptr<const FilePlan> plan,
+ArchiveFileWriter::ArchiveFileWriter(std::unique_ptr<PlannedFile> plan,
                                      std::shared_ptr<arrow::io::OutputStream> file)
-    : plan_(std::move(plan)), file_(std::move(file)), writer_(plan_, file_) {}
+    : plan_(std::move(plan)), file_(std::move(file)), writer_(plan_->NewWriter(file_)) {}
 
 Status ArchiveFileWriter::Append(std::span<const ArchivedInstant> instants) {
-  if (row_group_ == nullptr) row_group_ = std::make_unique<RowGroupEncoder>(plan_);
+  if (row_group_ == nullptr) row_group_ = plan_->NewEncoder();
   ARROW_ASSIGN_OR_RAISE(const auto batch, ToBatch(instants));
   ARROW_RETURN_NOT_OK(row_group_->Append(*batch));
   for (const ArchivedInstant& instant : instants) {
@@ -123,12 +123,12 @@ Status ArchiveFileWriter::EndRowGroup() {
   if (row_group_ == nullptr) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const auto encoded, std::exchange(row_group_, nullptr)->Finish());
   row_group_bytes_ = 0;
-  return writer_.Append(*encoded);
+  return writer_->Append(*encoded);
 }
 
 Result<int64_t> ArchiveFileWriter::Finish() {
   ARROW_RETURN_NOT_OK(EndRowGroup());
-  ARROW_RETURN_NOT_OK(writer_.Finish());
+  ARROW_RETURN_NOT_OK(writer_->Finish());
   ARROW_ASSIGN_OR_RAISE(const int64_t size, file_->Tell());
   ARROW_RETURN_NOT_OK(file_->Close());
   return size;

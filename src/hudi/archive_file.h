@@ -25,7 +25,7 @@ class ArchiveFileWriter {
   static Result<std::unique_ptr<ArchiveFileWriter>> Create(Storage& storage,
                                                            const std::string& path);
 
-  ArchiveFileWriter(std::shared_ptr<const FilePlan> plan,
+  ArchiveFileWriter(std::unique_ptr<PlannedFile> plan,
                     std::shared_ptr<arrow::io::OutputStream> file);
 
   Status Append(std::span<const ArchivedInstant> instants);
@@ -36,10 +36,10 @@ class ArchiveFileWriter {
  private:
   Status EndRowGroup();
 
-  std::shared_ptr<const FilePlan> plan_;
+  std::unique_ptr<PlannedFile> plan_;
   std::shared_ptr<arrow::io::OutputStream> file_;
-  ParquetWriter writer_;
-  std::unique_ptr<RowGroupEncoder> row_group_;
+  std::unique_ptr<FileWriter> writer_;
+  std::unique_ptr<RowEncoder> row_group_;
   size_t row_group_bytes_ = 0;
 };
 

@@ -19,15 +19,14 @@
 #include "varlake/shredding/shred_batch.h"
 
 namespace varlake {
+namespace {
 
-struct EncodedRowGroup {
+struct EncodedRowGroup final : EncodedRows {
   int64_t rows = 0;
   std::vector<EncodedChunk> columns;
   /// By leaf.
   std::map<int, std::string> bloom_filters;
 };
-
-namespace {
 
 std::vector<ColumnEncoder> MakeEncoders(const parquet::SchemaDescriptor& schema,
                                         PageCompressor& compressor, int64_t page_bytes) {
@@ -46,90 +45,131 @@ std::shared_ptr<parquet::WriterProperties> FileProperties() {
   return properties;
 }
 
-}  // namespace
-
-Result<std::shared_ptr<const FilePlan>> PlanParquetFile(std::shared_ptr<arrow::Schema> schema,
-                                                        Layouts layouts, ParquetTuning tuning) {
-  return GuardParquet(
-      [&] { return FilePlan::Make(std::move(schema), std::move(layouts), std::move(tuning)); });
-}
-
-struct RowGroupEncoder::State {
-  explicit State(std::shared_ptr<const FilePlan> file_plan)
-      : plan(std::move(file_plan)),
-        shredder(plan->schema, plan->layouts),
-        leaves(MakeEncoders(plan->parquet_schema, compressor, plan->tuning.page_bytes)),
-        striper(leaves) {
-    for (const std::string& name : plan->tuning.searched_columns) {
-      const auto field = plan->schema->GetFieldByName(name);
-      if (field != nullptr && BloomFilterBuilder::Supports(*field->type())) filters[name] = {};
+/// Holds a row group in compressed form only.
+class RowGroupEncoder final : public RowEncoder {
+ public:
+  explicit RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
+      : plan_(std::move(plan)),
+        shredder_(plan_->schema, plan_->layouts),
+        leaves_(MakeEncoders(plan_->parquet_schema, compressor_, plan_->tuning.page_bytes)),
+        striper_(leaves_) {
+    for (const std::string& name : plan_->tuning.searched_columns) {
+      const auto field = plan_->schema->GetFieldByName(name);
+      if (field != nullptr && BloomFilterBuilder::Supports(*field->type())) filters_[name] = {};
     }
   }
 
-  std::shared_ptr<const FilePlan> plan;
-  BatchShredder shredder;
-  PageCompressor compressor;
-  std::vector<ColumnEncoder> leaves;
-  Striper striper;
-  std::map<std::string, BloomFilterBuilder> filters;
-  int64_t rows = 0;
+  Status Append(const arrow::RecordBatch& batch) override {
+    const int64_t step = RowsPerSlice(batch);
+    for (int64_t start = 0; start < batch.num_rows(); start += step) {
+      const auto slice = batch.Slice(start, step);
+      ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector columns, shredder_.Shred(*slice));
+      ARROW_RETURN_NOT_OK(striper_.Add(*plan_->shredded_schema, columns, slice->num_rows()));
+    }
+    for (auto& [name, filter] : filters_) {
+      ARROW_RETURN_NOT_OK(filter.Add(batch.column(plan_->schema->GetFieldIndex(name))));
+    }
+    rows_ += batch.num_rows();
+    return Status::OK();
+  }
+
+  Result<std::shared_ptr<const EncodedRows>> Finish() override {
+    auto row_group = std::make_shared<EncodedRowGroup>();
+    row_group->rows = rows_;
+    for (ColumnEncoder& leaf : leaves_) {
+      ARROW_ASSIGN_OR_RAISE(row_group->columns.emplace_back(), leaf.Finish());
+    }
+    const parquet::SchemaDescriptor& schema = plan_->parquet_schema;
+    for (const auto& [name, filter] : filters_) {
+      const int leaf =
+          schema.ColumnIndex(*schema.group_node()->field(plan_->schema->GetFieldIndex(name)));
+      if (row_group->columns[leaf].dictionary) continue;
+      if (std::string stored = filter.Finish(); !stored.empty()) {
+        row_group->bloom_filters[leaf] = std::move(stored);
+      }
+    }
+    return row_group;
+  }
+
+ private:
+  std::shared_ptr<const FilePlan> plan_;
+  BatchShredder shredder_;
+  PageCompressor compressor_;
+  std::vector<ColumnEncoder> leaves_;
+  Striper striper_;
+  std::map<std::string, BloomFilterBuilder> filters_;
+  int64_t rows_ = 0;
 };
 
-RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
-    : state_(std::make_unique<State>(std::move(plan))) {}
+/// Writes row groups with page checksums, then the page index and the footer.
+class ParquetWriter final : public FileWriter {
+ public:
+  ParquetWriter(std::shared_ptr<const FilePlan> plan, std::shared_ptr<arrow::io::OutputStream> sink)
+      : plan_(std::move(plan)),
+        sink_(std::move(sink)),
+        metadata_(parquet::FileMetaDataBuilder::Make(&plan_->parquet_schema, FileProperties())),
+        page_index_(parquet::PageIndexBuilder::Make(&plan_->parquet_schema)) {}
 
-RowGroupEncoder::~RowGroupEncoder() = default;
+  Status Append(const EncodedRows& encoded) override {
+    const auto& row_group = static_cast<const EncodedRowGroup&>(encoded);
+    if (row_group.rows == 0) return Status::OK();
+    ARROW_RETURN_NOT_OK(Start());
+    return GuardParquet([&]() -> Status {
+      parquet::RowGroupMetaDataBuilder& metadata = *metadata_->AppendRowGroup();
+      page_index_->AppendRowGroup();
+      int64_t size = 0;
+      int index = 0;
+      for (const EncodedChunk& column : row_group.columns) {
+        ARROW_ASSIGN_OR_RAISE(const int64_t column_size,
+                              WriteColumn(index++, column, *metadata.NextColumnChunk()));
+        size += column_size;
+      }
+      metadata.set_num_rows(row_group.rows);
+      metadata.Finish(size);
+      for (const auto& [leaf, filter] : row_group.bloom_filters) {
+        ARROW_ASSIGN_OR_RAISE(const int64_t start, sink_->Tell());
+        ARROW_RETURN_NOT_OK(sink_->Write(filter));
+        bloom_filters_.push_back(
+            {{row_groups_, leaf}, {start, static_cast<int32_t>(filter.size())}});
+      }
+      ++row_groups_;
+      return Status::OK();
+    });
+  }
 
-Status RowGroupEncoder::Append(const arrow::RecordBatch& batch) {
-  const int64_t step = RowsPerSlice(batch);
-  for (int64_t start = 0; start < batch.num_rows(); start += step) {
-    const auto slice = batch.Slice(start, step);
-    ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector columns, state_->shredder.Shred(*slice));
-    ARROW_RETURN_NOT_OK(
-        state_->striper.Add(*state_->plan->shredded_schema, columns, slice->num_rows()));
+  Status Finish() override {
+    ARROW_RETURN_NOT_OK(Start());
+    return GuardParquet([&] {
+      page_index_->Finish();
+      const auto locations = page_index_->WriteTo(sink_.get());
+      metadata_->SetIndexLocations(parquet::IndexKind::kColumnIndex,
+                                   locations.column_index_locations);
+      metadata_->SetIndexLocations(parquet::IndexKind::kOffsetIndex,
+                                   locations.offset_index_locations);
+      metadata_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_);
+      const auto entries = std::make_shared<arrow::KeyValueMetadata>();
+      parquet::WriteFileMetaData(*metadata_->Finish(entries), sink_.get());
+      return Status::OK();
+    });
   }
-  for (auto& [name, filter] : state_->filters) {
-    ARROW_RETURN_NOT_OK(filter.Add(batch.column(state_->plan->schema->GetFieldIndex(name))));
-  }
-  state_->rows += batch.num_rows();
-  return Status::OK();
-}
 
-Result<std::shared_ptr<const EncodedRowGroup>> RowGroupEncoder::Finish() {
-  auto row_group = std::make_shared<EncodedRowGroup>();
-  row_group->rows = state_->rows;
-  for (ColumnEncoder& leaf : state_->leaves) {
-    ARROW_ASSIGN_OR_RAISE(row_group->columns.emplace_back(), leaf.Finish());
-  }
-  const parquet::SchemaDescriptor& schema = state_->plan->parquet_schema;
-  for (const auto& [name, filter] : state_->filters) {
-    const int leaf =
-        schema.ColumnIndex(*schema.group_node()->field(state_->plan->schema->GetFieldIndex(name)));
-    if (row_group->columns[leaf].dictionary) continue;
-    if (std::string stored = filter.Finish(); !stored.empty()) {
-      row_group->bloom_filters[leaf] = std::move(stored);
-    }
-  }
-  return row_group;
-}
-
-struct ParquetWriter::State {
+ private:
   Status Start() const {
-    ARROW_ASSIGN_OR_RAISE(const int64_t position, sink->Tell());
-    return position == 0 ? sink->Write(std::string_view("PAR1")) : Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const int64_t position, sink_->Tell());
+    return position == 0 ? sink_->Write(std::string_view("PAR1")) : Status::OK();
   }
 
   /// Gives the chunk's size before compression.
   Result<int64_t> WriteColumn(int index, const EncodedChunk& column,
                               parquet::ColumnChunkMetaDataBuilder& chunk) const {
-    ARROW_ASSIGN_OR_RAISE(const int64_t start, sink->Tell());
+    ARROW_ASSIGN_OR_RAISE(const int64_t start, sink_->Tell());
     int64_t position = start;
     int64_t size = 0;
     const auto write = [&](const FramedPage& page) {
       position += page.stored_size();
       size += page.uncompressed_size();
-      ARROW_RETURN_NOT_OK(sink->Write(page.header));
-      return sink->Write(page.body);
+      ARROW_RETURN_NOT_OK(sink_->Write(page.header));
+      return sink_->Write(page.body);
     };
     std::map<parquet::Encoding::type, int32_t> dictionary_pages;
     if (column.dictionary) {
@@ -138,8 +178,8 @@ struct ParquetWriter::State {
     }
     const int64_t data_start = position;
     std::map<parquet::Encoding::type, int32_t> data_pages;
-    parquet::ColumnIndexBuilder& bounds = *page_index->GetColumnIndexBuilder(index);
-    parquet::OffsetIndexBuilder& offsets = *page_index->GetOffsetIndexBuilder(index);
+    parquet::ColumnIndexBuilder& bounds = *page_index_->GetColumnIndexBuilder(index);
+    parquet::OffsetIndexBuilder& offsets = *page_index_->GetOffsetIndexBuilder(index);
     for (const EncodedChunk::DataPage& page : column.pages) {
       bounds.AddPage(page.statistics, {});
       offsets.AddPage(position, static_cast<int32_t>(page.frame.stored_size()), page.first_row);
@@ -152,7 +192,7 @@ struct ParquetWriter::State {
     chunk.SetStatistics(column.statistics);
     // Readers size their batches by this, where encoding hides how large the values are.
     if (column.byte_array_bytes > 2 * size &&
-        plan->parquet_schema.Column(index)->physical_type() == parquet::Type::BYTE_ARRAY) {
+        plan_->parquet_schema.Column(index)->physical_type() == parquet::Type::BYTE_ARRAY) {
       chunk.SetSizeStatistics({.unencoded_byte_array_data_bytes = column.byte_array_bytes});
     }
     chunk.Finish(column.entries, column.dictionary ? start : 0, /*index_page_offset=*/-1,
@@ -161,66 +201,23 @@ struct ParquetWriter::State {
     return size;
   }
 
-  std::shared_ptr<const FilePlan> plan;
-  std::shared_ptr<arrow::io::OutputStream> sink;
-  std::unique_ptr<parquet::FileMetaDataBuilder> metadata;
-  std::unique_ptr<parquet::PageIndexBuilder> page_index;
-  int32_t row_groups = 0;
-  parquet::IndexLocations bloom_filters;
+  std::shared_ptr<const FilePlan> plan_;
+  std::shared_ptr<arrow::io::OutputStream> sink_;
+  std::unique_ptr<parquet::FileMetaDataBuilder> metadata_;
+  std::unique_ptr<parquet::PageIndexBuilder> page_index_;
+  int32_t row_groups_ = 0;
+  parquet::IndexLocations bloom_filters_;
 };
 
-ParquetWriter::ParquetWriter(std::shared_ptr<const FilePlan> plan,
-                             std::shared_ptr<arrow::io::OutputStream> sink)
-    : state_(std::make_unique<State>()) {
-  state_->metadata = parquet::FileMetaDataBuilder::Make(&plan->parquet_schema, FileProperties());
-  state_->page_index = parquet::PageIndexBuilder::Make(&plan->parquet_schema);
-  state_->plan = std::move(plan);
-  state_->sink = std::move(sink);
-}
+}  // namespace
 
-ParquetWriter::~ParquetWriter() = default;
-
-Status ParquetWriter::Append(const EncodedRowGroup& row_group) {
-  if (row_group.rows == 0) return Status::OK();
-  ARROW_RETURN_NOT_OK(state_->Start());
-  return GuardParquet([&]() -> Status {
-    parquet::RowGroupMetaDataBuilder& metadata = *state_->metadata->AppendRowGroup();
-    state_->page_index->AppendRowGroup();
-    int64_t size = 0;
-    int index = 0;
-    for (const EncodedChunk& column : row_group.columns) {
-      ARROW_ASSIGN_OR_RAISE(const int64_t column_size,
-                            state_->WriteColumn(index++, column, *metadata.NextColumnChunk()));
-      size += column_size;
-    }
-    metadata.set_num_rows(row_group.rows);
-    metadata.Finish(size);
-    for (const auto& [leaf, filter] : row_group.bloom_filters) {
-      ARROW_ASSIGN_OR_RAISE(const int64_t start, state_->sink->Tell());
-      ARROW_RETURN_NOT_OK(state_->sink->Write(filter));
-      state_->bloom_filters.push_back(
-          {{state_->row_groups, leaf}, {start, static_cast<int32_t>(filter.size())}});
-    }
-    ++state_->row_groups;
-    return Status::OK();
-  });
-}
-
-Status ParquetWriter::Finish(const std::map<std::string, std::string>& footer) {
-  ARROW_RETURN_NOT_OK(state_->Start());
-  return GuardParquet([&] {
-    state_->page_index->Finish();
-    const auto locations = state_->page_index->WriteTo(state_->sink.get());
-    state_->metadata->SetIndexLocations(parquet::IndexKind::kColumnIndex,
-                                        locations.column_index_locations);
-    state_->metadata->SetIndexLocations(parquet::IndexKind::kOffsetIndex,
-                                        locations.offset_index_locations);
-    state_->metadata->SetIndexLocations(parquet::IndexKind::kBloomFilter, state_->bloom_filters);
-    const auto entries = std::make_shared<arrow::KeyValueMetadata>();
-    for (const auto& [key, value] : footer) entries->Append(key, value);
-    parquet::WriteFileMetaData(*state_->metadata->Finish(entries), state_->sink.get());
-    return Status::OK();
-  });
+Result<std::unique_ptr<PlannedFile>> PlanParquetFile(std::shared_ptr<arrow::Schema> schema,
+                                                     Layouts layouts, ParquetTuning tuning) {
+  const auto make = [&] {
+    return FilePlan::Make(std::move(schema), std::move(layouts), std::move(tuning));
+  };
+  ARROW_ASSIGN_OR_RAISE(std::shared_ptr<const FilePlan> plan, GuardParquet(make));
+  return PlannedFor<RowGroupEncoder, ParquetWriter>(std::move(plan));
 }
 
 }  // namespace varlake

@@ -24,16 +24,16 @@ using ArrayPtr = std::shared_ptr<arrow::Array>;
 std::shared_ptr<arrow::Buffer> WriteColumn(const ArrayPtr& column) {
   const auto schema = arrow::schema({arrow::field("c", column->type())});
   const auto plan = Unwrap(PlanParquetFile(schema, {}));
-  RowGroupEncoder encoder(plan);
+  const auto encoder = plan->NewEncoder();
   // An odd cut, so that bitmaps are met at every alignment.
   const auto batch = arrow::RecordBatch::Make(schema, column->length(), {column});
   const int64_t cut = std::min<int64_t>(3, column->length());
-  EXPECT_OK(encoder.Append(*batch->Slice(0, cut)));
-  EXPECT_OK(encoder.Append(*batch->Slice(cut)));
+  EXPECT_OK(encoder->Append(*batch->Slice(0, cut)));
+  EXPECT_OK(encoder->Append(*batch->Slice(cut)));
   const auto sink = Unwrap(arrow::io::BufferOutputStream::Create());
-  ParquetWriter writer(plan, sink);
-  EXPECT_OK(writer.Append(*Unwrap(encoder.Finish())));
-  EXPECT_OK(writer.Finish());
+  const auto writer = plan->NewWriter(sink);
+  EXPECT_OK(writer->Append(*Unwrap(encoder->Finish())));
+  EXPECT_OK(writer->Finish());
   return Unwrap(sink->Finish());
 }
 

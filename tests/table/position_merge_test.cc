@@ -106,14 +106,14 @@ TEST_F(PositionMergeTest, ADeleteThatSparesATwinDoesSoUnderBothMerges) {
   const auto keys = Unwrap(TakeRows(rows->column(0), std::vector<int32_t>{0, 0, 2}));
   rows = Unwrap(rows->SetColumn(0, rows->schema()->field(0), keys));
   const auto plan = Unwrap(PlanParquetFile(rows->schema(), {}));
-  RowGroupEncoder encoder(plan);
-  ASSERT_OK(encoder.Append(*rows));
+  const auto encoder = plan->NewEncoder();
+  ASSERT_OK(encoder->Append(*rows));
   const std::string base = table_.location().Path(table_.DataFiles().at(0));
   fs::remove(base);
   const auto file = Unwrap(LocalStorage()->Create(base));
-  ParquetWriter writer(plan, file);
-  ASSERT_OK(writer.Append(*Unwrap(encoder.Finish())));
-  ASSERT_OK(writer.Finish());
+  const auto writer = plan->NewWriter(file);
+  ASSERT_OK(writer->Append(*Unwrap(encoder->Finish())));
+  ASSERT_OK(writer->Finish());
   ASSERT_OK(file->Close());
 
   EXPECT_EQ(Unwrap(Delete(table_.path(), "t = 1")).deleted, 1);

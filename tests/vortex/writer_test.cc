@@ -28,15 +28,15 @@ Result<std::shared_ptr<arrow::Buffer>> Written(const ArrayPtr& column, bool null
   const auto batch = arrow::RecordBatch::Make(schema, column->length(), {column});
   ARROW_ASSIGN_OR_RAISE(const auto plan, vortex::PlanFile(schema, {}));
   ARROW_ASSIGN_OR_RAISE(const auto sink, arrow::io::BufferOutputStream::Create());
-  vortex::Writer writer(plan, sink);
+  const auto writer = plan->NewWriter(sink);
   const int64_t cut = column->length() / 5;
   for (const auto& rows : {batch->Slice(0, cut), batch->Slice(cut)}) {
-    vortex::RowGroupEncoder encoder(plan);
-    ARROW_RETURN_NOT_OK(encoder.Append(*rows->Slice(0, rows->num_rows() / 3)));
-    ARROW_RETURN_NOT_OK(encoder.Append(*rows->Slice(rows->num_rows() / 3)));
-    ARROW_RETURN_NOT_OK(writer.Append(*Unwrap(encoder.Finish())));
+    const auto encoder = plan->NewEncoder();
+    ARROW_RETURN_NOT_OK(encoder->Append(*rows->Slice(0, rows->num_rows() / 3)));
+    ARROW_RETURN_NOT_OK(encoder->Append(*rows->Slice(rows->num_rows() / 3)));
+    ARROW_RETURN_NOT_OK(writer->Append(*Unwrap(encoder->Finish())));
   }
-  ARROW_RETURN_NOT_OK(writer.Finish());
+  ARROW_RETURN_NOT_OK(writer->Finish());
   return sink->Finish();
 }
 

@@ -19,7 +19,7 @@ Result<std::shared_ptr<arrow::Buffer>> FileWithoutRows(
   ARROW_ASSIGN_OR_RAISE(Layouts layouts, ForcedLayouts({kUnmarked}, *schema));
   ARROW_ASSIGN_OR_RAISE(const auto plan, PlanParquetFile(schema, std::move(layouts)));
   ARROW_ASSIGN_OR_RAISE(const auto out, arrow::io::BufferOutputStream::Create());
-  ARROW_RETURN_NOT_OK(ParquetWriter(plan, out).Finish());
+  ARROW_RETURN_NOT_OK(plan->NewWriter(out)->Finish());
   return out->Finish();
 }
 

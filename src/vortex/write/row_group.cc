@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "varlake/shredding/shred_batch.h"
 #include "varlake/vortex/write/compressor.h"
 #include "varlake/vortex/write/numbers.h"
 #include "varlake/vortex/write/text.h"
-#include "varlake/vortex/write/writer.h"
 #include "varlake/vortex/write/zone_map.h"
 
 namespace varlake::vortex {
@@ -82,62 +80,44 @@ Result<Stripe> EncodeStripe(const Column& column) {
 
 }  // namespace
 
-Result<std::shared_ptr<const FilePlan>> PlanFile(std::shared_ptr<arrow::Schema> schema,
-                                                 Layouts layouts) {
-  const arrow::Field root("", arrow::struct_(ShreddedSchema(*schema, layouts)->fields()), false);
-  ARROW_ASSIGN_OR_RAISE(Shape shape, Shape::Make(root));
-  return std::make_shared<const FilePlan>(
-      FilePlan{std::move(schema), std::move(layouts), std::move(shape)});
+RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
+    : plan_(std::move(plan)), shredder_(plan_->schema, plan_->layouts), waiting_(plan_->root) {}
+
+Status RowGroupEncoder::Add(const arrow::RecordBatch& batch) {
+  ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector columns, shredder_.Shred(batch));
+  // Only its children are looked at.
+  arrow::ArrayData root(arrow::null(), batch.num_rows(), {nullptr}, /*null_count=*/0);
+  for (const auto& column : columns) root.child_data.push_back(column->data());
+  return waiting_.Append(root, 0, Bitmap(batch.num_rows(), true));
 }
 
-struct RowGroupEncoder::State {
-  explicit State(std::shared_ptr<const FilePlan> plan)
-      : shredder(plan->schema, plan->layouts), waiting(plan->root), encoded{std::move(plan)} {}
-
-  int64_t waiting_rows() const { return static_cast<int64_t>(waiting.present().size()); }
-
-  Status Add(const arrow::RecordBatch& batch) {
-    ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector columns, shredder.Shred(batch));
-    // Only its children are looked at.
-    arrow::ArrayData root(arrow::null(), batch.num_rows(), {nullptr}, /*null_count=*/0);
-    for (const auto& column : columns) root.child_data.push_back(column->data());
-    return waiting.Append(root, 0, Bitmap(batch.num_rows(), true));
-  }
-
-  Status Flush() {
-    if (waiting_rows() == 0) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(Stripe stripe, EncodeStripe(waiting));
-    encoded.stripes.push_back(std::move(stripe));
-    waiting = Column(encoded.plan->root);
-    return Status::OK();
-  }
-
-  BatchShredder shredder;
-  Column waiting;
-  EncodedRowGroup encoded;
-};
-
-RowGroupEncoder::RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
-    : state_(std::make_unique<State>(std::move(plan))) {}
-
-RowGroupEncoder::~RowGroupEncoder() = default;
+Status RowGroupEncoder::Flush() {
+  if (waiting_rows() == 0) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(Stripe stripe, EncodeStripe(waiting_));
+  stripes_.push_back(std::move(stripe));
+  waiting_ = Column(plan_->root);
+  return Status::OK();
+}
 
 Status RowGroupEncoder::Append(const arrow::RecordBatch& batch) {
   const int64_t step = RowsPerSlice(batch);
   for (int64_t start = 0; start < batch.num_rows();) {
-    const auto slice = batch.Slice(start, std::min(step, kStripeRows - state_->waiting_rows()));
-    ARROW_RETURN_NOT_OK(state_->Add(*slice));
+    const auto slice = batch.Slice(start, std::min(step, kStripeRows - waiting_rows()));
+    ARROW_RETURN_NOT_OK(Add(*slice));
     start += slice->num_rows();
-    if (state_->waiting_rows() == kStripeRows || state_->waiting.memory() >= kStripeBytes) {
-      ARROW_RETURN_NOT_OK(state_->Flush());
+    if (waiting_rows() == kStripeRows || waiting_.memory() >= kStripeBytes) {
+      ARROW_RETURN_NOT_OK(Flush());
     }
   }
   return Status::OK();
 }
 
-Result<std::shared_ptr<const EncodedRowGroup>> RowGroupEncoder::Finish() {
-  ARROW_RETURN_NOT_OK(state_->Flush());
-  return std::make_shared<const EncodedRowGroup>(std::move(state_->encoded));
+Result<std::shared_ptr<const EncodedRows>> RowGroupEncoder::Finish() {
+  ARROW_RETURN_NOT_OK(Flush());
+  auto encoded = std::make_shared<EncodedRowGroup>();
+  encoded->plan = plan_;
+  encoded->stripes = std::move(stripes_);
+  return encoded;
 }
 
 }  // namespace varlake::vortex

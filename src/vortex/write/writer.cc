@@ -50,21 +50,23 @@ auto AddIds(FlatBufferBuilder& out, std::span<const char* const> names) {
   return out.CreateVector(ids);
 }
 
-}  // namespace
-
-class Writer::State {
+/// Writes row groups, then the zone maps and the footer.
+class Writer final : public FileWriter {
  public:
-  State(std::shared_ptr<const FilePlan> plan, std::shared_ptr<arrow::io::OutputStream> sink)
+  Writer(std::shared_ptr<const FilePlan> plan, std::shared_ptr<arrow::io::OutputStream> sink)
       : plan_(std::move(plan)), sink_(std::move(sink)), root_(plan_->root) {
     pending_.Append(kMagic);
   }
 
-  Status Append(const Stripe& stripe) {
-    rows_ += stripe.rows;
-    return WriteStripe(stripe, root_);
+  Status Append(const EncodedRows& row_group) override {
+    for (const Stripe& stripe : static_cast<const EncodedRowGroup&>(row_group).stripes) {
+      rows_ += stripe.rows;
+      ARROW_RETURN_NOT_OK(WriteStripe(stripe, root_));
+    }
+    return Status::OK();
   }
 
-  Status Finish() {
+  Status Finish() override {
     ARROW_ASSIGN_OR_RAISE(const LayoutOffset root, FinishColumn(root_));
     layouts_.Finish(root);
     FlatBufferBuilder statistics;
@@ -194,16 +196,14 @@ class Writer::State {
   std::vector<fb::Segment> segments_;
 };
 
-Writer::Writer(std::shared_ptr<const FilePlan> plan, std::shared_ptr<arrow::io::OutputStream> sink)
-    : state_(std::make_unique<State>(std::move(plan), std::move(sink))) {}
+}  // namespace
 
-Writer::~Writer() = default;
-
-Status Writer::Append(const EncodedRowGroup& row_group) {
-  for (const Stripe& stripe : row_group.stripes) ARROW_RETURN_NOT_OK(state_->Append(stripe));
-  return Status::OK();
+Result<std::unique_ptr<PlannedFile>> PlanFile(std::shared_ptr<arrow::Schema> schema,
+                                              Layouts layouts) {
+  const arrow::Field root("", arrow::struct_(ShreddedSchema(*schema, layouts)->fields()), false);
+  ARROW_ASSIGN_OR_RAISE(Shape shape, Shape::Make(root));
+  return PlannedFor<RowGroupEncoder, Writer>(std::make_shared<const FilePlan>(
+      FilePlan{std::move(schema), std::move(layouts), std::move(shape)}));
 }
-
-Status Writer::Finish() { return state_->Finish(); }
 
 }  // namespace varlake::vortex
