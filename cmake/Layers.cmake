@@ -15,6 +15,10 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   # A timestamp inside a precompiled header would defeat ccache.
   target_compile_options(varlake_settings INTERFACE "SHELL:-Xclang -fno-pch-timestamp")
 endif()
+if(VARLAKE_FUZZ)
+  target_compile_options(varlake_settings INTERFACE
+    -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
+endif()
 
 set(VARLAKE_PRECOMPILED_HEADERS <arrow/api.h> <fmt/format.h> <algorithm> <functional> <span>)
 

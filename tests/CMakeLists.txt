@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(fuzz)
+
 # Test code itself gains nothing from optimisation, and compiles several times faster without.
 add_compile_options(-O0)
 
