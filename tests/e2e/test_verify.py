@@ -145,6 +145,16 @@ def test_damage_is_found(damage, lived, table):
     assert re.search(expected, "\n".join(problems(table)))
 
 
+@pytest.mark.parametrize("rewrite", [["compact"], ["cluster", "--by", "id"]])
+def test_history_that_starts_with_a_rewrite_needs_no_file_before_it(table, rewrite):
+    for version in 1, 2:
+        run("write", table, "-", "--key", "id", stdin=b'{"id":1,"v":%d}' % version)
+    run(rewrite[0], table, *rewrite[1:])
+    run("clean", table, "--retain-commits", 1)
+    assert len(list(table.glob("*_*-*-*"))) == 1
+    run("verify", table)
+
+
 def test_a_whole_table_passes_untouched_also_after_cleaning_and_archiving(lived, table):
     shutil.copytree(lived[0], table)
     before = snapshot(table)

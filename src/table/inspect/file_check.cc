@@ -38,6 +38,22 @@ Result<bool> CheckFile(const hudi::Timeline& timeline, const std::string& path, 
   return still ? Result<bool>(status) : false;
 }
 
+/// Whether retained history needs the files that a write took out of the snapshot. A rewrite has no
+/// changes to read from them, so they serve only the snapshots before it.
+Result<bool> NeedsWhatItRetired(const hudi::Timeline& timeline, const RetainedHistory& history,
+                                const std::string& time) {
+  if (!history.Keeps(time)) return false;
+  const auto is_kept_before = [&](const hudi::Instant* write) {
+    return write->time < time && history.Keeps(write->time);
+  };
+  const hudi::Instant* write = timeline.FindWrite(time);
+  if (write == nullptr || std::ranges::any_of(timeline.CommittedWrites(), is_kept_before)) {
+    return true;
+  }
+  ARROW_ASSIGN_OR_RAISE(const hudi::CommitMetadata commit, timeline.ReadCommit(*write));
+  return !commit.is_table_service();
+}
+
 /// A write of ours loses its markers only once it has committed, or its files are gone.
 Result<bool> HasLostItsCommit(const hudi::Timeline& timeline, const hudi::Instant& pending) {
   ARROW_ASSIGN_OR_RAISE(const bool is_ours, hudi::WasBegunByVarlake(timeline, pending));
@@ -117,7 +133,10 @@ Result<int64_t> CheckNamedFiles(const hudi::Timeline& timeline, const CommitReco
   ARROW_ASSIGN_OR_RAISE(const RetainedHistory history_now, RetainedHistory::Of(now));
   for (size_t i = 0; i < paths.size(); ++i) {
     const std::optional<std::string> retired = retired_at(*paths[i]);
-    if (is_missing[i] == 0 || (retired && !history_now.Keeps(*retired))) continue;
+    if (is_missing[i] == 0) continue;
+    ARROW_ASSIGN_OR_RAISE(const bool is_needed,
+                          retired ? NeedsWhatItRetired(timeline, history_now, *retired) : true);
+    if (!is_needed) continue;
     std::string message =
         fmt::format("{} is missing; the commit {} wrote it, and {}",
                     timeline.table().Path(*paths[i]), record.files.at(*paths[i]).write.time,
