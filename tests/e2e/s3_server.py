@@ -6,6 +6,7 @@ import http.client
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -73,6 +74,14 @@ def minio(folder):
             yield port
         finally:
             server.kill()
+
+
+def self_signed(file):
+    """A certificate for 127.0.0.1, with its key."""
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-keyout", "-"]
+    command += ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    file.write_bytes(subprocess.run(command, check=True, capture_output=True).stdout)
+    return file
 
 
 @dataclass
@@ -154,8 +163,12 @@ class Proxy(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, upstream):
+    def __init__(self, upstream, certificate=None):
         super().__init__(("127.0.0.1", 0), Relay)
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         self.upstream, self.requests, self.answer = upstream, [], self.forward
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pytest
 
 import varlake
-from s3_server import KEY, REGION, SECRET, Proxy, Reply, environment, refusal
+from s3_server import KEY, REGION, SECRET, Proxy, Reply, environment, refusal, self_signed
 from support import Model, assert_same, column, parse, run, scan, text_of, write_jsonl
 from tools import datasets
 from tools.locations import VARLAKE
@@ -109,6 +109,7 @@ def test_input_comes_from_objects_folders_and_patterns(bucket, table, tmp_path):
         assert_same(column(table, "data"), expected)
     for name in "files", "files/*.parquet":
         assert_same(column(bucket.url(name), "data"), parts[2])
+    assert_same(column(f"s3a://{bucket.name}/files", "data"), parts[2])
 
 
 def test_a_write_resumes_with_the_objects_that_are_new(bucket):
@@ -191,6 +192,20 @@ def test_credentials_come_from_a_profile_and_the_region_from_the_server(bucket, 
         result = run_as("lake", *command)
         assert (result.returncode, result.stderr, result.stdout.count("\n")) == (0, "", 1)
     assert "no AWS credentials" in run_as("none", VARLAKE, "scan", bucket.url("table")).stderr
+
+
+def test_https_needs_a_trusted_certificate(bucket, tmp_path, monkeypatch):
+    write(table := bucket.url("table"), documents([1], 1))
+    certificate = self_signed(tmp_path / "server.pem")
+    program = f"import varlake; print(varlake.Table('{table}').scan().count())"
+    with Proxy(bucket.port, certificate) as secure:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"https://127.0.0.1:{secure.server_port}")
+        assert "certificate" in run("scan", table, status=1).stderr
+        assert secure.requests == []
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+        for command in [VARLAKE, "scan", table], [sys.executable, "-c", program]:
+            result = subprocess.run(command, capture_output=True, text=True)
+            assert (result.returncode, result.stderr, result.stdout.count("\n")) == (0, "", 1)
 
 
 def test_secrets_reach_no_message_log_or_file(bucket, monkeypatch):

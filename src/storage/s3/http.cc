@@ -17,6 +17,18 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// The wheel's libparquet exports a private OpenSSL. In its command that would take the place of
+/// parts of the system's, unless libcurl looks among its own libraries first. Nowhere else is it
+/// told to, as it would also miss a replaced malloc.
+int BindingMode() {
+  Dl_info found{};
+  const void* function = dlsym(dlopen(nullptr, RTLD_LAZY), "EVP_sha256");
+  const bool is_shadowed =
+      function != nullptr && dladdr(function, &found) != 0 &&
+      std::string_view(found.dli_fname).find("libparquet") != std::string_view::npos;
+  return RTLD_NOW | RTLD_LOCAL | (is_shadowed ? RTLD_DEEPBIND : 0);
+}
+
 /// Loaded and not linked, so that local tables neither need it nor wait for it, and so that the
 /// wheel gets the system's certificates and security updates.
 class Curl {
@@ -54,8 +66,8 @@ class Curl {
 
  private:
   Curl() {
-    void* library = dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) library = dlopen("libcurl-gnutls.so.4", RTLD_NOW | RTLD_LOCAL);
+    void* library = dlopen("libcurl.so.4", BindingMode());
+    if (library == nullptr) library = dlopen("libcurl-gnutls.so.4", BindingMode());
     const auto bind = [&]<typename Function>(const char* name, Function& function) {
       if (library != nullptr) function = reinterpret_cast<Function>(dlsym(library, name));
       return function != nullptr;

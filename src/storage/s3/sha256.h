@@ -3,8 +3,7 @@
 #include <string>
 #include <string_view>
 
-// For signing requests. Written out because no library that the wheel carries exports it;
-// see docs/s3.md.
+// For signing requests. docs/s3.md says why this is not OpenSSL's.
 
 namespace varlake::s3 {
 

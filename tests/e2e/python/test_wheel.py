@@ -1,6 +1,7 @@
 """pip builds the wheel from source, and it works in a new environment with nothing of conda's."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -69,3 +70,13 @@ def test_the_package_and_its_command_work_beside_pyarrow(installed, tmp_path):
     assert output_of(command, "sql", query, **bare) == '{"n":3}\n'
     (program,) = installed.parent.glob("lib/*/site-packages/varlake/_bin/varlake")
     assert str(CACHE) not in output_of("ldd", program, **bare)
+
+
+def test_the_command_leaves_the_systems_libcurl_its_own_openssl(installed, bucket, tmp_path):
+    (program,) = installed.parent.glob("lib/*/site-packages/varlake/_bin/varlake")
+    watched = os.environ | {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": str(tmp_path / "log")}
+    output_of(program, "write", bucket.url("table"), "-", input="{}", env=watched)
+    bindings = "".join(log.read_text() for log in tmp_path.glob("log.*"))
+    targets = re.findall(r"binding file \S+/lib(?:curl|ssl)\S* .* to (\S+)", bindings)
+    assert targets
+    assert not [target for target in targets if "libparquet" in target]
