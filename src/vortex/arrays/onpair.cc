@@ -23,6 +23,10 @@ using lazy::Integers;
 
 Status TooLarge() { return Status::CapacityError("the strings of one batch exceed 2 GiB"); }
 
+Status WrongLength() {
+  return Status::Invalid("an OnPair value does not have the length that is stored for it");
+}
+
 class Tokens {
  public:
   static Result<Tokens> Make(const arrow::Buffer& bytes, const LazyArray& offsets) {
@@ -154,6 +158,27 @@ class OnPair final : public LazyArray {
         [&](const LazyArray& part) { return part.Take(rows); });
   }
 
+  Status DoReadLengths(int64_t offset, std::span<int64_t> out) const override {
+    const int64_t length = std::ssize(out);
+    ARROW_ASSIGN_OR_RAISE(const Integers starts, lazy::ReadOffsets(*parts_.code_offsets, offset,
+                                                                   length, parts_.codes->length()));
+    ARROW_ASSIGN_OR_RAISE(const Integers sizes,
+                          Integers::Of(parts_.lengths->Flatten(offset, length), "lengths"));
+    BufferPtr validity;
+    if (parts_.validity != nullptr) {
+      ARROW_ASSIGN_OR_RAISE(const ArrayPtr valid, parts_.validity->Flatten(offset, length));
+      ARROW_ASSIGN_OR_RAISE(validity, lazy::TrueBitsOf(*valid));
+    }
+    for (int64_t i = 0; i < length; ++i) {
+      const int64_t codes = starts[i + 1] - starts[i];
+      const bool is_valid = lazy::IsSet(validity, i);
+      if (is_valid && (sizes[i] < codes || sizes[i] > Int128{codes} * kLongestToken))
+        return WrongLength();
+      out[i] = is_valid ? sizes[i] : kNullLength;
+    }
+    return Status::OK();
+  }
+
   Result<const Tokens*> GetTokens() const {
     return tokens_.Get([&] { return Tokens::Make(*parts_.token_bytes, *parts_.token_offsets); });
   }
@@ -215,9 +240,7 @@ class OnPair final : public LazyArray {
       if (text == nullptr) return TooLarge();
     }
     for (size_t i = 0; i < sizes.values.size(); ++i) {
-      if (offsets[i + 1] - offsets[i] != sizes[i] && lazy::IsSet(validity, i)) {
-        return Status::Invalid("an OnPair value does not have the length that is stored for it");
-      }
+      if (offsets[i + 1] - offsets[i] != sizes[i] && lazy::IsSet(validity, i)) return WrongLength();
     }
     ARROW_RETURN_NOT_OK(lazy::CheckUtf8(*type(), offsets, text, validity));
     return lazy::MakeText(type(), offsets, text, std::move(validity));
