@@ -38,7 +38,9 @@ def time_theirs(file: Path, read: Read) -> float:
     return min(settings)
 
 
-def compare(bench: Bench, name: str, file: Path, arguments: list[object], read: Read) -> Row:
+def compare(
+    bench: Bench, name: str, file: Path, arguments: list[object], read: Read, target: float
+) -> Row:
     result = bench.scratch / "rows.arrows"
     ours, theirs = [], []
     for _ in range(bench.repeats):
@@ -47,7 +49,7 @@ def compare(bench: Bench, name: str, file: Path, arguments: list[object], read: 
     rows = pa.ipc.open_stream(pa.memory_map(str(result))).read_all()
     expected = read(reference.open(str(file))).cast(rows.schema)
     check_agreement(name, rows_are_equal=len(rows) > 0 and rows.equals(expected), wanted=True)
-    return Comparison(name, "ms", ours, "Rust", theirs).speedup(at_least=1)
+    return Comparison(name, "ms", ours, "Rust", theirs).speedup(at_least=target)
 
 
 def scan(
@@ -83,7 +85,8 @@ def reads(
         with file.open("wb") as out:
             getattr(reference.io.VortexWriteOptions, strategy)().write_to(table, out)
         for query, arguments, read in queries:
-            yield compare(bench, f"Read {strategy} Vortex, {name}, {query}", file, arguments, read)
+            measure = f"Read {strategy} Vortex, {name}, {query}"
+            yield compare(bench, measure, file, arguments, read, 1.5 if query == "full scan" else 1)
 
 
 def sparse_count(bench: Bench) -> Row:
