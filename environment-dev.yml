@@ -6,8 +6,8 @@ channels:
 dependencies:
   - python=3.12     # demo python bench test lint wheel
   - pip             # python bench test lint wheel
-  - openjdk=17      # python bench test
-  - maven=3.9       # bench test
+  - openjdk=17      # python bench test lint
+  - maven=3.9       # python bench test lint
   - compiler-rt=22  # test
   - gtest=1.17      # test lint
   - gmock=1.17      # test lint

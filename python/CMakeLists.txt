@@ -30,3 +30,7 @@ add_custom_target(varlake_python ALL DEPENDS ${package}/_native.abi3.so varlake_
 file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/varlake-python
   CONTENT "#!/bin/sh\nPYTHONPATH='${CMAKE_CURRENT_BINARY_DIR}' exec '${Python_EXECUTABLE}' \"$@\"\n"
   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+if(VARLAKE_BUILD_SPARK)
+  add_subdirectory(../spark ${PROJECT_BINARY_DIR}/spark)
+endif()

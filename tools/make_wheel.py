@@ -56,7 +56,7 @@ def make_wheel(build: Path, folder: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         top = Path(scratch)
         package, info = top / "varlake", top / f"{name}.dist-info"
-        unwanted = shutil.ignore_patterns("__pycache__", "*.part")
+        unwanted = shutil.ignore_patterns("__pycache__", "*.part", "_jars")
         shutil.copytree(
             build / "python/varlake", package, ignore=unwanted, ignore_dangling_symlinks=True
         )

@@ -2,13 +2,26 @@
 
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import duckdb
 from pyspark.sql import SparkSession
 
 
-def start_spark(scratch: Path, threads: int, memory: str = "2g") -> SparkSession:
+def connector_settings() -> dict[str, str]:
+    """Parquet stays with Spark's own reader until a session asks for Varlake's."""
+    connector = import_module("varlake.spark")  # The other peers do without the package.
+    return {
+        "spark.jars": connector.jar_path(),
+        "spark.sql.extensions": connector.PARQUET_EXTENSION,
+        "spark.varlake.parquet.enabled": "false",
+    }
+
+
+def start_spark(
+    scratch: Path, threads: int, memory: str = "2g", others: dict[str, str] | None = None
+) -> SparkSession:
     os.environ |= {
         "SPARK_LOCAL_IP": "127.0.0.1",
         "PYSPARK_PYTHON": sys.executable,
@@ -28,6 +41,7 @@ def start_spark(scratch: Path, threads: int, memory: str = "2g") -> SparkSession
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": threads,
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
+        **(others or {}),
     }
     return SparkSession.builder.config(map=settings).getOrCreate()
 

@@ -99,7 +99,16 @@ need_packages() {
   need_toolchain
   mapfile -t specs < <(packages environment-dev.yml "#.* $1( |$)")
   once "$prefix/.added-$(digest <<<"${specs[*]}")" add_packages "${specs[@]}"
-  [[ ! -d $prefix/lib/jvm ]] || export JAVA_HOME=$prefix/lib/jvm
+  [[ ! -d $prefix/lib/jvm ]] || use_java
+}
+
+use_java() {
+  export JAVA_HOME=$prefix/lib/jvm
+  # The system's authorities include those of a company's proxy; a private JDK's do not.
+  local authorities=/etc/ssl/certs/java/cacerts
+  if [[ -r $authorities && ${MAVEN_OPTS:-} != *trustStore=* ]]; then
+    export MAVEN_OPTS="-Djavax.net.ssl.trustStore=$authorities ${MAVEN_OPTS:-}"
+  fi
 }
 
 create_venv() {
@@ -123,11 +132,6 @@ need_python_packages() {
 }
 
 fetch_jar() {
-  # The system's authorities include those of a company's proxy; a private JDK's do not.
-  local authorities=/etc/ssl/certs/java/cacerts
-  if [[ -r $authorities ]]; then
-    export MAVEN_OPTS="-Djavax.net.ssl.trustStore=$authorities ${MAVEN_OPTS:-}"
-  fi
   echo "dev: fetching $1"
   rm -rf "$2"
   cd "$VARLAKE_CACHE" || exit
@@ -148,6 +152,31 @@ need_java_hudi() {
   need_hudi_jar hudi-java-client VARLAKE_HUDI_CLIENT_JAR
   need_venv requirements-hudi.txt
   export VARLAKE_HUDI_PYTHON=$venv/bin/python
+}
+
+install_pyspark() {
+  echo "dev: installing PySpark $1 into $2"
+  rm -rf "$2"
+  python -I -m pip install --quiet --no-deps --target "$2" "pyspark==$1"
+}
+
+fetch_spark_suite() {
+  echo "dev: fetching the test jars of Spark $1"
+  rm -rf "$2"
+  mvn --batch-mode --quiet --file "$root/tests/e2e/spark_suite/pom.xml" \
+    dependency:copy-dependencies -Dspark.version="$1" -DoutputDirectory="$2"
+}
+
+# need_spark VERSION puts that PySpark in front of the pinned one, and fetches Spark's own tests.
+need_spark() {
+  local package=$VARLAKE_CACHE/pyspark-$1 suite
+  if ! grep -qxF "pyspark==$1" "$root/requirements-dev.txt"; then
+    once "$package/.installed" install_pyspark "$1" "$package"
+    export PYTHONPATH=$package${PYTHONPATH:+:$PYTHONPATH}
+  fi
+  suite=$VARLAKE_CACHE/spark-suite-$1-$(digest <"$root/tests/e2e/spark_suite/pom.xml")
+  once "$suite/.fetched" fetch_spark_suite "$1" "$suite"
+  export VARLAKE_SPARK_SUITE=$suite
 }
 
 export CCACHE_DIR=$VARLAKE_CACHE/ccache CCACHE_BASEDIR=$root

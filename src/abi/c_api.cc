@@ -4,71 +4,22 @@
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
 
-#include "varlake/abi/error_kind.h"
-#include "varlake/abi/named_options.h"
-#include "varlake/util/parallel.h"
+#include "varlake/abi/calls.h"
 
 namespace varlake {
-namespace {
 
-thread_local std::string last_message;
-
-/// No exception may unwind into C.
-VarlakeStatus Call(std::initializer_list<const void*> required,
-                   const std::function<Status()>& work) {
-  last_message.clear();
-  const bool has_all = std::ranges::find(required, nullptr) == required.end();
-  const Status status =
-      has_all ? CatchExceptions(work) : UsageError("an argument that is required is NULL");
-  if (!status.ok()) last_message = status.message();
-  return KindOf(status);
-}
-
-std::vector<std::string> ListOf(const char* const* texts) {
-  std::vector<std::string> list;
-  for (; texts != nullptr && *texts != nullptr; ++texts) list.emplace_back(*texts);
-  return list;
-}
-
-template <typename Options>
-Result<Options> Parse(const char* const* options) {
-  const std::vector<std::string> words = ListOf(options);
-  if (words.size() % 2 != 0)
-    return UsageError("the option ", Quoted(words.back()), " has no value");
-  NamedValues values;
-  for (size_t i = 0; i < words.size(); i += 2) values.emplace_back(words[i], words[i + 1]);
-  return OptionsFrom<Options>(values);
-}
-
-template <typename Summary>
-Status KeepWarnings(const Result<Summary>& summary) {
-  ARROW_RETURN_NOT_OK(summary);
-  for (const std::string& warning : summary->warnings) last_message += warning + "\n";
-  return Status::OK();
-}
-
-Status Report(const Result<WriteSummary>& summary, VarlakeWriteSummary* out) {
-  ARROW_RETURN_NOT_OK(KeepWarnings(summary));
-  if (out == nullptr) return Status::OK();
-  *out = {.inserted = summary->inserted,
-          .updated = summary->updated,
-          .deleted = summary->deleted,
-          .stale = summary->stale,
-          .skipped = summary->skipped,
-          .rejected = summary->rejected,
-          .replaced = summary->replaced};
-  summary->instant.copy(out->instant, sizeof(out->instant) - 1);
-  return Status::OK();
-}
-
-}  // namespace
+using c_calls::Call;
+using c_calls::KeepWarnings;
+using c_calls::ListOf;
+using c_calls::Parse;
+using c_calls::Report;
 
 // With C linkage, these are the global functions of the header.
 extern "C" {
 
 const char* varlake_version() { return VARLAKE_VERSION; }
 
-const char* varlake_message() { return last_message.c_str(); }
+const char* varlake_message() { return c_calls::LastMessage().c_str(); }
 
 VarlakeStatus varlake_write(const char* table, const char* const* inputs,
                             const char* const* options, VarlakeWriteSummary* summary) {

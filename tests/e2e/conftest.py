@@ -53,7 +53,13 @@ def java_hudi(hudi_jar, tmp_path_factory):
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     os.environ["SPARK_SUBMIT_OPTS"] = QUICK_JVM
-    session = peers.start_spark(tmp_path_factory.mktemp("spark"), threads=2)
+    try:
+        connector = peers.connector_settings()
+    except (ImportError, FileNotFoundError):
+        connector = {}  # Its own tests say that it is not built.
+    # Many tests make tasks fail, and logging those takes longer than running them.
+    quiet = {"spark.log.level": "OFF", "spark.python.sql.dataFrameDebugging.enabled": "false"}
+    session = peers.start_spark(tmp_path_factory.mktemp("spark"), 2, others=connector | quiet)
     yield session
     session.stop()
 

@@ -1,15 +1,8 @@
 #include "varlake/changes.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
-#include "varlake/hudi/clean.h"
-#include "varlake/hudi/meta_columns.h"
-#include "varlake/table/changes/change_batches.h"
 #include "varlake/table/changes/change_cursor.h"
 #include "varlake/table/changes/change_range.h"
+#include "varlake/table/changes/change_reading.h"
 #include "varlake/table/changes/commit_changes.h"
 #include "varlake/table/read/scan_source.h"
 
@@ -56,67 +49,18 @@ class ChangeFeed : public arrow::RecordBatchReader {
   BatchStream stream_;
 };
 
-/// A clean since the range was found may have thinned the listing, and an update whose earlier
-/// slice is gone would read as an insert.
-Status CheckNotCleanedMeanwhile(const ChangeRange& range) {
-  ARROW_ASSIGN_OR_RAISE(const auto now,
-                        hudi::Timeline::Load(range.timeline.table(), range.timeline.config()));
-  ARROW_ASSIGN_OR_RAISE(const std::string retained, hudi::EarliestRetainedTime(now));
-  for (const hudi::Instant* commit : range.commits) {
-    if (commit->time >= retained) continue;
-    ARROW_ASSIGN_OR_RAISE(const auto metadata, range.timeline.ReadCommit(*commit));
-    if (metadata.is_table_service()) continue;
-    return Status::IOError(now.table().base_path,
-                           ": cleaning has just removed the changes of commit ", commit->time);
-  }
-  return Status::OK();
-}
-
 Result<ReaderPtr> OpenFeed(const ChangeRange& range, const Resources& resources) {
-  const int threads = ThreadCount(resources.threads);
-  ARROW_ASSIGN_OR_RAISE(const auto schema, range.timeline.ReadSchema());
-  ChangeSource source{.table = {range.timeline, hudi::WithMetaColumns(*schema)},
-                      .schema = ChangeSchema(*schema),
-                      .memory_budget = resources.memory_limit / 2 / threads};
-  if (!range.commits.empty()) {
-    ARROW_ASSIGN_OR_RAISE(source.file_groups, hudi::ListFileGroups(range.timeline.table()));
-    // A consumer that polls must not pay for all of history each time.
-    constexpr size_t kEarlierCommits = 30;
-    ARROW_RETURN_NOT_OK(hudi::AddLostFiles(range.timeline, range.commits.size() + kEarlierCommits,
-                                           source.file_groups));
-    ARROW_RETURN_NOT_OK(CheckNotCleanedMeanwhile(range));
-  }
-  return std::make_shared<ChangeFeed>(std::move(source), range.commits, threads,
-                                      resources.memory_limit / 4);
+  ARROW_ASSIGN_OR_RAISE(ChangeSource source, OpenChangeSource(range, resources));
+  return std::make_shared<ChangeFeed>(std::move(source), range.commits,
+                                      ThreadCount(resources.threads), resources.memory_limit / 4);
 }
 
 Result<ReaderPtr> OpenLatestState(const ChangeRange& range, const Resources& resources) {
-  if (!range.timeline.config().populates_meta_fields) {
-    return Status::Invalid(range.timeline.table().base_path, ": --latest-state needs the rows' ",
-                           "commit times, and hoodie.populate.meta.fields is false");
-  }
-  // Rows carry requested times. Up to the start, those are in the range that completed after it.
-  std::vector<std::string> overlapping;
-  std::string_view oldest = range.start;
-  for (const hudi::Instant* commit : range.commits) {
-    if (commit->time > range.start) continue;
-    overlapping.push_back(commit->time);
-    oldest = std::min<std::string_view>(oldest, commit->time);
-  }
-  ScanOptions options{.where = fmt::format("{} > '{}'", hudi::kCommitTimeColumn, range.start),
-                      .resources = resources};
-  if (!overlapping.empty()) {
-    options.where +=
-        fmt::format(" or {} in ('{}')", hudi::kCommitTimeColumn, fmt::join(overlapping, "', '"));
-  }
-  ARROW_ASSIGN_OR_RAISE(const auto snapshot, Snapshot::Of(range.timeline));
-  Snapshot touched = *snapshot;
-  std::erase_if(touched.slices, [&](const hudi::FileSlice& slice) {
-    return slice.log_files.empty() && slice.base_instant_time < oldest;
-  });
+  ARROW_ASSIGN_OR_RAISE(const LatestState state, LatestState::Of(range));
   auto meter = std::make_shared<ReadMeter>();
-  ScanSource source = ScanSource::Of(std::make_shared<const Snapshot>(std::move(touched)), meter);
-  return StartScan(std::move(source), options, std::move(meter));
+  ScanSource source = ScanSource::Of(state.touched, meter);
+  return StartScan(std::move(source), {.where = state.where, .resources = resources},
+                   std::move(meter));
 }
 
 /// Lets the cursor move only past rows that were all handed out.

@@ -45,10 +45,20 @@ Status VisitBatches(const RowGroup& rows, std::span<const ColumnUse> uses, int64
 }  // namespace
 
 Result<Query> Query::Bind(const ScanSource& source, const ScanOptions& options) {
-  Query query;
-  query.unshred_ = options.unshred;
-  ARROW_ASSIGN_OR_RAISE(query.projection_,
+  ARROW_ASSIGN_OR_RAISE(auto projection,
                         ParseSelect(options.select, *source.schema, source.hidden));
+  ExpressionPtr filter;
+  if (!options.where.empty()) {
+    ARROW_ASSIGN_OR_RAISE(filter, ParseFilter(options.where, *source.schema));
+  }
+  return Of(std::move(projection), std::move(filter), options.unshred);
+}
+
+Query Query::Of(std::vector<ExpressionPtr> projection, ExpressionPtr filter,
+                const UnshredOptions& unshred) {
+  Query query;
+  query.unshred_ = unshred;
+  query.projection_ = std::move(projection);
   arrow::FieldVector fields;
   for (const ExpressionPtr& expression : query.projection_) {
     fields.push_back(expression->field());
@@ -56,9 +66,9 @@ Result<Query> Query::Bind(const ScanSource& source, const ScanOptions& options) 
   }
   query.schema_ = arrow::schema(fields);
   query.all_uses_ = query.projection_uses_;
-  if (options.where.empty()) return query;
+  if (filter == nullptr) return query;
 
-  ARROW_ASSIGN_OR_RAISE(query.filter_, ParseFilter(options.where, *source.schema));
+  query.filter_ = std::move(filter);
   query.filter_->CollectUses(query.filter_uses_);
   query.filter_->CollectUses(query.all_uses_);
   query.filter_first_ = std::ranges::any_of(query.projection_uses_, [&](const ColumnUse& use) {

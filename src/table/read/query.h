@@ -19,6 +19,10 @@ namespace varlake {
 /// A projection and a filter, bound to a schema and run a row group at a time. Safe to share.
 class Query {
  public:
+  /// `filter` may be null.
+  static Query Of(std::vector<ExpressionPtr> projection, ExpressionPtr filter,
+                  const UnshredOptions& unshred);
+
   static Result<Query> Bind(const ScanSource& source, const ScanOptions& options);
 
   /// For ScanKeepingDictionaries().

@@ -172,6 +172,7 @@ Result<ScanSource> FileSource(const FoundFiles& files,
                           source.schema->AddField(source.schema->num_fields(), column));
   }
   for (size_t i = 0; i < kept.size(); ++i) {
+    source.plain_files.emplace_back(files.ranges[i], files.folder_values[i]);
     source.slices.emplace_back([range = files.ranges[i], values = files.folder_values[i],
                                 footer = kept[i], in_folders,
                                 meter]() mutable -> Result<std::shared_ptr<SliceReader>> {
@@ -194,7 +195,8 @@ Result<ScanSource> FileSource(const FoundFiles& files,
 ScanSource ScanSource::Of(const std::shared_ptr<const Snapshot>& table,
                           const std::shared_ptr<ReadMeter>& meter) {
   ScanSource source{.schema = table->schema,
-                    .hidden = {hudi::kMetaColumns.begin(), hudi::kMetaColumns.end()}};
+                    .hidden = {hudi::kMetaColumns.begin(), hudi::kMetaColumns.end()},
+                    .table = table};
   for (const hudi::FileSlice& slice : table->slices) {
     source.slices.emplace_back(
         [table, &slice, meter] { return SliceReader::Open(table, slice, meter); });

@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "varlake/storage/file_range.h"
 #include "varlake/storage/read_meter.h"
 #include "varlake/table.h"
+#include "varlake/table/read/folder_columns.h"
 #include "varlake/table/read/slice_reader.h"
 #include "varlake/util/error.h"
 
@@ -34,6 +36,9 @@ struct ScanSource {
   int64_t bytes = 0;
   /// Where this is an older or a partial view of a table, opens its latest snapshot.
   std::function<Result<ScanSource>()> latest;
+  /// What the slices are opened from: a snapshot, or if that is null, these files.
+  std::shared_ptr<const Snapshot> table;
+  std::vector<std::pair<FileRange, FolderValues>> plain_files;
 };
 
 /// Starts the options' query. `meter` is the one that the source was opened with.

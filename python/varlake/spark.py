@@ -1,0 +1,36 @@
+"""The connector for Apache Spark 4.
+
+spark = SparkSession.builder.config("spark.jars", varlake.spark.jar_path()).getOrCreate()
+spark.read.format("varlake").load("lake/events")
+"""
+
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from varlake import _native
+from varlake.errors import NotFoundError, UnsupportedError
+
+__all__ = ["PARQUET_EXTENSION", "jar_path"]
+
+#: For `spark.sql.extensions`: Varlake then reads the Parquet files that have Variants.
+PARQUET_EXTENSION = "io.varlake.spark.ParquetExtension"
+
+_SPARK_VERSIONS = ("4.0", "4.1", "4.2")
+
+
+def jar_path() -> str:
+    """The jar for the installed PySpark, for `spark.jars`. It carries its native libraries."""
+    try:
+        installed = version("pyspark")
+    except PackageNotFoundError:
+        installed = None  # As under spark-submit, which brings its own.
+    if installed and ".".join(installed.split(".")[:2]) not in _SPARK_VERSIONS:
+        raise UnsupportedError(
+            f"the connector is for Spark {', '.join(_SPARK_VERSIONS)}, but PySpark is {installed}"
+        )
+    jar = Path(__file__).with_name("_jars") / f"varlake-spark_2.13-{_native.version}.jar"
+    if not jar.exists():
+        raise NotFoundError(
+            "this installation lacks the Spark connector; './dev jar' builds it in a checkout"
+        )
+    return str(jar)

@@ -1,0 +1,48 @@
+package io.varlake.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+
+/**
+ * The functions of varlake/c_spread.h. Text crosses as UTF-8 bytes, since JNI's own strings spell
+ * some characters otherwise. A {@code long} result is a handle for {@link ArrowStream}.
+ */
+final class Native {
+  static {
+    NativeLibrary.load();
+  }
+
+  private Native() {}
+
+  static byte[] utf8(String text) {
+    if (text.indexOf('\0') >= 0) {
+      throw new IllegalArgumentException("a path, name or option has a zero character");
+    }
+    return text.getBytes(UTF_8);
+  }
+
+  static byte[][] utf8(List<String> texts) {
+    return texts.stream().map(Native::utf8).toArray(byte[][]::new);
+  }
+
+  static native long planScan(byte[][] sources, byte[][] options);
+
+  static native long planChanges(byte[] table, byte[][] options);
+
+  static native long readSplit(byte[] split, long begin, long end, long wanted, byte[][] options);
+
+  static native long readFile(
+      byte[] path, long bytes, long begin, long end, long wanted, byte[][] options);
+
+  /** The address of a plan's ArrowSchema. */
+  static native long columns(long stream);
+
+  /** Releases the last ArrowArray, and gives the address of the next, or 0 at the end. */
+  static native long next(long stream);
+
+  static native void close(long stream);
+
+  /** The address of a release callback for an ArrowSchema whose memory the caller frees. */
+  static native long borrowedSchemaRelease();
+}

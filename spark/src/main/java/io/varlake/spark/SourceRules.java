@@ -1,0 +1,16 @@
+package io.varlake.spark;
+
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.SparkSessionExtensionsProvider;
+import scala.runtime.BoxedUnit;
+
+/** Spark finds this by itself. It changes only the plans that have a scan of Varlake's. */
+public final class SourceRules implements SparkSessionExtensionsProvider {
+  public SourceRules() {}
+
+  @Override
+  public BoxedUnit apply(SparkSessionExtensions extensions) {
+    extensions.injectPreCBORule(session -> new PathRule());
+    return BoxedUnit.UNIT;
+  }
+}

@@ -1,0 +1,34 @@
+package io.varlake.spark;
+
+import java.util.Set;
+import org.apache.spark.package$;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+record VarlakeTable(SplitPlan plan, StructType fields) implements SupportsRead {
+  @Override
+  public String name() {
+    return "varlake " + plan.name();
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Spark 4.0 has no default for it.
+  public StructType schema() {
+    return fields;
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return Set.of(TableCapability.BATCH_READ);
+  }
+
+  @Override
+  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    return package$.MODULE$.SPARK_VERSION().startsWith("4.0.")
+        ? new VarlakeScanBuilder(this)
+        : ExtractingScanBuilder.of(this);
+  }
+}
