@@ -41,6 +41,9 @@ def _for_duckdb(found: Any) -> Any:
     if is_instance(found, "pandas", "DataFrame"):
         # DuckDB would make maps of dicts, and text of their values.
         return as_stream(found) if any(holds_objects(it) for _, it in found.items()) else found
+    if is_instance(found, "duckdb", "DuckDBPyRelation"):
+        # It belongs to another connection, which can stream only one result at a time.
+        return found.to_arrow_table()
     is_lazy = is_instance(found, "polars", "LazyFrame") or is_instance(
         found, "pyarrow.dataset", "Dataset"
     )
@@ -57,7 +60,7 @@ class Catalog:
     def source_for(self, reference: Node) -> Source | None:
         """None for what is left to DuckDB, such as a CSV file or a DataFrame."""
         name, options = reference["table_name"], dict(self._options)
-        found = self._objects.get(name)
+        found = self.foreign[name] if name in self.foreign else self._objects.get(name)
         if isinstance(found, Table | WriteSummary):
             table = found if isinstance(found, Table) else found.table
             paths, options["as_of"] = [table.path], table.as_of

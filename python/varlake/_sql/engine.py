@@ -7,7 +7,7 @@ import re
 import tempfile
 import threading
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import uuid4
 
 import pyarrow as pa
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     import duckdb
 
 _LOCK = threading.RLock()
+# CASE alone would give both outcomes one type, and a macro's overloads cannot see an aggregate's.
+# The typeof() of a bare NULL is no constant, hence the list.
+_IF_VARIANT = """struct_extract(
+    struct_pack(converted := case when typeof([v0]) = 'VARIANT[]' then {} end, kept := v0),
+    case when typeof([v0]) = 'VARIANT[]' then 'converted' else 'kept' end)"""
 
 
 def _values_of(expression: str, rows: pa.RecordBatch) -> pa.Array:
@@ -101,6 +106,20 @@ class Database:
                 )
                 self._functions.add(name)
 
+    def add_if_variant(self, sql_type: str, evaluated: str) -> str:
+        """Names a macro of `expression` and `v0`: `evaluated` if v0 is a Variant, and else v0.
+
+        DuckDB chooses as it binds the query, so other values are never converted.
+        """
+        name = f"{evaluator_name(sql_type)}_if_variant"
+        with _LOCK:
+            if name not in self._functions:
+                self._connection.execute(
+                    f"create macro {name}(expression, v0) as {_IF_VARIANT.format(evaluated)}"
+                )
+                self._functions.add(name)
+        return name
+
 
 def evaluator_name(sql_type: str) -> str:
     return "varlake_" + "_".join(re.findall(r"\w+", sql_type.lower().replace("[]", " list")))
@@ -120,8 +139,16 @@ def ask(query: str, *parameters: object) -> list[tuple[Any, ...]]:
     return database().ask(query, *parameters)
 
 
+class Overload(NamedTuple):
+    """A macro's types are all ANY."""
+
+    parameters: list[str]
+    returned: str
+
+
 @cache
-def parameter_types(function: str) -> list[list[str]]:
-    """Of each overload of one of DuckDB's functions or operators."""
-    query = "select parameter_types::varchar[] from duckdb_functions() where function_name = ?"
-    return [types for (types,) in ask(query, function)]
+def overloads_of(function: str) -> list[Overload]:
+    """Of one of DuckDB's functions or operators."""
+    columns = "parameter_types::varchar[], return_type"
+    found = ask(f"select {columns} from duckdb_functions() where function_name = ?", function)
+    return [Overload([it or "ANY" for it in types], result or "ANY") for types, result in found]

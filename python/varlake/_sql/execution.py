@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -83,6 +84,16 @@ class _View:
             return self._reader().export()
 
 
+def _distinct(names: list[str]) -> list[str]:
+    """As DuckDB names a subquery's or a DataFrame's columns: id, id_1, id_2."""
+    taken: dict[str, str] = {}
+    for name in names:
+        choices = chain([name], (f"{name}_{number}" for number in count(1)))
+        choice = next(it for it in choices if it.lower() not in taken)
+        taken[choice.lower()] = choice
+    return list(taken.values())
+
+
 @dataclass
 class Plan:
     database: engine.Database
@@ -98,14 +109,13 @@ class Plan:
     schema: pa.Schema | None = None
 
     def take_schema(self, given: pa.Schema) -> pa.Schema:
+        given = pa.schema(map(pa.Field.with_name, given, _distinct(given.names)))
         for place in self.opaque:
             given = given.set(place, variant.field(given.names[place], _VARIANT))
         self.schema = given
         return given
 
-    def with_variants(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        if not self.opaque:
-            return batch
+    def with_schema(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         columns = batch.columns
         for place in self.opaque:
             column = columns[place]
@@ -142,7 +152,7 @@ class Execution:
     def next(self) -> pa.RecordBatch | None:
         with self._translated():
             if self._batches is None:
-                self._batches = map(self._plan.with_variants, self._submit())
+                self._batches = map(self._plan.with_schema, self._submit())
             return next(self._batches, None)
 
     def _submit(self) -> Any:
@@ -195,13 +205,23 @@ def _error_for(message: str, scans: list[PlannedScan]) -> VarlakeError:
     if found := re.match(r'Catalog Error: Table with name "?(.*?)"? does not exist', message):
         return NotFoundError(f"{found[1]}: no such table, file or variable")
     # The line that DuckDB quotes is of the rewritten query.
-    message = re.sub(r'(, )?"(\w+\.)?varlake_q?\d\w*"', "", message.partition("\n\nLINE ")[0])
+    message = _without_hidden(message.partition("\n\nLINE ")[0], scans)
     if re.match(r"(Binder|Catalog|Parser|Syntax|Not implemented) Error", message):
         return UsageError(message)
     if message.startswith("IO Error"):
         return StorageError(message)
     is_data = re.match(r"(Conversion|Out of Range|Invalid Input) Error", message)
     return DataError(message) if is_data else VarlakeError(message)
+
+
+def _without_hidden(message: str, scans: list[PlannedScan]) -> str:
+    """A hidden column is called by its path, and is not among DuckDB's suggestions."""
+    hidden = r'"(?:\w+\.)?(varlake_q?\d\w*)"'
+    paths = {name: path for scan in scans for name, path in scan.source.spellings.items()}
+    cause, heading, candidates = message.partition("Candidate bindings:")
+    cause = re.sub(hidden, lambda found: paths.get(found[1], found[0]), cause)
+    candidates = re.sub(f"{hidden}, |(, )?{hidden}", "", candidates)
+    return cause + heading + candidates if candidates.strip(" :") else cause.rstrip()
 
 
 def _failed_cast(scan: PlannedScan, cast: str) -> VarlakeError:

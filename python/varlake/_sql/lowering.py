@@ -48,6 +48,8 @@ class Lowering:
     #: Its last argument says that only the columns which are named are used.
     lower_query: Callable[[Node, Scope, bool], object]
     hides: bool
+    #: Whether an operand that may be a Variant is wrapped, to be converted if it is one.
+    wraps: bool = True
 
     @property
     def scope(self) -> Scope:
@@ -115,13 +117,26 @@ class Lowering:
 
     def _argument(self, call: Node, index: int, argument: Node) -> None:
         path = self.recognizer.path(argument)
-        wanted = path and expected_type(call, index)
-        if path and wanted == "array":
-            tree.replace(argument, self._term(terms.elements(path)))
-        elif path and wanted and (term := terms.cast(path, wanted, strict=True)):
-            tree.replace(argument, self._term(term))
+        is_suspect = path or (self.wraps and self.recognizer.may_hold_variant(argument))
+        wanted = (is_suspect and expected_type(call, index)) or ""
+        operand, is_list = path or Path(argument), wanted in ("array", "numbers")
+        term = terms.elements(operand) if is_list else terms.cast(operand, wanted, strict=True)
+        if term and path:
+            value = self._term(term)
         else:
+            is_wrapped = term and self.recognizer.may_be_variant(argument)
             self.expression(argument)
+            value = self._if_variant(term, argument) if term and is_wrapped else dict(argument)
+        if wanted == "numbers":
+            element = tree.column("element")
+            number = self._if_variant(Term(Path(element), "DOUBLE", "{}::double".format), element)
+            value = tree.build("list_transform(_0, lambda element: _1)", value, number)
+        tree.replace(argument, value)
+
+    def _if_variant(self, term: Term, value: Node) -> Node:
+        """The term of `value` if DuckDB finds that to be a Variant, and else the value itself."""
+        macro = self.database.add_if_variant(term.type, self._template(term.type, "expression, v0"))
+        return tree.build(f"{macro}(_0, _1)", tree.constant("STRING", term.form("v0")), value)
 
     def _special(self, node: Node) -> Node | None:
         """What involves a Variant, and would go wrong if left to DuckDB."""
@@ -144,6 +159,11 @@ class Lowering:
             if path := path_of(node["child"]):
                 text = self._term(Term(path, "VARCHAR", "to_json({})".format))
                 return node | {"child": tree.build("_0::json", text)}
+        elif node["class"] == "CAST":
+            child = node["child"]
+            term = terms.cast(Path(child), terms.type_name(node), strict=not node["try_cast"])
+            if term and self.wraps and self.recognizer.may_be_variant(child):
+                return node | {"child": self._if_variant(term, self._lowered(child))}
         elif tree.is_arrow(node) and path_of(node["lhs"]):
             return self._lowered(node | {"lhs": tree.build("_0::json", node["lhs"])})
         elif node["type"] in ("COMPARE_IN", "COMPARE_NOT_IN"):
@@ -198,12 +218,15 @@ class Lowering:
         self.expression(copy)
         return copy
 
-    def _call(self, sql_type: str, expression: str, *operands: Node) -> Node:
+    def _template(self, sql_type: str, arguments: str) -> str:
         returned = sql_type.replace("VARIANT", "BLOB")
         self.database.add_evaluator(returned)
+        call = f"{engine.evaluator_name(returned)}({arguments})"
+        return _FROM_BYTES.get(sql_type, "{}").format(call)
+
+    def _call(self, sql_type: str, expression: str, *operands: Node) -> Node:
         names = ", ".join(f"_{index}" for index in range(len(operands) + 1))
-        call = f"{engine.evaluator_name(returned)}({names})"
-        template = _FROM_BYTES.get(sql_type, "{}").format(call)
+        template = self._template(sql_type, names)
         return tree.build(template, tree.constant("STRING", expression), *operands)
 
     def identity(self, path: Path) -> tuple[Any, ...]:
@@ -232,7 +255,9 @@ class Lowering:
 
     def _pushed(self, term: Term, binding: Binding, source: Source, operand: str) -> Node:
         def reference(name: str) -> Node:
-            return binding.relation.reference(binding.column.carry(name))
+            carried = binding.column.carry(name)
+            source.spellings[carried] = operand
+            return binding.relation.reference(carried)
 
         name = source.hide((term.lenient or term.form)(operand))
         if term.type in _FROM_BYTES:

@@ -76,8 +76,14 @@ class Planner:
             for part in tree.parts(node)
             if tree.is_query(part)
         ]
-        lowering.within({"modifiers": node["modifiers"]})
+        # DuckDB matches these with the select lists by their text.
+        replace(lowering, wraps=False).within({"modifiers": node["modifiers"]})
         columns = branches[0].columns if branches else []
+        is_plain = all(
+            branch.complete and all(it.is_plain for it in branch.columns) for branch in branches
+        )
+        for column in columns:
+            column.is_plain = is_plain
         if node["type"] == "SET_OPERATION_NODE" and "NAME" not in node["setop_type"]:
             # Whatever is united with a Variant becomes one.
             for branch in filter(lambda it: it.complete and branches[0].complete, branches):
@@ -124,13 +130,15 @@ class Planner:
             relation = self._lower_query(reference["subquery"]["node"], scope, named, True)
         elif kind == "TABLE_FUNCTION":
             relation = Relation("")
-            if tree.function_name(reference["function"]) == "unnest":
+            is_unnest = tree.function_name(reference["function"]) == "unnest"
+            if is_unnest:
                 is_variant = lowering.recognizer.path(reference["function"]) is not None
                 relation.columns.append(Column("unnest", is_variant))
                 relation.complete = (
                     is_variant and reference["with_ordinality"] == "WITHOUT_ORDINALITY"
                 )
-            lowering.expression(reference["function"])
+            # The others may take a bare name as text.
+            replace(lowering, wraps=is_unnest).expression(reference["function"])
         else:
             inner = self._lowering(Scope(f"{scope.name}_in", scope), named)
             if kind == "PIVOT":

@@ -20,11 +20,19 @@ _FUNCTIONS = {"to_json": "VARCHAR", "schema_of_variant": "VARCHAR", "is_variant_
 #: They take any type, but a Variant is not what their users mean.
 _EXPECTED = {
     **dict.fromkeys(["||", "concat", "concat_ws", "string_agg", "listagg"], "string"),
-    **dict.fromkeys(["median", "quantile_cont"], "double"),
+    **dict.fromkeys(["median", "quantile_cont", "mad", "fdiv", "fmod", "roundbankers"], "double"),
+    **dict.fromkeys(["geomean", "geometric_mean", "wavg", "weighted_avg"], "double"),
     **dict.fromkeys(["//", "epoch_ms"], "bigint"),
     **dict.fromkeys(["unnest", "generate_subscripts"], "array"),
     **dict.fromkeys(["len", "length"], "size"),
 }
+#: The aggregates of numbers, which also take a list as list_NAME(l) and list_aggregate(l, 'NAME').
+_OF_NUMBERS = {
+    *("sum", "fsum", "kahan_sum", "avg", "mean", "favg", "product", "median", "mad", "sem"),
+    *("stddev", "stddev_pop", "stddev_samp", "variance", "var_pop", "var_samp"),
+    *("skewness", "kurtosis", "kurtosis_pop"),
+}
+_GENERIC = r'ANY|VARIANT|"NULL"|[A-Z]'
 _OF_TIME = re.compile(
     r"interval|date|timestamp.*|now|to_\w*(year|month|week|day|hour|minute|second)s"
 )
@@ -114,6 +122,8 @@ class Recognizer:
             return self.selects_variant(node["subquery"]["node"])
         if name in ("greatest", "least"):
             return any(map(self.path, tree.arguments_of(node)))
+        if name in ("if", "ifnull"):
+            return any(map(self.path, tree.arguments_of(node)[-2:]))
         if node["type"] == "OPERATOR_COALESCE":
             return any(map(self.path, node["children"]))
         if node["class"] == "CASE":
@@ -124,6 +134,41 @@ class Recognizer:
             is_plain = 0 < len(arguments) <= _PLAIN_ARITY.get(name, len(arguments))
             return is_plain and self.path(arguments[0]) is not None
         return name in ("parse_json", "try_parse_json")
+
+    def may_hold_variant(self, node: Node) -> bool:
+        """Or be one. Only DuckDB knows every type, so this errs towards true."""
+        kind = node["class"]
+        if self.path(node) or kind in ("STAR", "POSITIONAL_REFERENCE"):
+            return True
+        if kind == "COLUMN_REF":
+            binding = self.scope.bind(node)
+            return not binding or binding.may_hold_variant()
+        if kind == "SUBQUERY":
+            return bool(node["subquery_type"] == "SCALAR")
+        if kind == "CAST":
+            parts = tree.walk(node["type_expr"])
+            return any(part.get("type_name", "").lower() == "variant" for part in parts)
+        if kind in ("COMPARISON", "CONJUNCTION", "BETWEEN") or self.term(node):
+            return False
+        if "arguments" not in node:
+            return any(map(self.may_hold_variant, tree.operands_of(node)))
+        is_given_one = tree.function_name(node) != "count" and any(
+            expected_type(node, index) in (None, "array")
+            if self.path(argument)
+            else self.may_hold_variant(argument)
+            for index, argument in enumerate(tree.arguments_of(node))
+        )
+        return is_given_one and _may_return(
+            node, _GENERIC + r"|.*[])]|LIST|ARRAY|MAP|STRUCT|TUPLE|UNION"
+        )
+
+    def may_be_variant(self, node: Node) -> bool:
+        """Of an operand, which DuckDB would round if it were one."""
+        if node["class"] == "LAMBDA" or node["type"] == "OPERATOR_UNPACK":
+            return False
+        if not self.may_hold_variant(node) or tree.function_name(node) in ("||", "concat"):
+            return False
+        return "arguments" not in node or _may_return(node, _GENERIC)
 
     def term(self, node: Node) -> Term | None:
         if path := self.path(node):
@@ -139,7 +184,7 @@ class Recognizer:
         if name == "->>":
             root, key = tree.arguments_of(node)
             path = self._into(root, _steps_of_json_key(key))
-            return path and terms.cast(path, "varchar", strict=True)
+            return terms.cast(path, "varchar", strict=True) if path else None
         if name in _FUNCTIONS and len(node["arguments"]) == 1:
             (argument,) = tree.arguments_of(node)
             if path := self.path(argument) or (None if name == "to_json" else Path(argument)):
@@ -155,6 +200,12 @@ class Recognizer:
         return Term(path, "BOOLEAN", lambda v: f"({v} and true)") if path else self.term(node)
 
 
+def _may_return(call: Node, pattern: str) -> bool:
+    """Also of what DuckDB does not list, such as unnest."""
+    overloads = engine.overloads_of(tree.function_name(call))
+    return not overloads or any(re.fullmatch(pattern, it.returned) for it in overloads)
+
+
 def _is_of_time(node: Node) -> bool:
     name = terms.type_name(node) if node["class"] == "CAST" else tree.function_name(node)
     return _OF_TIME.fullmatch(name) is not None
@@ -168,15 +219,24 @@ def expected_type(call: Node, index: int) -> str | None:
     function, arguments = tree.function_name(call), tree.arguments_of(call)
     if function in ("+", "-") and any(map(_is_of_time, arguments)):
         return "timestamp"
+    if function == "date_add" and index == 0:
+        return "timestamp"
+    is_by_name = function in ("list_aggregate", "list_aggr", "array_aggregate", "array_aggr")
+    named = f"list_{tree.string_of(arguments[1])}" if is_by_name and arguments[1:] else function
+    if named.startswith("list_") and named.lower().removeprefix("list_") in _OF_NUMBERS:
+        return None if index else "numbers"
     if function in _EXPECTED:
         return _EXPECTED[function]
     if function in _PICKERS or function in ("count", "list", "array_agg", "list_value"):
         return None
-    overloads = engine.parameter_types(function)
-    types = {types[index] or "ANY" for types in overloads if len(types) == len(arguments)}
+    overloads = engine.overloads_of(function)
+    types = {types[index] for types, _ in overloads if len(types) == len(arguments)}
     if types & {"ANY", "T", "VARIANT"}:
         return None
+    takes_list = any(kind.endswith("[]") for kind in types)
+    if takes_list and function.startswith(("list_", "array_")):
+        return "array"
     for wanted in "DOUBLE", "TIMESTAMP", "VARCHAR", "BIGINT":
         if wanted in types:
             return wanted.lower()
-    return "array" if any(kind.endswith("[]") for kind in types) else None
+    return "array" if takes_list else None

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from varlake._arrow import is_variant
+from varlake._arrow import holds_variant, is_variant
 from varlake._sql import tree
 from varlake._sql.terms import identifier
 from varlake._sql.tree import Node
@@ -30,6 +30,8 @@ class Source:
     #: The expression that would fail, by the name of the term that says where.
     failures: dict[str, str] = field(default_factory=dict)
     filters: list[str] = field(default_factory=list)
+    #: For messages: the path behind each name that a hidden column has on its way up.
+    spellings: dict[str, str] = field(default_factory=dict)
 
     @property
     def hidden(self) -> list[str]:
@@ -56,6 +58,13 @@ class Column:
     needed: bool = False
     #: For a source's Variants that the query only gives back, and so DuckDB need not understand.
     is_opaque: bool = False
+    #: For a computed column: whether it is certain to be no Variant, and to hold none.
+    is_plain: bool = False
+
+    def may_hold_variant(self) -> bool:
+        if self.arrow_field is not None:
+            return holds_variant(self.arrow_field)
+        return self.parent.may_hold_variant() if self.parent else not self.is_plain
 
     def passed_on(self, name: str, through: tuple[Scope, Relation] | None = None) -> Column:
         return Column(name, self.is_variant, self.source, self.arrow_field, self, through)
@@ -116,6 +125,10 @@ class Binding:
     def is_variant(self) -> bool:
         stored = self.stored()
         return is_variant(stored[1]) if stored else self.column.is_variant and not self.members
+
+    def may_hold_variant(self) -> bool:
+        stored = self.stored()
+        return holds_variant(stored[1]) if stored else self.column.may_hold_variant()
 
 
 @dataclass(eq=False)

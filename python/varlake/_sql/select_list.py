@@ -10,6 +10,9 @@ from varlake._sql.scopes import Column, Relation, Source
 from varlake._sql.terms import Path
 from varlake._sql.tree import Node
 
+#: Table functions that cannot read a WITH query by its name, as query() and query_table() do.
+_SELF_CONTAINED = ("unnest", "range", "generate_series", "read_", "json_each", "json_tree")
+
 
 def default_alias(path: str) -> str:
     """As DuckDB names a file's relation."""
@@ -26,6 +29,7 @@ def sees_all_columns(root: Node, catalog: Catalog) -> bool:
     nodes = list(tree.walk(root))
     ordering = {id(item) for node in nodes for item in _orders(node)}
     listed = {id(item) for node in nodes for item in node.get("select_list", ())}
+    has_named = any(node["cte_map"]["map"] for node in nodes if tree.is_query(node))
     relations: dict[str, list[str]] = {}
     for node in nodes:
         if node.get("class") == "STAR":
@@ -37,6 +41,9 @@ def sees_all_columns(root: Node, catalog: Catalog) -> bool:
             or node.get("ref_type") == "NATURAL"
         ):
             return True
+        elif node.get("type") == "TABLE_FUNCTION":
+            if has_named and not tree.function_name(node["function"]).startswith(_SELF_CONTAINED):
+                return True
         elif node.get("type") in ("BASE_TABLE", "SUBQUERY") and "class" not in node:
             table = node.get("table_name", "")
             name = (node["alias"] or default_alias(table)).lower()
@@ -96,7 +103,8 @@ class SelectList:
                 columns.append(column.passed_on(column.name, (self._scope, origin)))
             else:
                 column.need()
-                columns.append(Column(column.name, column.is_variant))
+                is_plain = complete and not column.may_hold_variant()
+                columns.append(Column(column.name, column.is_variant, is_plain=is_plain))
         return Relation("", columns, complete, self._scope)
 
     def _expand(self, star: Node, relations: list[Relation]) -> Iterator[tuple[Column, Relation]]:
@@ -113,23 +121,32 @@ class SelectList:
         path = self._recognizer.path(item)
         is_variant = path is not None
         is_column = item["class"] == "COLUMN_REF" and not (path and path.steps)
-        if not item["alias"] and not is_column and self._is_rewritten(item):
-            item["alias"] = name = self._name_of(item)
-            for number in range(2, len(taken) + 2):
+        if not item["alias"] and not is_column and (name := self._name_if_rewritten(item)):
+            item["alias"] = name
+            for number in range(1, len(taken) + 1):
                 if item["alias"] in taken:
                     item["alias"] = f"{name}_{number}"
         name = item["alias"] or item.get("column_names", [f"#{len(taken)}"])[-1]
         binding = self._scope.bind(item)
+        is_plain = not self._recognizer.may_hold_variant(item)
         if item["alias"]:
             self._scope.aliases[name.lower()] = is_variant
         if not binding or binding.members or binding.scope is not self._scope:
-            return Column(name, is_variant), None
+            return Column(name, is_variant, is_plain=is_plain), None
         self.passing.append(item)
         return binding.column.passed_on(name), binding.relation
 
-    def _is_rewritten(self, item: Node) -> bool:
-        parts = (part for part in tree.walk(item) if "class" in part)
-        return any(part["class"] == "SUBQUERY" or self._recognizer.path(part) for part in parts)
+    def _name_if_rewritten(self, item: Node) -> str | None:
+        parts = [part for part in tree.walk(item) if "class" in part]
+        if any(part["class"] == "SUBQUERY" or self._recognizer.path(part) for part in parts):
+            return self._name_of(item)
+        # What columns(...) gives is named by DuckDB, whatever it is.
+        if any(part["class"] == "STAR" for part in parts):
+            return None
+        takers = (part for part in parts if "arguments" in part or part["class"] == "CAST")
+        operands = (operand for taker in takers for operand in tree.operands_of(taker))
+        is_wrapped = any(map(self._recognizer.may_hold_variant, operands))
+        return tree.expression_text(item) if is_wrapped else None
 
     def _name_of(self, item: Node) -> str:
         """A path is named by its last field, whatever it is cast to."""

@@ -120,6 +120,12 @@ def parts(value: Any) -> Iterator[Node]:
             yield from parts(part)
 
 
+def operands_of(node: Node) -> Iterator[Node]:
+    """The expressions directly beneath a node."""
+    for part in parts(node):
+        yield from [part] if "class" in part else operands_of(part)
+
+
 def walk(node: Node) -> Iterator[Node]:
     pending: list[Any] = [node]
     while pending:

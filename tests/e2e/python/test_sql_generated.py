@@ -13,6 +13,8 @@ SEEDS = range(int(os.environ.get("VARLAKE_SEEDS", "6")))
 QUERIES = 25
 DRIFT = [None, "7", "x", "a\\b", 1.5, 2e-7, 2**53 + 1, True, [], [1, "a"], {"n": 1}, "2024-02-29"]
 PATHS = ["n", "x", "s", "b", "d", "o.n"] * 2 + ["o", "l", "l[0]", "absent"]
+ORDERS = ["asc", "desc", "nulls first", "desc nulls first"]
+LIMITS = ["", " limit 7", " limit 7 offset 2"]
 NATURAL = {"n": "bigint", "x": "double", "s": "string", "b": "boolean", "d": "date", "o.n": "int"}
 LITERALS = {
     "bigint": ["0", "3", "2.5", "-1", "9007199254740993", "3e0", "'3'"],
@@ -98,6 +100,7 @@ class Generator:
         return f"{self.pick([table] * 4 + forms)} {name}"
 
     def query(self):
+        """Its text, and whether it fixes the order of its rows."""
         names, source = ["a"], self.relation("t", "a")
         if self.rng.random() < 0.4:
             join = self.pick(["join", "left join", "right join", "full join", "semi join"])
@@ -111,33 +114,41 @@ class Generator:
         if self.rng.random() < 0.1:
             where += f" and exists (from u z where z.id = a.id and {self.condition(['z', 'a'])})"
         rest = f"from {source} where {where}"
-        return "with c as (select * from u) " + self.pick(
+        # The keys break every tie.
+        order = f"{self.pick(ORDERS)}, {', '.join(f'{it}.id' for it in names)}{self.pick(LIMITS)}"
+        ordered = [
+            f"select {one} k, {other}, a.id {rest} order by k {order}",
+            f"select * {rest} order by {one} {order}",
+        ]
+        text = self.pick(
             [
                 f"select {one}, {other}, {self.condition(names, 1)} {rest}",
                 f"select *, {one} {rest}",
                 f"select {one}, count({other}), count(*) {rest} group by {self.pick([one, '1', 'all'])}",
                 f"select a.id, rank() over (partition by {one} order by a.id) {rest}",
+                *ordered,
                 f"select a.id, e::string, e > 1 from {source}, unnest(a.data:l) n(e) where {where}",
             ]
         )
+        return f"with c as (select * from u) {text}", text in ordered
 
 
-def answer(query):
-    names = query.schema.names
-    return names, Counter(canonical([repr(value) for value in row]) for row in query.fetchall())
+def answer(query, is_ordered):
+    rows = [canonical([repr(value) for value in row]) for row in query.fetchall()]
+    return query.schema.names, rows if is_ordered else Counter(rows)
 
 
 @pytest.mark.filterwarnings("ignore::varlake.VarlakeWarning")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_pushing_changes_no_answer(tables, seed):
     generator, answered, filtered = Generator(seed), 0, 0
-    for text in (generator.query() for _ in range(QUERIES)):
+    for text, is_ordered in (generator.query() for _ in range(QUERIES)):
         try:
-            expected = answer(varlake.sql(text, tables=tables, pushdown=False))
+            expected = answer(varlake.sql(text, tables=tables, pushdown=False), is_ordered)
         except varlake.DataError:
             continue  # A cast failed, on a row that pushing may skip.
         pushed = varlake.sql(text, tables=tables)
-        assert answer(pushed) == expected, text
+        assert answer(pushed, is_ordered) == expected, text
         answered += bool(expected[1])
         filtered += "\n  filter" in pushed.explain()
     assert min(answered, filtered) >= QUERIES // 5
