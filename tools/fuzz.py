@@ -35,7 +35,7 @@ def fuzz(program: Path, target: str, corpus: Path, samples: list[Path], *flags: 
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     prefix = f"-artifact_prefix={program.parent}/{target}-"
     result = subprocess.run(
-        [program, f"--{target}", corpus, prefix, "-verbosity=1", *LIMITS, *flags],
+        [program, f"--{target}", corpus, prefix, "-print_funcs=0", *LIMITS, *flags],
         # The sanitizer does not see into the blocks of Arrow's own allocator.
         env=os.environ | {"ARROW_DEFAULT_MEMORY_POOL": "system"},
         capture_output=True,

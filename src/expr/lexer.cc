@@ -6,6 +6,7 @@
 
 #include "varlake/expr/diagnostics.h"
 #include "varlake/variant/json_string.h"
+#include "varlake/variant/utf8.h"
 
 namespace varlake::expr {
 namespace {
@@ -136,6 +137,7 @@ class Lexer {
 }  // namespace
 
 Result<std::vector<Token>> Tokenize(std::string_view source) {
+  if (!IsValidUtf8(source)) return UsageError("the expression is not valid UTF-8");
   Lexer lexer(source);
   std::vector<Token> tokens;
   do {

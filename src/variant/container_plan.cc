@@ -15,7 +15,7 @@ constexpr size_t kBlock = 32;
 char* Prepend(char* front, const char* bytes, size_t size, const char* lowest) {
   if (size <= kBlock && bytes + size - lowest >= ptrdiff_t{kBlock}) {
     std::memcpy(front - kBlock, bytes + size - kBlock, kBlock);
-  } else {
+  } else if (size != 0) {
     std::memcpy(front - size, bytes, size);
   }
   return front - size;
