@@ -180,7 +180,7 @@ class SelectList:
     def make_opaque(self) -> list[int]:
         """Of the outermost query, once lowered. Gives the places of those columns in the result.
 
-        DuckDB takes ten times as long to convert a document to its own form as a scan to read it.
+        Converting a document to DuckDB's own form takes several times as long as reading it.
         """
         own = {id(item) for item in self._items if item["class"] == "STAR"}
         own |= set(map(id, self._naming))
