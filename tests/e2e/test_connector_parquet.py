@@ -237,7 +237,8 @@ def test_filters(spark, typed, where):
     assert compare(spark, [typed], query, schema, ways=ways, pushes=[True]) == []
     frame = query(by_source(session(spark), [typed], schema))
     assert 0 < len(frame.collect()) < 120
-    assert bool(re.search(r"PushedFilters: \[.*[=<>(].*\] Runtime", plan(frame))) == FILTERS[where]
+    is_pushed = FILTERS[where] and SPARK >= (4, 1)
+    assert bool(re.search(r"PushedFilters: \[.*[=<>(].*\] Runtime", plan(frame))) == is_pushed
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,8 @@ def test_meta_columns_show_when_asked_for_and_filters_are_pushed(spark, table, t
     frame = load(spark, table, meta_columns=True).where("variant_get(data, '$.k', 'string') = 'k3'")
     frame = frame.select("_hoodie_record_key")
     assert [tuple(r) for r in frame.collect()] == [("3",)]
-    assert "PushedFilters: [variant_get(`data`, '$.k', 'string') = 'k3']" in plan(frame)
+    pushed = "variant_get(`data`, '$.k', 'string') = 'k3'" if SPARK >= (4, 1) else ""
+    assert f"PushedFilters: [{pushed}]" in plan(frame)
     assert "VarlakeScan" in plan(frame)
 
 
