@@ -4,6 +4,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type_traits.h>
 
+#include <algorithm>
 #include <limits>
 #include <vector>
 
@@ -17,12 +18,18 @@ namespace {
 
 using Kind = AvroType::Kind;
 
+/// What a block may expand to. One null stands for every field beneath it, and may take no bytes.
+constexpr int64_t kLeastRoom = int64_t{16} << 20;
+constexpr int64_t kRoomPerByte = 1024;
+
 /// Gathers the Arrow buffers of one field, and through its children of all beneath it.
 class ColumnDecoder {
  public:
-  /// `field` is what AvroToArrowStorage() made of `declared`. Both must outlive the decoder.
-  ColumnDecoder(const AvroType& declared, const arrow::Field& field)
-      : type_(*declared.ValueType()),
+  /// `field` is what AvroToArrowStorage() made of `declared`. `room` is the memory left for the
+  /// block. All must outlive the decoder.
+  ColumnDecoder(const AvroType& declared, const arrow::Field& field, int64_t& room)
+      : room_(room),
+        type_(*declared.ValueType()),
         field_(field),
         branch_count_(declared.kind == Kind::kUnion ? declared.children.size() : 0),
         null_branch_(declared.NullBranch()),
@@ -34,18 +41,20 @@ class ColumnDecoder {
     const arrow::FieldVector& fields =
         (is_map ? field.type()->field(0)->type() : field.type())->fields();
     static const AvroType kMapKey{.kind = Kind::kString};
-    if (is_map) children_.emplace_back(kMapKey, *fields[0]);
+    if (is_map) children_.emplace_back(kMapKey, *fields[0], room);
     for (const auto& child : type_.children) {
-      children_.emplace_back(*child, *fields[children_.size()]);
+      children_.emplace_back(*child, *fields[children_.size()], room);
     }
   }
 
   void Read(AvroReader& in) {
     if (branch_count_ != 0 && std::cmp_equal(in.Index(branch_count_), null_branch_)) {
-      return AppendAbsent();
+      AppendAbsent();
+    } else if (room_ >= 0) {
+      ReadValue(in);
+      if (!EndRow(true)) in.Fail("a column of the block exceeds 2 GiB");
     }
-    ReadValue(in);
-    if (!EndRow(true)) in.Fail("a column of the block exceeds 2 GiB");
+    if (room_ < 0) in.Fail("the block expands beyond the limit for its size");
   }
 
   std::shared_ptr<arrow::ArrayData> Finish() {
@@ -84,7 +93,9 @@ class ColumnDecoder {
       }
       case Kind::kEnum: {
         const size_t symbol = in.Index(type_.names.size());
-        return values_.Append(in.ok() ? std::string_view(type_.names[symbol]) : "");
+        if (!in.ok()) return;
+        room_ -= std::ssize(type_.names[symbol]);
+        return values_.Append(type_.names[symbol]);
       }
       case Kind::kRecord:
         return ReadChildren(in);
@@ -102,6 +113,7 @@ class ColumnDecoder {
 
   /// A null, or beneath a null record the zero value of a field that cannot be null.
   void AppendAbsent() {
+    if (room_ < 0) return;
     if (type_.kind == Kind::kBoolean) AppendBit(false, values_);
     if (width_ > 0) values_.AppendZeros(width_);
     if (type_.kind == Kind::kRecord) {
@@ -120,12 +132,14 @@ class ColumnDecoder {
     AppendBit(is_valid, validity_);
     null_count_ += is_valid ? 0 : 1;
     ++length_;
+    room_ -= std::max<int>(width_, sizeof(int32_t));
     if (!has_offsets_) return true;
     const int64_t end = children_.empty() ? std::ssize(values_) : children_[0].length_;
     offsets_.AppendValue(static_cast<int32_t>(end));
     return end <= std::numeric_limits<int32_t>::max();
   }
 
+  int64_t& room_;
   const AvroType& type_;
   const arrow::Field& field_;
   size_t branch_count_;
@@ -149,7 +163,8 @@ Result<std::shared_ptr<arrow::RecordBatch>> DecodeAvroBlock(std::string_view con
   ARROW_ASSIGN_OR_RAISE(const auto record, ParseAvroSchema(schema_json));
   ARROW_ASSIGN_OR_RAISE(const auto schema, AvroToArrowStorage(*record));
   const arrow::Field row("row", arrow::struct_(schema->fields()), false);
-  ColumnDecoder rows(*record, row);
+  int64_t room = kLeastRoom + kRoomPerByte * std::ssize(content);
+  ColumnDecoder rows(*record, row, room);
 
   ByteReader in(content);
   const auto version = in.BigEndian<int32_t>();

@@ -13,8 +13,14 @@ using Kind = AvroType::Kind;
 
 constexpr std::string_view kMagic = "Obj\x01";
 constexpr int kSyncBytes = 16;
+constexpr int64_t kLeastRoom = int64_t{16} << 20;
+constexpr int64_t kRoomPerByte = 256;
 
-Datum ReadDatum(const AvroType& type, AvroReader& in) {
+/// `room` is the memory left. A null takes no bytes, and a name is copied for each value.
+Datum ReadDatum(const AvroType& type, AvroReader& in, int64_t& room) {
+  room -= sizeof(Datum);
+  if (room < 0) in.Fail("the Avro record expands beyond the limit for its size");
+  if (!in.ok()) return {};
   Datum::Items items;
   Datum::Members members;
   switch (type.kind) {
@@ -36,24 +42,27 @@ Datum ReadDatum(const AvroType& type, AvroReader& in) {
       return std::string(in.Take(type.fixed_size));
     case Kind::kEnum: {
       const size_t symbol = in.Index(type.names.size());
-      return in.ok() ? Datum(type.names[symbol]) : Datum();
+      if (!in.ok()) return {};
+      room -= std::ssize(type.names[symbol]);
+      return type.names[symbol];
     }
     case Kind::kUnion: {
       const size_t branch = in.Index(type.children.size());
-      return in.ok() ? ReadDatum(*type.children[branch], in) : Datum();
+      return in.ok() ? ReadDatum(*type.children[branch], in, room) : Datum();
     }
     case Kind::kArray:
-      in.ForEachItem([&] { items.push_back(ReadDatum(*type.children[0], in)); });
+      in.ForEachItem([&] { items.push_back(ReadDatum(*type.children[0], in, room)); });
       return items;
     case Kind::kMap:
       in.ForEachItem([&] {
         const std::string_view key = in.Bytes();
-        members.emplace_back(key, ReadDatum(*type.children[0], in));
+        members.emplace_back(key, ReadDatum(*type.children[0], in, room));
       });
       return members;
     case Kind::kRecord:
-      for (size_t i = 0; i < type.names.size(); ++i) {
-        members.emplace_back(type.names[i], ReadDatum(*type.children[i], in));
+      for (size_t i = 0; i < type.names.size() && in.ok(); ++i) {
+        room -= std::ssize(type.names[i]);
+        members.emplace_back(type.names[i], ReadDatum(*type.children[i], in, room));
       }
       return members;
   }
@@ -140,7 +149,8 @@ Result<Datum> ReadAvroContainer(std::string_view bytes) {
   if (record_count != 1) return Status::Invalid("expected one Avro record, not ", record_count);
 
   ARROW_ASSIGN_OR_RAISE(const auto type, ParseAvroSchema(schema));
-  Datum record = ReadDatum(*type, block);
+  int64_t room = kLeastRoom + kRoomPerByte * std::ssize(bytes);
+  Datum record = ReadDatum(*type, block, room);
   ARROW_RETURN_NOT_OK(block.Finish());
   return record;
 }

@@ -148,6 +148,55 @@ TEST(AvroBlock, DamageGivesAnErrorOrValidColumns) {
   }
 }
 
+/// An array of `blocks` blocks, each of as many items as bytes follow it.
+std::string ArrayOfNothing(int blocks) {
+  AvroWriter out;
+  for (int left = blocks; left > 0; --left) out.Long(left);
+  out.Long(0);
+  return out.Finish();
+}
+
+std::string RecordOf(const std::string& type) {
+  return R"({"type":"record","name":"r","fields":[{"name":"x","type":)" + type + "}]}";
+}
+
+TEST(AvroBlock, RefusesToExpandAFewBytesToGigabytes) {
+  const auto decode = [](const std::string& items, const std::string& datum) {
+    std::string content;
+    for (const size_t number : {size_t{3}, size_t{1}, datum.size()}) {
+      AppendBigEndian(static_cast<int32_t>(number), content);
+    }
+    return DecodeAvroBlock(content + datum, RecordOf(R"({"type":"array","items":)" + items + "}"));
+  };
+  EXPECT_ERROR(decode(R"("null")", ArrayOfNothing(5'000)), "expands beyond the limit");
+
+  constexpr size_t kItems = 20'000;
+  AvroWriter zeros;
+  zeros.Long(kItems);
+  zeros.Raw(std::string(kItems + 1, '\0'));
+  const std::string datum = zeros.Finish();
+  EXPECT_ERROR(decode(R"(["null",{"type":"fixed","name":"f","size":65535}])", datum), "expands");
+  const std::string symbol(100'000, 'x');
+  EXPECT_ERROR(decode(R"({"type":"enum","name":"e","symbols":[")" + symbol + R"("]})", datum),
+               "expands");
+  EXPECT_EQ(Unwrap(decode(R"(["null","double"])", datum))->num_rows(), 1);
+}
+
+TEST(AvroContainer, RefusesToExpandAFewBytesToGigabytes) {
+  const std::string sync(16, 's');
+  AvroWriter file;
+  file.Raw("Obj\x01");
+  file.Long(1);
+  file.Bytes("avro.schema");
+  file.Bytes(RecordOf(R"({"type":"array","items":"null"})"));
+  file.Long(0);
+  file.Raw(sync);
+  file.Long(1);
+  file.Bytes(ArrayOfNothing(10'000));
+  file.Raw(sync);
+  EXPECT_ERROR(ReadAvroContainer(file.view()), "expands beyond the limit");
+}
+
 TEST(AvroContainer, RefusesEveryTruncation) {
   constexpr std::string_view kSchema =
       R"({"type":"record","name":"r","fields":[{"name":"x","type":"double"}]})";
