@@ -45,7 +45,7 @@ LazyArrayPtr AddToEach(LazyArrayPtr source, uint64_t reference) {
 
 /// `values`, whose comparisons are given by `test(range)`, unless that is null.
 template <typename Test>
-LazyArrayPtr ComparedBy(LazyArrayPtr values, Test test) {
+LazyArrayPtr ComparedBy(LazyArrayPtr values, const Test& test) {
   return WithShortcut(std::move(values), [=](const LazyArray::RowFunction& function) -> Made {
     const auto* range = function.target<IntegerRange>();
     return range != nullptr ? test(*range) : nullptr;
