@@ -4,13 +4,15 @@ spark = SparkSession.builder.config("spark.jars", varlake.spark.jar_path()).getO
 spark.read.format("varlake").load("lake/events")
 """
 
+import os
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 from varlake import _native
 from varlake.errors import NotFoundError, UnsupportedError
 
-__all__ = ["PARQUET_EXTENSION", "jar_path"]
+__all__ = ["PARQUET_EXTENSION", "compact", "jar_path"]
 
 #: For `spark.sql.extensions`: Varlake then reads the Parquet files that have Variants.
 PARQUET_EXTENSION = "io.varlake.spark.ParquetExtension"
@@ -34,3 +36,12 @@ def jar_path() -> str:
             "this installation lacks the Spark connector; './dev jar' builds it in a checkout"
         )
     return str(jar)
+
+
+def compact(spark: Any, table: str | os.PathLike[str], **options: str | int) -> None:
+    """Merges each file group's logs into a new base file, on the executors of a SparkSession.
+
+    The options are `shredding`, and `threads` and `memory_limit` for each task.
+    """
+    texts = {name: str(value) for name, value in options.items()}
+    spark._jvm.io.varlake.spark.Writes.compact(spark._jsparkSession, os.fspath(table), texts)

@@ -45,15 +45,18 @@ class List {
     }
     for (const std::string& copy : copies_) {
       texts_.push_back(copy.c_str());
+      bytes_.push_back(BytesOf(copy));
     }
     texts_.push_back(nullptr);
   }
 
   const char* const* texts() const { return texts_.data(); }
+  VarlakeBytesList bytes() const { return {bytes_.data(), std::ssize(bytes_)}; }
 
  private:
   std::vector<std::string> copies_;
   std::vector<const char*> texts_;
+  std::vector<VarlakeBytes> bytes_;
 };
 
 /// An exception that is pending already is the cause, and stays.
@@ -84,6 +87,44 @@ void Release(Struct& owner) {
   if (owner.release != nullptr) owner.release(&owner);
 }
 
+jmethodID MethodOf(JNIEnv* env, jobject object, const char* name, const char* signature) {
+  return env->GetMethodID(env->GetObjectClass(object), name, signature);
+}
+
+/// A Native.Messages, for use on the thread that gave it. What it throws stays pending.
+class JavaMessages {
+ public:
+  JavaMessages(JNIEnv* env, jobject messages)
+      : env_(env),
+        messages_(env->NewGlobalRef(messages)),
+        next_(MethodOf(env, messages, "next", "()[B")) {}
+  JavaMessages(const JavaMessages&) = delete;
+  JavaMessages& operator=(const JavaMessages&) = delete;
+  ~JavaMessages() { env_->DeleteGlobalRef(messages_); }
+
+  VarlakeMessages ForLibrary() {
+    return {this, [](void* self, VarlakeBytes* out) {
+              return static_cast<JavaMessages*>(self)->Next(out);
+            }};
+  }
+
+ private:
+  int Next(VarlakeBytes* out) {
+    jobject bytes = env_->CallObjectMethod(messages_, next_);
+    if (env_->ExceptionCheck() != 0) return -1;
+    if (bytes == nullptr) return 0;
+    message_ = Copy(env_, bytes);
+    env_->DeleteLocalRef(bytes);
+    *out = BytesOf(message_);
+    return 1;
+  }
+
+  JNIEnv* env_;
+  jobject messages_;
+  jmethodID next_;
+  std::string message_;
+};
+
 /// What a handle points to.
 struct Stream {
   Stream() = default;
@@ -98,6 +139,8 @@ struct Stream {
   ArrowSchema columns{};
   ArrowArrayStream rows{};
   ArrowArray batch{};
+  /// What `rows` reads, if anything.
+  std::unique_ptr<JavaMessages> source;
 };
 
 template <typename T>
@@ -111,6 +154,59 @@ jlong Open(JNIEnv* env, Call call) {
   const bool is_open = Succeeds(env, [&] { return call(*(stream = std::make_unique<Stream>())); });
   return is_open ? reinterpret_cast<jlong>(stream.release()) : 0;
 }
+
+/// A Native.Workers. What it throws stays pending, and makes the library undo its work.
+class JavaWorkers {
+ public:
+  JavaWorkers(JNIEnv* env, jobject workers)
+      : env_(env), workers_(workers), reports_(env, workers) {}
+
+  /// Gives the warnings.
+  template <typename Call>
+  jbyteArray Coordinate(jint slots, Call call) {
+    const VarlakeWorkers workers{.slots = slots,
+                                 .reports = reports_.ForLibrary(),
+                                 .self = this,
+                                 .run = [](void* self, VarlakeBytesList routes,
+                                           VarlakeBytesList tasks, VarlakeBytesList* out) {
+                                   return static_cast<JavaWorkers*>(self)->Run(routes, tasks, out);
+                                 }};
+    return Succeeds(env_, [&] { return call(&workers); }) ? ToJava(env_, varlake_message())
+                                                          : nullptr;
+  }
+
+ private:
+  /// Null with an exception pending if there is no room.
+  jobjectArray ArrayOf(VarlakeBytesList list) const {
+    const auto count = static_cast<jsize>(list.count);
+    jobjectArray messages = env_->NewObjectArray(count, env_->FindClass("[B"), nullptr);
+    for (jsize i = 0; i < count && messages != nullptr; ++i) {
+      const auto [data, size] = list.items[i];
+      jbyteArray message = ToJava(env_, {data, static_cast<size_t>(size)});
+      if (message == nullptr) return nullptr;
+      env_->SetObjectArrayElement(messages, i, message);
+      env_->DeleteLocalRef(message);
+    }
+    return messages;
+  }
+
+  int Run(VarlakeBytesList routes, VarlakeBytesList tasks, VarlakeBytesList* out) {
+    jobjectArray first = env_->ExceptionCheck() == 0 ? ArrayOf(routes) : nullptr;
+    jobjectArray second = first != nullptr ? ArrayOf(tasks) : nullptr;
+    if (second == nullptr) return 1;
+    jmethodID run = MethodOf(env_, workers_, "run", "([[B[[B)[[B");
+    jobject results = env_->CallObjectMethod(workers_, run, first, second);
+    if (env_->ExceptionCheck() != 0 || results == nullptr) return 1;
+    results_ = std::make_unique<List>(env_, results);
+    *out = results_->bytes();
+    return 0;
+  }
+
+  JNIEnv* env_;
+  jobject workers_;
+  JavaMessages reports_;
+  std::unique_ptr<List> results_;
+};
 
 }  // namespace
 
@@ -144,6 +240,54 @@ NATIVE(jlong, readFile, jobject path, jlong bytes, jlong begin, jlong end, jlong
   return Open(env, [&](Stream& out) {
     return varlake_read_file(Copy(env, path).c_str(), bytes, begin, end, At<ArrowSchema>(wanted),
                              List(env, options).texts(), &out.rows);
+  });
+}
+
+NATIVE(jboolean, isTable, jobject table) {
+  VarlakeStatus status = VARLAKE_OK;
+  Succeeds(env, [&] {
+    Stream instants;
+    status = varlake_history(Copy(env, table).c_str(), &instants.rows);
+    return status == VARLAKE_NOT_FOUND ? VARLAKE_OK : status;
+  });
+  return status == VARLAKE_OK ? JNI_TRUE : JNI_FALSE;
+}
+
+NATIVE(jbyteArray, coordinateWrite, jobject table, jobject options, jobject no_rows, jint slots,
+       jobject workers) {
+  return JavaWorkers(env, workers).Coordinate(slots, [&](const VarlakeWorkers* java) {
+    return varlake_coordinate_write(Copy(env, table).c_str(), List(env, options).texts(),
+                                    Copy(env, no_rows).c_str(), java, nullptr);
+  });
+}
+
+NATIVE(jbyteArray, coordinateCompaction, jobject table, jobject options, jint slots,
+       jobject workers) {
+  return JavaWorkers(env, workers).Coordinate(slots, [&](const VarlakeWorkers* java) {
+    return varlake_coordinate_compaction(Copy(env, table).c_str(), List(env, options).texts(),
+                                         java);
+  });
+}
+
+NATIVE(jlong, stage, jobject table, jobject options, jobject file, jint part) {
+  return Open(env, [&](Stream& out) {
+    return varlake_stage(Copy(env, table).c_str(), List(env, options).texts(),
+                         Copy(env, file).c_str(), part, &out.rows);
+  });
+}
+
+NATIVE(jlong, deal, jobject route, jobject pieces) {
+  return Open(env, [&](Stream& out) {
+    out.source = std::make_unique<JavaMessages>(env, pieces);
+    return varlake_deal(BytesOf(Copy(env, route)), out.source->ForLibrary(), &out.rows);
+  });
+}
+
+NATIVE(jlong, runTask, jobject table, jobject options, jobject task, jobject pieces) {
+  return Open(env, [&](Stream& out) {
+    return varlake_run_task(Copy(env, table).c_str(), List(env, options).texts(),
+                            BytesOf(Copy(env, task)), JavaMessages(env, pieces).ForLibrary(),
+                            &out.rows);
   });
 }
 

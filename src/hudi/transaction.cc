@@ -111,12 +111,63 @@ Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline
       new Transaction(timeline, std::move(options), std::move(instant), std::move(heartbeat)));
 }
 
+Result<std::unique_ptr<Transaction>> Transaction::BeginPart(const Timeline& timeline,
+                                                            const std::string& instant_time,
+                                                            std::string folder) {
+  const Instant* write = timeline.FindWrite(instant_time);
+  if (write == nullptr || write->is_completed()) {
+    return Status::Invalid(timeline.table().base_path, ": the write ", instant_time,
+                           " is not pending there");
+  }
+  std::unique_ptr<Transaction> part(new Transaction(timeline, {}, *write, nullptr));
+  part->part_folder_ = std::move(folder);
+  return part;
+}
+
+Result<CommitMetadata> Transaction::FinishPart() {
+  const std::lock_guard lock(mutex_);
+  ARROW_RETURN_NOT_OK(CloseTogether(std::exchange(unclosed_files_, {})));
+  CommitMetadata part{.operation = options_.operation, .stats = stats_};
+  AddChecksums(created_files_, part);
+  return part;
+}
+
+Status Transaction::Adopt(const std::map<std::string, CommitMetadata>& parts) {
+  std::multimap<std::string, std::string> names;
+  std::vector<std::pair<std::string, std::string>> moves;
+  for (const auto& [folder, part] : parts) {
+    const std::lock_guard lock(mutex_);
+    for (const WriteStat& stat : part.stats) {
+      std::vector<std::string> paths = {stat.path};
+      for (const auto& [path, size] : stat.cdc_files) paths.push_back(path);
+      for (const std::string& path : paths) {
+        const auto checksum = part.extra.find(ChecksumKey(path));
+        if (checksum == part.extra.end() ||
+            !created_files_.emplace(path, std::make_shared<std::string>(checksum->second)).second) {
+          return Status::Invalid(Quoted(path), " was made by no part of the write, or by two");
+        }
+        names.emplace(stat.partition, path.substr(path.rfind('/') + 1));
+        moves.emplace_back(JoinPath(folder, path), timeline_.table().Path(path));
+      }
+      stats_.push_back(stat);
+    }
+  }
+  ARROW_RETURN_NOT_OK(Announce(names));
+  return SyncTogether(moves, [&](const auto& move) {
+    return timeline_.table().storage->Replace(move.first, move.second);
+  });
+}
+
 Status Transaction::PreparePartition(const std::string& partition) const {
+  if (!part_folder_.empty()) {
+    return timeline_.table().storage->CreateFolders(JoinPath(part_folder_, partition));
+  }
   ARROW_RETURN_NOT_OK(CreatePartition(timeline_.table(), partition, instant_.time));
   return Markers(timeline_.table(), instant_.time).PreparePartition(partition);
 }
 
 Status Transaction::Announce(const std::multimap<std::string, std::string>& names) {
+  if (!part_folder_.empty()) return Status::OK();
   std::vector<std::string> partitions;
   std::vector<std::string> paths;
   for (const auto& [partition, name] : names) {
@@ -146,13 +197,15 @@ Result<std::shared_ptr<arrow::io::OutputStream>> Transaction::CreateFile(
     }
     has_marker = announced_files_.contains(path);
   }
-  if (!has_marker) ARROW_RETURN_NOT_OK(Markers(table, instant_.time).Add(path));
+  const bool is_part = !part_folder_.empty();
+  if (!has_marker && !is_part) ARROW_RETURN_NOT_OK(Markers(table, instant_.time).Add(path));
   const auto checksum = std::make_shared<std::string>();
   {
     const std::lock_guard lock(mutex_);
     created_files_.emplace(path, checksum);
   }
-  ARROW_ASSIGN_OR_RAISE(auto file, table.storage->Create(table.Path(path)));
+  ARROW_ASSIGN_OR_RAISE(
+      auto file, table.storage->Create(is_part ? JoinPath(part_folder_, path) : table.Path(path)));
   return WithChecksum(std::move(file), checksum);
 }
 

@@ -36,6 +36,18 @@ class Transaction {
   static Result<std::unique_ptr<Transaction>> Begin(const Timeline& timeline,
                                                     TransactionOptions options);
 
+  /// For another process to write files of the pending write `instant_time`. They wait in `folder`,
+  /// where no reader looks, so any number of attempts can run. It ends with FinishPart().
+  static Result<std::unique_ptr<Transaction>> BeginPart(const Timeline& timeline,
+                                                        const std::string& instant_time,
+                                                        std::string folder);
+
+  /// Closes a part's files, and gives their stats and checksums.
+  Result<CommitMetadata> FinishPart();
+
+  /// Moves the files of finished parts, which go by their folders, into this write.
+  Status Adopt(const std::map<std::string, CommitMetadata>& parts);
+
   const std::string& instant_time() const { return instant_.time; }
 
   /// Makes the markers of files that CreateFile() will be asked for, all at once, so that the wait
@@ -76,6 +88,8 @@ class Transaction {
   const Instant instant_;
   std::unique_ptr<Heartbeat> heartbeat_;
   bool may_be_committed_ = false;
+  /// Empty unless this is a part.
+  std::string part_folder_;
 
   std::mutex mutex_;
   std::set<std::string> prepared_partitions_;

@@ -56,9 +56,15 @@ Status RollBackAbandonedWrites(const hudi::Timeline& timeline) {
   for (const hudi::Instant& instant : timeline.instants()) {
     if (instant.is_completed()) continue;
     ARROW_ASSIGN_OR_RAISE(const bool is_ours, hudi::WasBegunByVarlake(timeline, instant));
-    if (is_ours) ARROW_RETURN_NOT_OK(hudi::RollBack(timeline, instant));
+    if (!is_ours) continue;
+    ARROW_UNUSED(timeline.table().storage->RemoveTree(AttemptsPath(timeline.table())));
+    ARROW_RETURN_NOT_OK(hudi::RollBack(timeline, instant));
   }
   return Status::OK();
+}
+
+std::string AttemptsPath(const hudi::TableLocation& table, std::string_view name) {
+  return AuxPath(table, JoinPath("attempts", name));
 }
 
 Result<std::string> RunTransaction(const hudi::Timeline& timeline, hudi::TransactionOptions options,

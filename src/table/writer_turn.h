@@ -35,6 +35,9 @@ Status CheckWritable(const Snapshot& table, bool removes_metadata_table = false)
 /// With the lock held, a pending write of ours can only be that of a process that has died.
 Status RollBackAbandonedWrites(const hudi::Timeline& timeline);
 
+/// Where the attempts of a spread write's tasks keep their files, or the one that is named.
+std::string AttemptsPath(const hudi::TableLocation& table, std::string_view name = "");
+
 /// The action of a write that replaces no file group.
 inline hudi::Action WriteAction(const Snapshot& table) {
   return table.config().type == hudi::TableType::kCopyOnWrite ? hudi::Action::kCommit

@@ -26,7 +26,7 @@ class CommitSink : public FileSink {
                                                        int64_t first_row) const override {
     return AddMetaColumns(*rows, *target_.schema,
                           {.instant = target_.transaction->instant_time(),
-                           .task = row_group,
+                           .task = target_.first_task + row_group,
                            .first_row = first_row,
                            .partition = stat_.partition,
                            .file_name = name_in_rows_});

@@ -27,6 +27,8 @@ struct CommitTarget {
   /// Whether the table has change data capture.
   bool logs_changes = false;
   hudi::BaseFormat base_format = hudi::BaseFormat::kParquet;
+  /// Added to each RowOrigin::task, where other processes write for the same commit.
+  int64_t first_task = 0;
 };
 
 /// What the meta columns say of new rows.

@@ -32,16 +32,6 @@ Result<ArrayDataPtr> WithoutUnusedEntries(const ArrayDataPtr& data) {
   return copy;
 }
 
-Result<SpillableBatch> StoreRows(const arrow::RecordBatch& chunk, std::span<const int32_t> rows,
-                                 BatchStore& store) {
-  arrow::ArrayDataVector columns;
-  for (const auto& column : chunk.columns()) {
-    ARROW_ASSIGN_OR_RAISE(const auto taken, CopyRows(*column, rows));
-    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), WithoutUnusedEntries(taken->data()));
-  }
-  return store.Put(*arrow::RecordBatch::Make(chunk.schema(), std::ssize(rows), std::move(columns)));
-}
-
 struct PlannedChunk {
   const RowChunk* chunk;
   const RowPlan* plan;
@@ -83,7 +73,8 @@ struct PlannedChunk {
     }
     ARROW_ASSIGN_OR_RAISE(const auto all, LoadAll());
     for (const auto& [task, task_rows] : rows_of_task) {
-      ARROW_ASSIGN_OR_RAISE(SpillableBatch stored, StoreRows(*all, task_rows, store));
+      ARROW_ASSIGN_OR_RAISE(const auto own, CompactCopy(*all, task_rows));
+      ARROW_ASSIGN_OR_RAISE(SpillableBatch stored, store.Put(*own));
       pieces[task] = [stored = std::move(stored)] { return stored.Load(); };
     }
     return pieces;
@@ -91,6 +82,15 @@ struct PlannedChunk {
 };
 
 }  // namespace
+
+BatchResult CompactCopy(const arrow::RecordBatch& batch, std::span<const int32_t> rows) {
+  arrow::ArrayDataVector columns;
+  for (const auto& column : batch.columns()) {
+    ARROW_ASSIGN_OR_RAISE(const auto taken, CopyRows(*column, rows));
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), WithoutUnusedEntries(taken->data()));
+  }
+  return arrow::RecordBatch::Make(batch.schema(), std::ssize(rows), std::move(columns));
+}
 
 Result<std::unique_ptr<TaskInput>> TaskInput::Make(std::span<const RowChunk> chunks,
                                                    const RowPlan& plan,

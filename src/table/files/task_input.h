@@ -12,6 +12,10 @@
 
 namespace varlake {
 
+/// Some rows in buffers of their own, with only the dictionary entries that they use.
+Result<std::shared_ptr<arrow::RecordBatch>> CompactCopy(const arrow::RecordBatch& batch,
+                                                        std::span<const int32_t> rows);
+
 /// The rows of each task of a plan, in input order. Each has its row group's number as an extra,
 /// last column.
 ///

@@ -1,6 +1,24 @@
 #include "varlake/table/spread/message.h"
 
+#include <arrow/io/memory.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+
 namespace varlake {
+namespace {
+
+/// A Variant may be nested as deep as a schema allows, and no process is to start threads for this.
+template <typename Options>
+Options IpcOptions() {
+  Options options = Options::Defaults();
+  options.max_recursion_depth = 1024;
+  options.use_threads = false;
+  return options;
+}
+
+}  // namespace
 
 MessageWriter::MessageWriter(std::string_view kind) {
   Bytes(VARLAKE_VERSION);
@@ -27,6 +45,25 @@ void MessageWriter::Slice(const hudi::FileSlice& slice) {
   if (slice.base_file) File(*slice.base_file);
   Long(std::ssize(slice.log_files));
   for (const hudi::DataFile& log : slice.log_files) File(log);
+}
+
+void MessageWriter::Slices(const std::vector<hudi::FileSlice>& slices) {
+  Long(std::ssize(slices));
+  for (const hudi::FileSlice& slice : slices) Slice(slice);
+}
+
+Status MessageWriter::Batch(const arrow::RecordBatch& batch) {
+  constexpr int64_t kUsualHeader = 4096;
+  ARROW_ASSIGN_OR_RAISE(const auto sink, arrow::io::BufferOutputStream::Create(
+                                             arrow::util::TotalBufferSize(batch) + kUsualHeader));
+  ARROW_ASSIGN_OR_RAISE(const auto writer,
+                        arrow::ipc::MakeStreamWriter(sink, batch.schema(),
+                                                     IpcOptions<arrow::ipc::IpcWriteOptions>()));
+  ARROW_RETURN_NOT_OK(writer->WriteRecordBatch(batch));
+  ARROW_RETURN_NOT_OK(writer->Close());
+  ARROW_ASSIGN_OR_RAISE(const auto bytes, sink->Finish());
+  Bytes(std::string_view(*bytes));
+  return Status::OK();
 }
 
 MessageReader::MessageReader(std::string_view message) : AvroReader(message) {
@@ -62,6 +99,22 @@ hudi::FileSlice MessageReader::Slice() {
   slice.log_files.resize(Count());
   for (hudi::DataFile& log : slice.log_files) log = File();
   return slice;
+}
+
+std::vector<hudi::FileSlice> MessageReader::Slices() {
+  std::vector<hudi::FileSlice> slices(Count());
+  for (hudi::FileSlice& slice : slices) slice = Slice();
+  return slices;
+}
+
+Result<std::shared_ptr<arrow::RecordBatch>> MessageReader::Batch() {
+  const auto bytes = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(Text()));
+  if (!ok()) return Finish();
+  ARROW_ASSIGN_OR_RAISE(const auto reader, arrow::ipc::RecordBatchStreamReader::Open(
+                                               bytes, IpcOptions<arrow::ipc::IpcReadOptions>()));
+  ARROW_ASSIGN_OR_RAISE(auto batch, reader->Next());
+  if (batch == nullptr) return Status::Invalid("a message lacks its rows");
+  return batch;
 }
 
 }  // namespace varlake

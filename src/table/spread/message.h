@@ -1,5 +1,8 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
+
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +22,8 @@ class MessageWriter : public hudi::AvroWriter {
 
   void Texts(const std::vector<std::string>& texts);
   void Slice(const hudi::FileSlice& slice);
+  void Slices(const std::vector<hudi::FileSlice>& slices);
+  Status Batch(const arrow::RecordBatch& batch);
 
  private:
   void File(const hudi::DataFile& file);
@@ -35,6 +40,9 @@ class MessageReader : public hudi::AvroReader {
   std::string Text() { return std::string(Bytes()); }
   std::vector<std::string> Texts();
   hudi::FileSlice Slice();
+  std::vector<hudi::FileSlice> Slices();
+  /// With buffers of its own.
+  Result<std::shared_ptr<arrow::RecordBatch>> Batch();
 
   /// The number of items that follow, each of at least a byte.
   int64_t Count();

@@ -10,6 +10,7 @@
 #include "varlake/table/files/stored_rows.h"
 #include "varlake/table/inspect/table_pins.h"
 #include "varlake/table/read/data_file.h"
+#include "varlake/table/spread/coordinator.h"
 #include "varlake/table/upkeep/rewriting.h"
 #include "varlake/variant/arrow_type.h"
 
@@ -61,6 +62,16 @@ Result<Distribution> ToOwnFiles(const std::shared_ptr<const Snapshot>& table, co
   return job;
 }
 
+Status WriteSuccessors(Rewrite& rewrite, const std::shared_ptr<const Snapshot>& table,
+                       const Slices& slices, const Resources& resources) {
+  for (const Slices& wave : InWaves(slices, resources)) {
+    ARROW_ASSIGN_OR_RAISE(Distribution rows, ToOwnFiles(table, wave, resources));
+    ARROW_RETURN_NOT_OK(rewrite.WriteFiles(std::move(rows), wave,
+                                           [&](size_t i) { return StatOfSuccessor(*wave[i]); }));
+  }
+  return Status::OK();
+}
+
 Result<std::shared_ptr<arrow::Schema>> ShreddedSchemaOf(const Snapshot& table,
                                                         const hudi::DataFile& base) {
   ARROW_ASSIGN_OR_RAISE(
@@ -75,7 +86,8 @@ Result<std::shared_ptr<arrow::Schema>> ShreddedSchemaOf(const Snapshot& table,
 
 Result<RewriteSummary> CompactSlices(const std::shared_ptr<const Snapshot>& table,
                                      const SliceTest& wanted, const Layouts& forced,
-                                     const RewriteOptions& options) {
+                                     const RewriteOptions& options,
+                                     const Coordinator* coordinator) {
   Rewrite rewrite(table, forced, options);
   ARROW_ASSIGN_OR_RAISE(const Slices unclaimed, rewrite.UnclaimedSlices());
   Slices slices;
@@ -89,17 +101,24 @@ Result<RewriteSummary> CompactSlices(const std::shared_ptr<const Snapshot>& tabl
     return hudi::SerializeCompactionPlan(slices, extra);
   };
   const auto write = [&] {
-    for (const Slices& wave : InWaves(slices, options.resources)) {
-      ARROW_ASSIGN_OR_RAISE(Distribution rows, ToOwnFiles(table, wave, options.resources));
-      ARROW_RETURN_NOT_OK(rewrite.WriteFiles(std::move(rows), wave,
-                                             [&](size_t i) { return StatOfSuccessor(*wave[i]); }));
-    }
-    return Status::OK();
+    return coordinator != nullptr
+               ? coordinator->CompactSlices(*table, slices, rewrite.transaction())
+               : WriteSuccessors(rewrite, table, slices, options.resources);
   };
   ARROW_RETURN_NOT_OK(rewrite.Commit(
       slices, {.action = hudi::Action::kCompaction, .operation = "COMPACT", .plan = plan},
       {.compacted = true}, write));
   return rewrite.summary();
+}
+
+Status WriteCompacted(hudi::Transaction& transaction, const std::shared_ptr<const Snapshot>& table,
+                      const std::vector<hudi::FileSlice>& slices, const Layouts& forced,
+                      const RewriteOptions& options) {
+  Slices inputs;
+  for (const hudi::FileSlice& slice : slices) inputs.push_back(&slice);
+  Rewrite rewrite(table, forced, options);
+  rewrite.Join(transaction);
+  return WriteSuccessors(rewrite, table, inputs, options.resources);
 }
 
 Result<bool> LacksPins(const Snapshot& table, const hudi::FileSlice& slice, const Layouts& forced) {

@@ -44,13 +44,17 @@ Status Rewrite::Commit(const Slices& inputs, hudi::TransactionOptions transactio
   }
   ARROW_ASSIGN_OR_RAISE(metadata.schema, table_->timeline.ReadAvroSchema());
   const auto write_in = [&](hudi::Transaction& begun) {
-    target_ = {.transaction = &begun,
-               .schema = table_->schema,
-               .base_format = table_->config().base_format};
+    Join(begun);
     return write();
   };
   return RunTransaction(table_->timeline, std::move(transaction), std::move(metadata), write_in)
       .Value(&summary_.instant);
+}
+
+void Rewrite::Join(hudi::Transaction& transaction) {
+  target_ = {.transaction = &transaction,
+             .schema = table_->schema,
+             .base_format = table_->config().base_format};
 }
 
 Status Rewrite::WriteFiles(Distribution rows, const Slices& done,

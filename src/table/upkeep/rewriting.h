@@ -33,6 +33,10 @@ class Rewrite {
   Status Commit(const Slices& inputs, hudi::TransactionOptions transaction,
                 hudi::CommitMetadata metadata, const std::function<Status()>& write);
 
+  /// In place of Commit(), to write files for a transaction that another commits.
+  void Join(hudi::Transaction& transaction);
+  hudi::Transaction& transaction() const { return *target_.transaction; }
+
   /// For `write`: distributes the rows of `done`, the next of the inputs, into base files that
   /// start from `stat_of(destination)`.
   Status WriteFiles(Distribution rows, const Slices& done,

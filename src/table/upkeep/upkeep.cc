@@ -72,7 +72,7 @@ class Upkeep {
     return Reload();
   }
 
-  Result<RewriteSummary> Compact(const RewriteOptions& options) {
+  Result<RewriteSummary> Compact(const RewriteOptions& options, const Coordinator* coordinator) {
     ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
     const auto wanted = [&](const hudi::FileSlice& slice) -> Result<bool> {
       if (!slice.log_files.empty()) return true;
@@ -80,16 +80,23 @@ class Upkeep {
       ARROW_ASSIGN_OR_RAISE(const bool same, HasLayouts(table_, slice, forced, options.resources));
       return !same;
     };
-    return SavingSlices(CompactSlices(table_, wanted, forced, options));
+    return SavingSlices(CompactSlices(table_, wanted, forced, options, coordinator));
   }
 
-  Status CompactIfDue(const RewriteOptions& options) {
+  /// The coordinator holds the lock.
+  Status CompactInto(hudi::Transaction& part, const std::vector<hudi::FileSlice>& slices,
+                     const RewriteOptions& options) const {
+    ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
+    return WriteCompacted(part, table_, slices, forced, options);
+  }
+
+  Status CompactIfDue(const RewriteOptions& options, const Coordinator* coordinator) {
     const auto is_due = [&](const hudi::FileSlice& slice) {
       return IsCompactionDue(slice, settings_);
     };
     if (!settings_.compact || std::ranges::none_of(table_->slices, is_due)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const Layouts forced, LayoutsFor(options));
-    ARROW_RETURN_NOT_OK(CompactSlices(table_, is_due, forced, options));
+    ARROW_RETURN_NOT_OK(CompactSlices(table_, is_due, forced, options, coordinator));
     // The write that made this due keeps its changes, so that a consumer gets a chance at them.
     settings_.retention.commits = settings_.retention.commits.value_or(1) + 1;
     return Reload();
@@ -227,13 +234,19 @@ Result<CleanSummary> CleanOnce(const hudi::TableLocation& table, const CleanOpti
 
 }  // namespace
 
-Result<RewriteSummary> CompactTable(const hudi::TableLocation& table,
-                                    const RewriteOptions& options) {
+Result<RewriteSummary> CompactTable(const hudi::TableLocation& table, const RewriteOptions& options,
+                                    const Coordinator* coordinator) {
   return RetryIfOvertaken([&]() -> Result<RewriteSummary> {
     ARROW_ASSIGN_OR_RAISE(Upkeep upkeep, Upkeep::Open(table, {}));
     ARROW_RETURN_NOT_OK(upkeep.TakeTurn());
-    return upkeep.Compact(WithinMemoryLimit(options));
+    return upkeep.Compact(WithinMemoryLimit(options), coordinator);
   });
+}
+
+Status CompactInto(hudi::Transaction& part, const hudi::TableLocation& table,
+                   const std::vector<hudi::FileSlice>& slices, const RewriteOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const Upkeep upkeep, Upkeep::Open(table, {}));
+  return upkeep.CompactInto(part, slices, WithinMemoryLimit(options));
 }
 
 Result<RewriteSummary> ClusterTable(const hudi::TableLocation& table, const std::string& by,
@@ -252,7 +265,7 @@ Result<CleanSummary> CleanTable(const hudi::TableLocation& table, const CleanOpt
 std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,
                                       std::string_view time_before, const UpkeepOptions& options,
                                       const std::vector<std::string>& shredding,
-                                      const Resources& resources) {
+                                      const Resources& resources, const Coordinator* coordinator) {
   std::vector<std::string> warnings;
   std::optional<Upkeep> upkeep;
   // One service that keeps failing must not hold up the others. They start from a fresh look.
@@ -267,7 +280,8 @@ std::vector<std::string> RunDueUpkeep(const hudi::TableLocation& table,
     upkeep.reset();
   };
   attempt("compaction", [&](Upkeep& open) {
-    return open.CompactIfDue(WithinMemoryLimit({.shredding = shredding, .resources = resources}));
+    return open.CompactIfDue(WithinMemoryLimit({.shredding = shredding, .resources = resources}),
+                             coordinator);
   });
   attempt("cleaning", [&](Upkeep& open) { return open.CleanIfDue(time_before); });
   attempt("archiving", [](Upkeep& open) { return open.Archive().status(); });

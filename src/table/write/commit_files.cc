@@ -17,6 +17,8 @@ namespace {
 
 /// Above the number of any row group, so that the sequence numbers of one commit stay unique.
 constexpr int64_t kFirstAvroTask = 1'000'000'000;
+/// Likewise above those, for each task of a spread write.
+constexpr int64_t kTasksPerWorkerTask = 10 * kFirstAvroTask;
 
 /// Keeps the rows of a base file's row group that an edit supersedes, or else the others.
 void KeepRows(const SliceEdit& edit, bool superseded, const RowGroup& row_group,
@@ -42,7 +44,8 @@ class CommitFiles {
         commit_{.transaction = &transaction,
                 .schema = hudi::WithMetaColumns(*change.schema),
                 .logs_changes = table_.config().cdc != hudi::CdcMode::kOff,
-                .base_format = table_.config().base_format},
+                .base_format = table_.config().base_format,
+                .first_task = change.task * kTasksPerWorkerTask},
         limits_(routing_.DestinationOfSlice(table_.slices.size())) {}
 
   Status Write() && {
@@ -99,7 +102,7 @@ class CommitFiles {
       const hudi::FileSlice& slice = table_.slices[part.destination - routing_.partitions.size()];
       return AddMetaColumns(*part.rows, *commit_.schema,
                             {.instant = commit_.transaction->instant_time(),
-                             .task = kFirstAvroTask + part.chunk,
+                             .task = commit_.first_task + kFirstAvroTask + part.chunk,
                              .first_row = part.first_row,
                              .partition = slice.partition,
                              .file_name = slice.file_id});

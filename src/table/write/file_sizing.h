@@ -22,6 +22,9 @@ class FileSizer {
             std::shared_ptr<arrow::Schema> schema, const Layouts& forced_layouts,
             int64_t file_bytes, const Routing& routing);
 
+  /// In place of a sample, where the chunks cannot be loaded.
+  void AssumeNoCompression() { ratio_ = 1; }
+
   /// Sends each partition's new keys into one of its small file groups, if there is one that is
   /// cheap to rewrite and has room for them all.
   Status FillSmallFiles(const Snapshot& table, Routing& routing);

@@ -50,6 +50,12 @@ class SeenKinds {
   void NoteRemainder() { has_remainders_ = true; }
   bool has_remainders() const { return has_remainders_; }
   void Merge(const SeenKinds& other);
+  /// Makes all positions those of one input among others.
+  void MoveToInput(size_t input) {
+    for (auto& first : first_) {
+      if (first) first->input = input;
+    }
+  }
 
   /// What a user should know about the values of a write that had some rows.
   std::optional<std::string> Warning(const PathColumn& column) const;

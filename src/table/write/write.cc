@@ -9,6 +9,7 @@
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/table/foreign_spec.h"
 #include "varlake/table/inspect/missing_paths.h"
+#include "varlake/table/spread/coordinator.h"
 #include "varlake/table/write/matching_rows.h"
 #include "varlake/table/write/unchanged_values.h"
 #include "varlake/table/write/usual_types.h"
@@ -46,6 +47,10 @@ Status CheckOrderingStaysExact(const WriteTarget& target, const arrow::Schema& s
 
 int64_t CountRead(const StagedInput& staged) {
   return staged.num_rows + staged.rejected + staged.skipped;
+}
+
+const std::vector<std::string>& NamesOf(const WriteInput& input, const InputPart& part) {
+  return part.coordinator != nullptr ? part.coordinator->part_names() : input.reader->names();
 }
 
 WriteSummary Summarise(const WriteTarget& target, const StagedInput& staged,
@@ -151,9 +156,10 @@ Result<WriteSummary> TakeTurn(const WriteTarget& seen, const WriteInput& input,
                               bool& creates) {
   const hudi::TableLocation& table = seen.location;
   const WriteOptions& options = input.options;
-  const std::vector<std::string>& inputs = input.reader->names();
+  const std::vector<std::string>& inputs = NamesOf(input, part);
   ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
   ARROW_ASSIGN_OR_RAISE(WriteTarget target, WriteTarget::Open(table, options));
+  target.coordinator = part.coordinator;
   if (!target.spec.MakesSameRows(seen.spec)) {
     return Status::Invalid(table.base_path, " was created or given other columns meanwhile; ",
                            "write again");
@@ -207,7 +213,7 @@ Result<WriteSummary> TakeTurnToDelete(const hudi::TableLocation& table, const st
 Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInput& input,
                                const InputPart& part) {
   const WriteOptions& options = input.options;
-  const std::vector<std::string>& inputs = input.reader->names();
+  const std::vector<std::string>& inputs = NamesOf(input, part);
   // All that the input can do wrong happens before the table is touched, and without the lock.
   ARROW_ASSIGN_OR_RAISE(const WriteTarget seen, WriteTarget::Open(table, options));
   if (seen.spec.is_foreign) {
@@ -218,6 +224,7 @@ Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInpu
       auto staged,
       StageInput(*input.reader, seen.spec, usual != nullptr ? usual.get() : seen.stored_schema(),
                  options, part.limit));
+  if (part.coordinator != nullptr) ARROW_RETURN_NOT_OK(part.coordinator->Gather(seen, *staged));
   if (CountRead(*staged) == 0 && !(part.is_first && input.reader->at_end())) {
     return WriteSummary{.input_bytes = staged->text_bytes, .warnings = staged->warnings};
   }

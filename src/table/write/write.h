@@ -10,6 +10,7 @@
 
 namespace varlake {
 
+class Coordinator;
 class Resumption;
 struct WriteInput;
 
@@ -20,6 +21,8 @@ struct InputPart {
   Resumption* resumption = nullptr;
   /// No document came before. If none comes at all, the write still creates or overwrites.
   bool is_first = true;
+  /// Null unless other processes have the rows.
+  Coordinator* coordinator = nullptr;
 };
 
 Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInput& input,

@@ -7,6 +7,7 @@
 #include "varlake/hudi/avro_arrow.h"
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/table/caches/superseded_rows.h"
+#include "varlake/table/spread/coordinator.h"
 #include "varlake/table/upkeep/upkeep.h"
 #include "varlake/table/upkeep_settings.h"
 #include "varlake/table/write/commit_files.h"
@@ -102,6 +103,9 @@ Status CommitChange(const WriteTarget& target, TableChange change, WriteSummary&
     if (change.resumption != nullptr) {
       ARROW_ASSIGN_OR_RAISE(ledger.positions, change.resumption->Store(transaction.instant_time()));
     }
+    if (target.coordinator != nullptr) {
+      return target.coordinator->WriteFiles(target, avro_schema, change, transaction);
+    }
     return WriteCommitFiles(target, avro_schema, change, transaction);
   };
   ARROW_ASSIGN_OR_RAISE(summary.instant, RunTransaction(table.timeline, TransactionFor(target),
@@ -117,7 +121,7 @@ void RunUpkeepAfterWrite(const WriteTarget& target, WriteSummary& summary) {
   const std::vector<const hudi::Instant*> before = target.table->timeline.CommittedWrites();
   for (std::string& warning :
        RunDueUpkeep(target.location, before.empty() ? "" : before.back()->time, options.upkeep,
-                    options.documents.shredding, options.resources)) {
+                    options.documents.shredding, options.resources, target.coordinator)) {
     summary.warnings.push_back(std::move(warning));
   }
 }

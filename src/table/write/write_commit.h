@@ -31,6 +31,8 @@ struct TableChange {
   Tombstones tombstones;
   /// Null unless the commit records positions in its input.
   Resumption* resumption = nullptr;
+  /// Its number, if this is only one task's share of the commit.
+  int64_t task = 0;
 };
 
 /// Writes the files and publishes them. Gives `summary` the instant, unless there is nothing to

@@ -11,6 +11,8 @@
 
 namespace varlake {
 
+class Coordinator;
+
 /// The table that a write goes to, and the options that hold for the write.
 struct WriteTarget {
   /// Changes nothing. Refuses a table that a commit of ours would harm, and options that
@@ -33,6 +35,8 @@ struct WriteTarget {
   TablePins pins;
   /// With the pins.
   Layouts forced_layouts;
+  /// Null unless other processes write the files.
+  const Coordinator* coordinator = nullptr;
 };
 
 }  // namespace varlake

@@ -15,6 +15,18 @@ final class Native {
 
   private Native() {}
 
+  /** VarlakeMessages. */
+  interface Messages {
+    /** Null at the end. */
+    byte[] next();
+  }
+
+  /** VarlakeWorkers, whose messages are the reports. */
+  interface Workers extends Messages {
+    /** Null stands for a failure, which the implementation remembers. */
+    byte[][] run(byte[][] routes, byte[][] tasks);
+  }
+
   static byte[] utf8(String text) {
     if (text.indexOf('\0') >= 0) {
       throw new IllegalArgumentException("a path, name or option has a zero character");
@@ -34,6 +46,22 @@ final class Native {
 
   static native long readFile(
       byte[] path, long bytes, long begin, long end, long wanted, byte[][] options);
+
+  static native boolean isTable(byte[] table);
+
+  /** Gives the warnings, a line each. */
+  static native byte[] coordinateWrite(
+      byte[] table, byte[][] options, byte[] noRows, int slots, Workers workers);
+
+  static native byte[] coordinateCompaction(
+      byte[] table, byte[][] options, int slots, Workers workers);
+
+  static native long stage(byte[] table, byte[][] options, byte[] file, int part);
+
+  /** The stream must be read and closed on this thread. */
+  static native long deal(byte[] route, Messages pieces);
+
+  static native long runTask(byte[] table, byte[][] options, byte[] task, Messages pieces);
 
   /** The address of a plan's ArrowSchema. */
   static native long columns(long stream);

@@ -40,6 +40,14 @@ final class Options {
     return values.remove(name);
   }
 
+  void put(String name, String value) {
+    values.put(name, value);
+  }
+
+  Options copy() {
+    return new Options(values);
+  }
+
   boolean takeSwitch(String name) {
     String value = take(name);
     if (value != null && !value.equals("true") && !value.equals("false")) {

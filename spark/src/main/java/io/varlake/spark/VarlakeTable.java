@@ -8,6 +8,9 @@ import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
+/**
+ * Without BATCH_WRITE, which allows one stage only, Spark gives writes to {@link VarlakeSource}.
+ */
 record VarlakeTable(SplitPlan plan, StructType fields) implements SupportsRead {
   @Override
   public String name() {
