@@ -114,16 +114,16 @@ class ObjectWriter : public arrow::io::OutputStream {
     }
     ARROW_RETURN_NOT_OK(AwaitParts(kPartsAtOnce - 1));
     uploads_.push_back(std::async(
-        [this, number = ++parts_, stop = CurrentStopToken()](std::string bytes) {
+        [this, number = ++parts_, stop = CurrentStopToken()](const std::string& bytes) {
           const StopScope scope(stop);
-          return UploadPart(number, std::move(bytes));
+          return UploadPart(number, bytes);
         },
         std::exchange(pending_, {})));
     return Status::OK();
   }
 
   /// Gives its entry in the list of parts.
-  Result<std::string> UploadPart(size_t number, std::string bytes) const {
+  Result<std::string> UploadPart(size_t number, std::string_view bytes) const {
     ARROW_ASSIGN_OR_RAISE(const Response response,
                           bucket_->Demand({.method = "PUT",
                                            .key = key_,
