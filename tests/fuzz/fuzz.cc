@@ -43,7 +43,7 @@ std::string AsFile(std::string_view bytes) {
   static const std::string kPath = ScratchFolder() + "/input";
   static std::ofstream file(kPath, std::ios::binary);
   // Truncating to nothing would make some file systems write to the disk each time.
-  file.seekp(0).write(bytes.data(), std::ssize(bytes)).flush();
+  file.seekp(0) << bytes << std::flush;
   std::filesystem::resize_file(kPath, bytes.size());
   return kPath;
 }
