@@ -178,7 +178,8 @@ TEST_P(Operations, AnOrderingThatWouldRoundDoesNotWiden) {
 TEST_P(Operations, ACommitDoesNotUndoAnotherWriters) {
   const auto rival_writes = [&](size_t slice) {
     WriteOptions options;
-    options.on_progress = [&, slice, done = false](const Progress& progress) mutable {
+    bool done = false;
+    options.on_progress = [&](const Progress& progress) {
       if (progress.stage != Progress::Stage::kWriting || std::exchange(done, true)) return;
       const auto table = table_.Open();
       const auto rival = Unwrap(
@@ -191,9 +192,9 @@ TEST_P(Operations, ACommitDoesNotUndoAnotherWriters) {
   };
   EXPECT_OK(rival_writes(1));
   EXPECT_THAT(Stored(), ElementsAre("12", "21"));
-  const Lines files = table_.DataFiles();
-  EXPECT_ERROR(rival_writes(0), "another writer changed the file group p=a/");
-  EXPECT_EQ(table_.DataFiles(), files);
+  // The rival drops the group that is being updated, so the write starts again and inserts.
+  EXPECT_EQ(Unwrap(rival_writes(0)).inserted, 1);
+  EXPECT_THAT(Stored(), ElementsAre("12"));
 }
 
 TEST(WriteOptions, ThatCannotHoldAreRefused) {
