@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from itertools import islice
 from queue import Empty, SimpleQueue
 from threading import Lock, Semaphore
+from time import monotonic
 from typing import Any
 
 import pyarrow as pa
@@ -83,15 +84,17 @@ class DocumentFeed(Feed):
         self._lock = Lock()
 
     def _put_next(self) -> bool:
-        count = 0
+        count, is_late = 0, False
+        # Progress is reported only between batches.
+        deadline = monotonic() + _PATIENCE_SECONDS
         for document in islice(self._items, _BATCH_ROWS):
             self._waiting.append(document)
             count += 1
-            if self._has_ended:
+            if self._has_ended or (is_late := monotonic() > deadline):
                 break
         with self._lock:
             self._queue.put(self._take_waiting())
-        return count == _BATCH_ROWS
+        return is_late or count == _BATCH_ROWS
 
     def _take_waiting(self) -> pa.RecordBatch:
         objects = self._waiting.copy()

@@ -228,7 +228,8 @@ class LeafDecoder::Impl {
   Status CheckRowsOfPage() {
     if (choice_.page_rows.empty()) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const int64_t rows, repetition_.CountZeros(entries_left_));
-    if (data_pages_ == choice_.page_rows.size() || choice_.page_rows[data_pages_++] != rows) {
+    const size_t page = data_pages_++;
+    if (page >= choice_.page_rows.size() || choice_.page_rows[page] != rows) {
       return Status::Invalid("a page does not have as many rows as the page index says");
     }
     return Status::OK();

@@ -65,7 +65,11 @@ SelectedBatches Rebatch(SelectedBatches batches) {
     }
     const auto all =
         RowSelection::All(std::min(size, batches.total_rows - start), first_row + start);
-    smaller.selections.push_back(within.empty() ? none : all.Narrow(std::move(within)));
+    if (within.empty()) {
+      smaller.selections.push_back(none);
+    } else {
+      smaller.selections.push_back(all.Narrow(std::move(within)));
+    }
   }
   return smaller;
 }

@@ -7,7 +7,6 @@ import itertools
 import json
 import queue
 import signal
-import sqlite3
 import threading
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -172,16 +171,15 @@ def test_an_object_that_cannot_be_stored_is_named(table, value, message):
 
 
 def test_the_iterable_runs_on_the_callers_thread(table):
-    with sqlite3.connect(":memory:") as database:
-        rows = database.execute(
-            "with n(i) as (select 1 union select i + 1 from n limit 5000) select i from n"
-        )
-        seen = []
-        assert (
-            varlake.write(table, ({"id": i} for (i,) in rows), progress=seen.append).inserted
-            == 5000
-        )
-    database.close()
+    threads, seen = set(), []
+
+    def rows():
+        for i in range(5000):
+            threads.add(threading.get_ident())
+            yield {"id": i}
+
+    assert varlake.write(table, rows(), progress=seen.append).inserted == 5000
+    assert threads == {threading.get_ident()}
     assert all(isinstance(progress, varlake.Progress) for progress in seen)
 
 
