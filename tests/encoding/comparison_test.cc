@@ -48,7 +48,8 @@ LazyArrayPtr Packed(const TypePtr& type, const Numbers& numbers, int bits,
 template <typename T>
 void ExpectIntegerEncodingsCompare() {
   const TypePtr type = arrow::CTypeTraits<T>::type_singleton();
-  const auto least = static_cast<int64_t>(std::numeric_limits<T>::min());
+  const int64_t least =
+      std::is_signed_v<T> ? -static_cast<int64_t>(std::numeric_limits<T>::max()) - 1 : 0;
   const auto most = static_cast<int64_t>(std::numeric_limits<T>::max());
   const ArrayPtr constants =
       Integers(type, {least, least + 2, -2, -1, 0, 1, 4, 7, 8, 9, 17, most - 4, most - 3, most});

@@ -16,7 +16,8 @@ TEST(Sha256, AgreesWithPythonsHashlibAroundEachBlockBoundary) {
   std::string chained;
   for (size_t size = 0; size < 200; ++size) {
     const std::string text(size, static_cast<char>(size + 100));
-    chained = Sha256(chained + Sha256(text) + HmacSha256(text, chained));
+    const std::string signature = HmacSha256(text, chained);
+    chained = Sha256(chained.append(Sha256(text)).append(signature));
   }
   EXPECT_EQ(chained,
             test::FromHex("b17817a0db7e85fe8ebcea5860588c7a83dd508cd006c3fe3aa5d276edf5141f"));
