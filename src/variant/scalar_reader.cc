@@ -4,12 +4,13 @@
 #include <limits>
 
 #include "varlake/variant/json_string.h"
+#include "varlake/variant/text_scan.h"
 #include "varlake/variant/utf8.h"
 
 namespace varlake {
 namespace {
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+using text_scan::IsDigit;
 
 bool IsInNumber(char c) {
   return IsDigit(c) || c == '.' || c == 'e' || c == 'E' || c == '-' || c == '+';
