@@ -6,7 +6,6 @@ option(VARLAKE_BUILD_BENCH "Build the benchmark's native programs" OFF)
 option(VARLAKE_BUILD_PYTHON "Build the Python package" OFF)
 option(VARLAKE_BUILD_SPARK "With the Python package, build the Spark connector" OFF)
 option(VARLAKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(VARLAKE_FUZZ "With VARLAKE_SANITIZE, let the fuzzer see the coverage of all code" OFF)
 option(VARLAKE_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

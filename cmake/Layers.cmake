@@ -15,12 +15,12 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   # A timestamp inside a precompiled header would defeat ccache.
   target_compile_options(varlake_settings INTERFACE "SHELL:-Xclang -fno-pch-timestamp")
 endif()
-if(VARLAKE_FUZZ)
-  target_compile_options(varlake_settings INTERFACE
-    -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
-endif()
 
-set(VARLAKE_PRECOMPILED_HEADERS <arrow/api.h> <fmt/format.h> <algorithm> <functional> <span>)
+# <chrono> alone would take half the time of most files that include it.
+set(VARLAKE_PRECOMPILED_HEADERS
+  <arrow/api.h> <arrow/io/interfaces.h> <fmt/format.h> <fmt/ranges.h> <algorithm> <charconv> <chrono>
+  <condition_variable> <deque> <filesystem> <functional> <map> <mutex> <numeric> <random> <ranges>
+  <set> <span> <thread>)
 
 # varlake_layer(NAME [USES lower layers...] [LINKS libraries...])
 #

@@ -6,9 +6,11 @@ target_link_libraries(varlake_fuzz_targets PUBLIC varlake_hudi varlake_ingest va
 target_precompile_headers(varlake_fuzz_targets REUSE_FROM varlake_util)
 
 if(VARLAKE_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-  # libFuzzer needs some coverage to start. Without VARLAKE_FUZZ it mutates the seeds blindly.
-  target_compile_options(varlake_fuzz_targets PRIVATE
-    -fsanitize-coverage=inline-8bit-counters,pc-table)
+  # libFuzzer steers by the coverage of the layers that hold parsers.
+  foreach(target IN ITEMS fuzz_targets variant shredding encoding expr parquet vortex hudi ingest)
+    target_compile_options(varlake_${target} PRIVATE
+      -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
+  endforeach()
   add_executable(varlake_fuzz)
   target_link_libraries(varlake_fuzz PRIVATE varlake_fuzz_targets)
   target_link_options(varlake_fuzz PRIVATE -fsanitize=fuzzer)
