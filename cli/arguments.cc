@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "varlake/expr/lexer.h"
+#include "varlake/util/characters.h"
 
 namespace varlake::cli {
 namespace {
@@ -19,7 +19,7 @@ Result<int64_t> ParseSize(std::string_view text) {
       std::from_chars(text.begin(), text.end(), count, std::chars_format::fixed);
   if (error != std::errc()) return invalid;
 
-  std::string unit = expr::Lowered({end, text.end()});
+  std::string unit = Lowered({end, text.end()});
   if (unit.starts_with(' ')) unit.erase(0, 1);
   if (unit.ends_with('b')) unit.pop_back();
   if (!unit.empty()) {

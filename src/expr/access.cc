@@ -145,6 +145,10 @@ NodePtr MakeMember(const NodePtr& parent, const FieldPtr& member) {
 }
 
 Result<NodePtr> MakeLookup(const NodePtr& container, const NodePtr& key) {
+  if (container->type() != CellType::kList && container->type() != CellType::kMap) {
+    return Status::Invalid("expected an array or a map but found ",
+                           TypeToString(*container->field()));
+  }
   FieldPtr value = ValueTypeOf(container->field()->type())->field(0);
   if (container->type() == CellType::kMap) {
     const arrow::Field& keys = *value->type()->field(0);

@@ -8,9 +8,9 @@
 #include "varlake/expr/conditions.h"
 #include "varlake/expr/diagnostics.h"
 #include "varlake/expr/functions.h"
-#include "varlake/expr/lexer.h"
 #include "varlake/expr/like.h"
 #include "varlake/expr/literals.h"
+#include "varlake/util/characters.h"
 #include "varlake/variant/arrow_type.h"
 #include "varlake/variant/ddl.h"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "varlake/expr/lexer.h"
+#include "varlake/util/characters.h"
 
 namespace varlake::expr {
 namespace {
 
-bool StartsCharacter(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) != 0x80; }
+bool StartsCharacter(char byte) { return !ContinuesCharacter(byte); }
 
 /// Insertions, deletions, substitutions and swaps of neighbours.
 size_t EditDistance(std::string_view from, std::string_view to) {

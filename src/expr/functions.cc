@@ -9,7 +9,7 @@
 #include "varlake/expr/cast_fails.h"
 #include "varlake/expr/diagnostics.h"
 #include "varlake/expr/json_rows.h"
-#include "varlake/expr/lexer.h"
+#include "varlake/util/characters.h"
 #include "varlake/variant.h"
 #include "varlake/variant/arrow_type.h"
 #include "varlake/variant/ddl.h"
@@ -70,7 +70,8 @@ Result<ArrayPtr> ParseJsonKernel(const Cells& texts, const Input& input) {
   ARROW_RETURN_NOT_OK(validity.Reserve(texts.length()));
   for (int64_t row = 0; row < texts.length(); ++row) {
     const auto parsed = texts.IsNull(row) ? Variant() : parser.Parse(texts.Bytes(row));
-    if (!parsed.ok() && kMode != CastMode::kTry) return input.AtRow(row, parsed.status());
+    if (!parsed.ok() && kMode != CastMode::kTry)
+      return input.AtRow(row, AsParseJsonError(parsed.status()));
     const Variant variant = parsed.ok() ? *parsed : Variant();
     validity.UnsafeAppend(parsed.ok() && !texts.IsNull(row));
     metadata.Append(variant.metadata.bytes());

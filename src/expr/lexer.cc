@@ -6,12 +6,14 @@
 
 #include "varlake/expr/diagnostics.h"
 #include "varlake/variant/json_string.h"
+#include "varlake/variant/text_scan.h"
 #include "varlake/variant/utf8.h"
 
 namespace varlake::expr {
 namespace {
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+using text_scan::IsDigit;
+
 bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 bool IsWordByte(char c) {
   return IsDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
@@ -144,14 +146,6 @@ Result<std::vector<Token>> Tokenize(std::string_view source) {
     ARROW_ASSIGN_OR_RAISE(tokens.emplace_back(), lexer.Next());
   } while (tokens.back().kind != Token::Kind::kEnd);
   return tokens;
-}
-
-std::string Lowered(std::string_view text) {
-  std::string lowered(text);
-  for (char& c : lowered) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return lowered;
 }
 
 }  // namespace varlake::expr

@@ -24,7 +24,4 @@ struct Token {
 /// The last token is kEnd.
 Result<std::vector<Token>> Tokenize(std::string_view source);
 
-/// ASCII letters only.
-std::string Lowered(std::string_view text);
-
 }  // namespace varlake::expr

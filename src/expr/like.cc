@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <string>
 
+#include "varlake/util/characters.h"
 #include "varlake/variant/ddl.h"
 
 namespace varlake::expr {
 namespace {
 
 constexpr size_t kNoMatch = std::string_view::npos;
-
-bool ContinuesCharacter(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
 
 size_t NextCharacter(std::string_view text, size_t at) {
   do {

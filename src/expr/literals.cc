@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "varlake/expr/lexer.h"
+#include "varlake/util/characters.h"
 
 namespace varlake::expr {
 namespace {

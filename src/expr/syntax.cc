@@ -6,6 +6,7 @@
 
 #include "varlake/expr/diagnostics.h"
 #include "varlake/expr/lexer.h"
+#include "varlake/util/characters.h"
 
 namespace varlake::expr {
 namespace {
@@ -49,8 +50,8 @@ class Parser {
   const Token& Advance() { return tokens_[next_++]; }
 
   /// Whether a symbol or keyword comes next.
-  bool Sees(Spellings wanted, size_t ahead = 0) const {
-    const Token& token = Peek(ahead);
+  bool Sees(Spellings wanted) const {
+    const Token& token = Peek();
     return (token.kind == Token::Kind::kWord || token.kind == Token::Kind::kSymbol) &&
            std::ranges::find(wanted, Lowered(token.text)) != wanted.end();
   }

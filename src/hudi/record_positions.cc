@@ -5,6 +5,7 @@
 #include <string>
 
 #include "varlake/hudi/byte_reader.h"
+#include "varlake/util/base64.h"
 
 namespace varlake::hudi {
 namespace {
@@ -15,24 +16,6 @@ constexpr int64_t kLargestArray = 4096;
 constexpr int64_t kBitmapWords = 1024;
 /// A bitmap with runs has offsets only from so many containers on.
 constexpr int64_t kFewestContainersWithOffsets = 4;
-
-Result<std::string> DecodeBase64(std::string_view text) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  uint32_t pending = 0;
-  int bits = 0;
-  for (const char c : text.substr(0, text.find_last_not_of('=') + 1)) {
-    const size_t digit = kDigits.find(c);
-    if (digit == std::string_view::npos) return Status::Invalid("they are not in base64");
-    pending = pending << 6 | static_cast<uint32_t>(digit);
-    bits += 6;
-    if (bits < 8) continue;
-    bits -= 8;
-    bytes += static_cast<char>(pending >> bits);
-  }
-  return bytes;
-}
 
 class BitmapReader {
  public:
@@ -104,8 +87,9 @@ class BitmapReader {
 
 Result<std::vector<int64_t>> DecodeRecordPositions(std::string_view header, int64_t count) {
   constexpr const char* kContext = "a block's record positions are damaged";
-  ARROW_ASSIGN_OR_RAISE(const std::string bytes, WithContext(DecodeBase64(header), kContext));
-  return WithContext(BitmapReader(bytes, count).Read(), kContext);
+  const std::optional<std::string> bytes = DecodeBase64(header);
+  if (!bytes) return Status::Invalid(kContext, ": they are not in base64");
+  return WithContext(BitmapReader(*bytes, count).Read(), kContext);
 }
 
 }  // namespace varlake::hudi

@@ -6,6 +6,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "varlake/util/base64.h"
 #include "varlake/variant/datetime.h"
 #include "varlake/variant/json_number.h"
 

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "varlake/ingest/value_tools.h"
+#include "varlake/util/base64.h"
 #include "varlake/variant/datetime.h"
 #include "varlake/variant/number_parse.h"
 #include "varlake/variant/scalar_cast.h"

@@ -41,9 +41,6 @@ inline std::string_view TextOf(const Variant& variant) {
 /// An integer, or text that spells one.
 std::optional<int64_t> IntegerOf(const Variant& variant);
 
-/// Padded or not.
-std::optional<std::string> DecodeBase64(std::string_view text);
-
 /// For messages.
 std::string QuotedJson(const Variant& variant);
 

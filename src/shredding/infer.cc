@@ -9,6 +9,7 @@
 #include <set>
 
 #include "varlake/util/binary_column.h"
+#include "varlake/util/characters.h"
 #include "varlake/util/hash.h"
 #include "varlake/variant/arrow_type.h"
 #include "varlake/variant/member_reader.h"
@@ -92,11 +93,6 @@ bool IsUsedAsMap(const PathCounts& object) {
   int64_t members = 0;
   for (const auto& [name, field] : object.fields) members += field->present;
   return members * 2 < CountOf(object, VariantType::kObject) * std::ssize(object.fields);
-}
-
-std::string Lowered(std::string name) {
-  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return name;
 }
 
 /// The outcome of inference, with its reasons.

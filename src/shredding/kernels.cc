@@ -76,9 +76,9 @@ Result<std::shared_ptr<arrow::StructArray>> ParseJson(const arrow::Array& json,
       builder.Append({}, {});
       continue;
     }
-    ARROW_ASSIGN_OR_RAISE(const Variant variant,
-                          WithContext(parser.Parse(texts[row]), "row ", row));
-    builder.Append(variant.metadata.bytes(), variant.value.bytes());
+    const Result<Variant> variant = parser.Parse(texts[row]);
+    if (!variant.ok()) return WithContext(AsParseJsonError(variant.status()), "row ", row);
+    builder.Append(variant->metadata.bytes(), variant->value.bytes());
   }
   ARROW_ASSIGN_OR_RAISE(auto validity, SelectedValidity(*storage, AllOf(json)));
   return builder.Finish(std::move(validity));

@@ -8,14 +8,13 @@ namespace varlake {
 
 Result<std::shared_ptr<arrow::StructArray>> Shred(const arrow::StructArray& variants,
                                                   std::string_view shredding) {
-  constexpr int64_t kSampledRows = 4096;
   ARROW_ASSIGN_OR_RAISE(const auto whole, Unshred(variants));
   if (shredding != "auto") {
     ARROW_ASSIGN_OR_RAISE(Layout layout, ParseLayout(shredding));
     return Shredder(std::move(layout)).Shred(*whole);
   }
   LayoutSampler sampler;
-  ARROW_RETURN_NOT_OK(sampler.Add(*whole, kSampledRows));
+  ARROW_RETURN_NOT_OK(sampler.Add(*whole, LayoutSampler::kSampledRows));
   return Shredder(sampler.Choose()).Shred(*whole);
 }
 

@@ -15,6 +15,7 @@
 #include "varlake/table/foreign_spec.h"
 #include "varlake/table/ordering.h"
 #include "varlake/table/stored_options.h"
+#include "varlake/util/characters.h"
 #include "varlake/variant/arrow_type.h"
 #include "varlake/variant/ddl.h"
 
@@ -72,8 +73,7 @@ std::string AvroName(const PathColumn& column) {
     if (&step != &column.path.front()) name += '_';
     const auto* field = std::get_if<std::string>(&step);
     for (const char c : field != nullptr ? *field : std::to_string(std::get<uint32_t>(step))) {
-      const bool continues_character = (static_cast<uint8_t>(c) & 0xC0) == 0x80;
-      if (!continues_character) name += hudi::IsLegalAvroName(std::string{'_', c}) ? c : '_';
+      if (!ContinuesCharacter(c)) name += hudi::IsLegalAvroName(std::string{'_', c}) ? c : '_';
     }
   }
   if (column.day) name += "_day";

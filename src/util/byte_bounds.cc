@@ -1,11 +1,8 @@
 #include "varlake/util/byte_bounds.h"
 
+#include "varlake/util/characters.h"
+
 namespace varlake {
-namespace {
-
-bool ContinuesCharacter(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
-
-}  // namespace
 
 std::string ShortLowerBound(std::string_view value) {
   size_t size = std::min(value.size(), kLongestBound);

@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include "varlake/util/characters.h"
+
 namespace varlake {
 namespace {
 
@@ -13,8 +15,6 @@ class UsageDetail : public arrow::StatusDetail {
   const char* type_id() const override { return "varlake::usage"; }
   std::string ToString() const override { return "wrong usage"; }
 };
-
-bool ContinuesCharacter(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
 
 }  // namespace
 

@@ -71,10 +71,9 @@ Status ValidateValue(const VariantMetadata& metadata, VariantValue value, Valida
 
 }  // namespace
 
-Status ValidateVariant(const VariantMetadata& metadata, VariantValue value, Validation level,
-                       int depth) {
+Status ValidateVariant(const VariantMetadata& metadata, VariantValue value, Validation level) {
   if (level == Validation::kFull) ARROW_RETURN_NOT_OK(ValidateKeys(metadata));
-  return ValidateValue(metadata, value, level, depth);
+  return ValidateValue(metadata, value, level, 0);
 }
 
 }  // namespace varlake

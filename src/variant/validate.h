@@ -16,9 +16,8 @@ enum class Validation : uint8_t {
   kFull,
 };
 
-/// Fails with MALFORMED_VARIANT or UNKNOWN_PRIMITIVE_TYPE_IN_VARIANT. `depth` counts the
-/// containers around the value.
+/// Fails with MALFORMED_VARIANT or UNKNOWN_PRIMITIVE_TYPE_IN_VARIANT.
 Status ValidateVariant(const VariantMetadata& metadata, VariantValue value,
-                       Validation level = Validation::kFull, int depth = 0);
+                       Validation level = Validation::kFull);
 
 }  // namespace varlake

@@ -174,6 +174,24 @@ TEST(Language, PrefersTheExactCaseAndRefusesToGuess) {
   EXPECT_ERROR(ParseSelect("Ab", schema), "ambiguous");
 }
 
+TEST(Language, EveryFunctionTakesOrRefusesEveryType) {
+  const auto schema = Sample().declared;
+  std::vector<std::string> values = {"null", "0", "'$'"};
+  for (const auto& field : schema->fields()) values.push_back('`' + field->name() + '`');
+  for (const char* function :
+       {"variant_get", "try_variant_get", "cast_fails", "is_variant_null", "schema_of_variant",
+        "get", "to_json", "parse_json", "try_parse_json"}) {
+    int taken = 0;
+    for (const std::string& first : values) {
+      for (const char* rest : {"", ", 0", ", '$'", ", 'int'", ", null"}) {
+        taken += ParseSelect(fmt::format("{}({}{})", function, first, rest), *schema).ok() ? 1 : 0;
+      }
+    }
+    EXPECT_GT(taken, 0) << function;
+  }
+  EXPECT_ERROR(ParseSelect("get(data, 0)", *schema), "expected an array or a map");
+}
+
 TEST(Language, UsesOnlyThePartsThatItNames) {
   std::vector<ColumnUse> uses;
   for (const auto& item : Unwrap(ParseSelect(

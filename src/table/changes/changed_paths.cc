@@ -13,17 +13,10 @@
 #include "varlake/util/limits.h"
 #include "varlake/variant/json_writer.h"
 #include "varlake/variant/number_format.h"
+#include "varlake/variant/text_scan.h"
 
 namespace varlake {
 namespace {
-
-bool IsIdentifier(std::string_view name) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto is_plain = [&](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || is_digit(c);
-  };
-  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_plain);
-}
 
 std::optional<Decimal> ExactNumber(VariantValue value) {
   if (IsInteger(value.type())) return Decimal{value.AsInt(), 0};
@@ -212,7 +205,7 @@ class Comparer {
 
   void AppendField(std::string_view name, int depth) {
     if (depth == 0) path_.AppendByte(':');
-    if (!IsIdentifier(name)) return AppendKey(name);
+    if (!text_scan::IsIdentifier(name)) return AppendKey(name);
     if (depth != 0) path_.AppendByte('.');
     path_.Append(name);
   }

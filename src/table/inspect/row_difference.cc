@@ -8,6 +8,7 @@
 #include "varlake/expr/json_rows.h"
 #include "varlake/shredding/conform.h"
 #include "varlake/table/changes/changed_paths.h"
+#include "varlake/util/characters.h"
 
 namespace varlake {
 namespace {
@@ -38,7 +39,7 @@ Result<std::string> ValueAt(const arrow::RecordBatch& row, std::string_view path
 std::string Excerpt(std::string_view text, size_t from) {
   if (text.size() <= kMostShownBytes) return std::string(text);
   const auto at_character = [&](size_t at) {
-    while (at < text.size() && (static_cast<uint8_t>(text[at]) & 0xC0) == 0x80) ++at;
+    while (at < text.size() && ContinuesCharacter(text[at])) ++at;
     return std::min(at, text.size());
   };
   const size_t begin = at_character(from - std::min(from, kMostShownBytes / 2));
