@@ -6,6 +6,7 @@
 #include "varlake/encoding/rearranging.h"
 #include "varlake/encoding/wrappers.h"
 #include "varlake/util/binary_column.h"
+#include "varlake/util/parallel.h"
 
 namespace varlake::lazy {
 namespace {
@@ -32,16 +33,33 @@ class DictionaryArray final : public Rearranging<DictionaryArray> {
         codes_(std::move(codes)),
         values_(Cached(std::move(values))) {}
 
-  template <typename Item>
-  Status Read(int64_t offset, std::span<Item> out, arrow::ArrayVector& owners) const {
+  Status Read(int64_t offset, std::span<Bytes> out, arrow::ArrayVector& owners) const {
     ARROW_ASSIGN_OR_RAISE(const Flat flat, Resolve(codes_->Flatten(offset, std::ssize(out))));
     ARROW_ASSIGN_OR_RAISE(const Integers codes, Integers::Of(*flat.codes));
     ARROW_ASSIGN_OR_RAISE(const BinaryColumn values, BinaryColumn::Make(flat.values));
     for (int64_t i = 0; i < std::ssize(out); ++i) {
       const bool is_null = flat.codes->IsNull(i) || values.IsNull(codes[i]);
-      out[i] = ItemOf<Item>(is_null ? Bytes() : values[codes[i]]);
+      out[i] = is_null ? Bytes() : values[codes[i]];
     }
     owners.push_back(flat.values);
+    return Status::OK();
+  }
+
+  /// Asks the entries for their lengths, which spares decoding them.
+  Status Read(int64_t offset, std::span<int64_t> out, arrow::ArrayVector& /*owners*/) const {
+    ARROW_ASSIGN_OR_RAISE(ArrayPtr flat, codes_->Flatten(offset, std::ssize(out)));
+    ARROW_ASSIGN_OR_RAISE(flat, CheckedCodes(std::move(flat), values_->length()));
+    ARROW_ASSIGN_OR_RAISE(const Integers codes, Integers::Of(*flat));
+    const std::vector<int64_t>* all = LengthsOfEntries(std::ssize(out));
+    for (int64_t i = 0; i < std::ssize(out); ++i) {
+      if (flat->IsNull(i)) {
+        out[i] = kNullLength;
+      } else if (all != nullptr) {
+        out[i] = (*all)[codes[i]];
+      } else {
+        ARROW_RETURN_NOT_OK(values_->ReadLengths(codes[i], out.subspan(i, 1)));
+      }
+    }
     return Status::OK();
   }
 
@@ -50,6 +68,19 @@ class DictionaryArray final : public Rearranging<DictionaryArray> {
     ArrayPtr codes;
     ArrayPtr values;
   };
+
+  /// Read once. Null if that does not pay for so few rows, or if any entry has a fault.
+  const std::vector<int64_t>* LengthsOfEntries(int64_t rows) const {
+    // Asking for one entry costs about as much as reading this many lengths in bulk.
+    constexpr int64_t kEntryCost = 64;
+    if (values_->length() / kEntryCost >= rows) return nullptr;
+    const auto read = [&]() -> Result<std::vector<int64_t>> {
+      std::vector<int64_t> lengths(values_->length());
+      ARROW_RETURN_NOT_OK(values_->ReadLengths(0, lengths));
+      return lengths;
+    };
+    return entry_lengths_.Get(read).ValueOr(nullptr);
+  }
 
   /// Checked codes into the whole dictionary, or into only the entries that they use.
   Result<Flat> Resolve(Result<ArrayPtr> unchecked) const {
@@ -125,6 +156,7 @@ class DictionaryArray final : public Rearranging<DictionaryArray> {
 
   LazyArrayPtr codes_;
   LazyArrayPtr values_;
+  mutable Lazy<std::vector<int64_t>> entry_lengths_;
 };
 
 }  // namespace

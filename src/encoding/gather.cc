@@ -2,6 +2,7 @@
 
 #include <arrow/array/util.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/extension_type.h>
 #include <arrow/util/bit_run_reader.h>
 #include <arrow/util/bitmap_ops.h>
 
@@ -164,16 +165,57 @@ Result<ArrayPtr> GatherBy(const arrow::Array& values, std::span<const Code> code
   return arrow::MakeArray(arrow::ArrayData::Make(data.type, std::ssize(codes), std::move(buffers)));
 }
 
-/// For nested values that Arrow's kernel does not take, such as those that hold views.
+/// The same type with each extension in it replaced by its storage.
+TypePtr WithoutExtensions(const TypePtr& type) {
+  using arrow::Type;
+  if (type->id() == Type::EXTENSION) {
+    return WithoutExtensions(static_cast<const arrow::ExtensionType&>(*type).storage_type());
+  }
+  arrow::FieldVector fields = type->fields();
+  for (auto& field : fields) field = field->WithType(WithoutExtensions(field->type()));
+  switch (type->id()) {
+    case Type::STRUCT:
+      return arrow::struct_(fields);
+    case Type::LIST:
+    case Type::MAP:
+      return arrow::list(fields[0]);
+    case Type::LARGE_LIST:
+      return arrow::large_list(fields[0]);
+    case Type::FIXED_SIZE_LIST:
+      return arrow::fixed_size_list(
+          fields[0], static_cast<const arrow::FixedSizeListType&>(*type).list_size());
+    default:
+      return type;
+  }
+}
+
+/// The same buffers under a type of the same layout, at every depth.
+DataPtr Relabelled(const arrow::ArrayData& data, const TypePtr& type) {
+  DataPtr copy = data.Copy();
+  copy->type = type;
+  const arrow::DataType& nested =
+      type->id() == arrow::Type::EXTENSION
+          ? *static_cast<const arrow::ExtensionType&>(*type).storage_type()
+          : *type;
+  for (int i = 0; i < nested.num_fields(); ++i) {
+    copy->child_data[i] = Relabelled(*data.child_data[i], nested.field(i)->type());
+  }
+  return copy;
+}
+
+/// For nested values that Arrow's kernel does not take, such as those that hold views. Its builders
+/// in turn take no extension.
 Result<ArrayPtr> GatherSlices(const arrow::Array& values, const arrow::Array& codes) {
   ARROW_ASSIGN_OR_RAISE(const Integers rows, Integers::Of(codes));
-  ARROW_ASSIGN_OR_RAISE(const auto builder, arrow::MakeBuilderExactIndex(values.type()));
-  const arrow::ArraySpan source(*values.data());
+  const DataPtr plain = Relabelled(*values.data(), WithoutExtensions(values.type()));
+  ARROW_ASSIGN_OR_RAISE(const auto builder, arrow::MakeBuilderExactIndex(plain->type));
+  const arrow::ArraySpan source(*plain);
   for (int64_t i = 0; i < codes.length(); ++i) {
     ARROW_RETURN_NOT_OK(codes.IsValid(i) ? builder->AppendArraySlice(source, rows[i], 1)
                                          : builder->AppendNull());
   }
-  return builder->Finish();
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr gathered, builder->Finish());
+  return arrow::MakeArray(Relabelled(*gathered->data(), values.type()));
 }
 
 }  // namespace

@@ -230,6 +230,53 @@ Made TestSequence(Int128 first, Int128 step, int64_t length, const IntegerRange&
       range.negated, 0, length);
 }
 
+Int128 Fold(Int128 number) { return number < 0 ? -2 * number - 1 : 2 * number; }
+
+/// Tests zigzag codes for a range of numbers. Those from zero up are a range of the even codes, and
+/// those below zero a range of the odd ones.
+class FoldedRange {
+ public:
+  explicit FoldedRange(const IntegerRange& range) : negated_(range.negated) {
+    if (range.high >= 0) even_ = Between(std::max<Int128>(range.low, 0), range.high);
+    if (range.low < 0) odd_ = Between(std::min<Int128>(range.high, -1), range.low);
+  }
+
+  Result<ArrayPtr> operator()(const ArrayPtr& codes) const {
+    const int64_t count = codes->length();
+    const auto test = [&]<typename T>(T) {
+      return Vectorized([*this, count, bytes = ValuesOf(*codes, sizeof(T))] {
+        return MakeBits(count, [*this, bytes](int64_t i) {
+          const auto code = Load<T>(bytes + i * sizeof(T));
+          return (code % 2 == 0 ? even_.Has(code) : odd_.Has(code)) != negated_;
+        });
+      });
+    };
+    ARROW_ASSIGN_OR_RAISE(BufferPtr bits, VisitUnsigned(codes->type()->byte_width(), test));
+    ARROW_ASSIGN_OR_RAISE(BufferPtr validity, ValidityOf(*codes));
+    return MakeFlat(arrow::boolean(), count, std::move(validity), std::move(bits));
+  }
+
+ private:
+  /// None at first.
+  struct Codes {
+    template <typename T>
+    bool Has(T code) const {
+      return code >= static_cast<T>(low) && code <= static_cast<T>(high);
+    }
+
+    uint64_t low = 1;
+    uint64_t high = 0;
+  };
+
+  static Codes Between(Int128 nearest, Int128 farthest) {
+    return {static_cast<uint64_t>(Fold(nearest)), static_cast<uint64_t>(Fold(farthest))};
+  }
+
+  Codes even_;
+  Codes odd_;
+  bool negated_;
+};
+
 Status CheckIntegerType(const arrow::DataType& type) {
   if (arrow::is_integer(type.id())) return Status::OK();
   return Status::TypeError(type, " is not an integer type");
@@ -282,11 +329,10 @@ Made ZigZag(LazyArrayPtr encoded) {
   const TypePtr type = VisitUnsigned(encoded->type()->byte_width(), []<typename T>(T) {
     return arrow::CTypeTraits<std::make_signed_t<T>>::type_singleton();
   });
-  // Only one value, and no longer range, stays together.
   const auto test = [=](IntegerRange range) -> Made {
     range = range.Within(*type);
-    if (range.low != range.high) return nullptr;
-    const Int128 folded = range.low < 0 ? -2 * range.low - 1 : 2 * range.low;
+    if (range.low != range.high) return encoded->Map(arrow::boolean(), FoldedRange(range));
+    const Int128 folded = Fold(range.low);
     return encoded->Map(arrow::boolean(), IntegerRange{folded, folded, range.negated});
   };
   const auto unfold = [](auto value) { return (value >> 1) ^ -(value & 1); };

@@ -63,6 +63,34 @@ void AppendSetBits(const uint8_t* bits, int64_t count, int64_t first_row,
   }
 }
 
+/// Booleans that are worked out a batch at a time, however many are asked for. They take far less
+/// room than the values that they are about.
+class BatchedAnswers final : public LazyArray {
+ public:
+  explicit BatchedAnswers(LazyArrayPtr answers)
+      : LazyArray(answers->encoding(), answers->type(), answers->length()),
+        answers_(std::move(answers)) {}
+
+ private:
+  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+    arrow::ArrayVector pieces;
+    ARROW_RETURN_NOT_OK(InBatches(offset, length, [&](int64_t start, int64_t count) {
+      return answers_->Flatten(start, count).Value(&pieces.emplace_back());
+    }));
+    return lazy::Join(pieces);
+  }
+
+  Result<ArrayPtr> DoTake(Rows rows) const override {
+    arrow::ArrayVector pieces;
+    ARROW_RETURN_NOT_OK(InBatches(0, std::ssize(rows), [&](int64_t start, int64_t count) {
+      return answers_->Take(rows.subspan(start, count)).Value(&pieces.emplace_back());
+    }));
+    return lazy::Join(pieces);
+  }
+
+  LazyArrayPtr answers_;
+};
+
 }  // namespace
 
 LazyArray::LazyArray(Encoding encoding, std::shared_ptr<arrow::DataType> type, int64_t length)
@@ -190,9 +218,11 @@ Result<LazyArrayPtr> LazyArray::Map(const lazy::TypePtr& type, const RowFunction
 
 Result<LazyArrayPtr> LazyArray::DoMap(const lazy::TypePtr& type,
                                       const RowFunction& function) const {
-  return lazy::Transformed(encoding_, type, shared_from_this(), [=](const ArrayPtr& values) {
-    return lazy::Apply(function, type, values);
-  });
+  LazyArrayPtr results = lazy::Transformed(
+      encoding_, type, shared_from_this(),
+      [=](const ArrayPtr& values) { return lazy::Apply(function, type, values); });
+  if (type->id() != arrow::Type::BOOL || encoding_ == Encoding::kPlain) return results;
+  return std::make_shared<BatchedAnswers>(std::move(results));
 }
 
 Result<LazyArrayPtr> LazyArray::Filter(const LazyArray& mask) const {

@@ -10,6 +10,29 @@
 namespace varlake::lazy {
 namespace {
 
+/// Two ways to the same rows.
+class FirstThatWorks final : public LazyArray {
+ public:
+  FirstThatWorks(LazyArrayPtr quick, LazyArrayPtr sure)
+      : LazyArray(quick->encoding(), quick->type(), quick->length()),
+        quick_(std::move(quick)),
+        sure_(std::move(sure)) {}
+
+ private:
+  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+    Result<ArrayPtr> rows = quick_->Flatten(offset, length);
+    return rows.ok() ? std::move(rows) : sure_->Flatten(offset, length);
+  }
+
+  Result<ArrayPtr> DoTake(Rows rows) const override {
+    Result<ArrayPtr> taken = quick_->Take(rows);
+    return taken.ok() ? std::move(taken) : sure_->Take(rows);
+  }
+
+  LazyArrayPtr quick_;
+  LazyArrayPtr sure_;
+};
+
 class MaskedArray final : public Rearranging<MaskedArray> {
  public:
   MaskedArray(LazyArrayPtr values, LazyArrayPtr validity)
@@ -52,7 +75,13 @@ class MaskedArray final : public Rearranging<MaskedArray> {
     const Result<ArrayPtr> of_null = ApplyToNull(function, type, this->type());
     if (!of_null.ok() || (*of_null)->IsValid(0)) return LazyArray::DoMap(type, function);
     ARROW_ASSIGN_OR_RAISE(LazyArrayPtr mapped, values_->Map(type, function));
-    return Masked(std::move(mapped), validity_);
+    ARROW_ASSIGN_OR_RAISE(mapped, Masked(std::move(mapped), validity_));
+    if (function.target<CompareWith>() != nullptr || function.target<IntegerRange>() != nullptr) {
+      return mapped;
+    }
+    // Another function may fail on what lies under a NULL.
+    ARROW_ASSIGN_OR_RAISE(LazyArrayPtr row_by_row, LazyArray::DoMap(type, function));
+    return std::make_shared<FirstThatWorks>(std::move(mapped), std::move(row_by_row));
   }
 
   LazyArrayPtr values_;
@@ -86,7 +115,10 @@ Unmasked Unmask(const LazyArrayPtr& array) {
 Result<BufferPtr> ValidityBits(const LazyArrayPtr& validity, int64_t offset, int64_t length) {
   if (validity == nullptr) return nullptr;
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr flags, validity->Flatten(offset, length));
-  return TrueBitsOf(*flags);
+  ARROW_ASSIGN_OR_RAISE(const BufferPtr bits, TrueBitsOf(*flags));
+  // A slice would keep all that was read with it in memory for as long as the decoded rows.
+  return bits->parent() == nullptr ? bits
+                                   : bits->CopySlice(0, arrow::bit_util::BytesForBits(length));
 }
 
 Result<BufferPtr> ValidityBits(const LazyArrayPtr& validity, Rows rows) {

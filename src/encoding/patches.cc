@@ -107,7 +107,21 @@ PatchIndex::Range PatchIndex::Within(int64_t offset, int64_t length) const {
 PatchIndex::Matches PatchIndex::Find(Rows rows) const {
   const auto all = indices_.values;
   Matches matches;
-  auto next = all.begin();
+  if (rows.empty()) return matches;
+  const Range near = Within(rows.front(), rows.back() - rows.front() + 1);
+  // Looking for a patch among the rows costs as much as passing this many of them.
+  constexpr int64_t kSearchCost = 16;
+  if (near.rows.size() * kSearchCost < std::ssize(rows)) {
+    auto row = rows.begin();
+    for (int64_t i = 0; i < near.rows.size(); ++i) {
+      row = std::lower_bound(row, rows.end(), rows.front() + near.rows[i]);
+      if (*row != rows.front() + near.rows[i]) continue;
+      matches.places.push_back(row - rows.begin());
+      matches.patches.push_back(near.first + i);
+    }
+    return matches;
+  }
+  auto next = all.begin() + near.first;
   for (size_t i = 0; i < rows.size() && next != all.end(); ++i) {
     const uint64_t wanted = offset_ + rows[i];
     if (*next < wanted) {

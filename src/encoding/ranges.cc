@@ -40,6 +40,19 @@ Result<Integers> ReadOffsets(const LazyArray& offsets, int64_t first, int64_t ro
 }
 
 Result<std::vector<Range>> TakeRanges(const LazyArray& offsets, Rows rows, int64_t payload) {
+  // For rows this close together, all offsets between them come cheaper than just their own.
+  constexpr int64_t kLargestMeanGap = 8;
+  const int64_t first = rows.empty() ? 0 : rows.front();
+  if (!rows.empty() && (rows.back() - first) / kLargestMeanGap < std::ssize(rows)) {
+    // A fault may lie among the other rows.
+    if (const auto all = ReadOffsets(offsets, first, rows.back() - first + 1, payload); all.ok()) {
+      std::vector<Range> ranges(rows.size());
+      std::ranges::transform(rows, ranges.begin(), [first, at = all->values](int64_t row) {
+        return Range{at[row - first], at[row - first + 1] - at[row - first]};
+      });
+      return ranges;
+    }
+  }
   std::vector<int64_t> wanted;
   wanted.reserve(2 * rows.size());
   for (const int64_t row : rows) {

@@ -6,6 +6,7 @@
 #include "varlake/encoding/ranges.h"
 #include "varlake/encoding/text.h"
 #include "varlake/encoding/wrappers.h"
+#include "varlake/util/take_bytes.h"
 
 namespace varlake::lazy {
 namespace {
@@ -29,13 +30,25 @@ class VarBinaryArray final : public LazyArray {
 
   Result<ArrayPtr> DoTake(Rows rows) const override {
     ARROW_ASSIGN_OR_RAISE(const auto ranges, TakeRanges(*offsets_, rows, bytes_->size()));
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr validity, ValidityBits(validity_, rows));
-    std::vector<Bytes> taken(rows.size());
+    ARROW_ASSIGN_OR_RAISE(BufferPtr validity, ValidityBits(validity_, rows));
+    std::vector<int64_t> offsets(rows.size() + 1);
     for (size_t i = 0; i < rows.size(); ++i) {
-      if (!IsSet(validity, i)) continue;
-      taken[i] = std::string_view(*bytes_).substr(ranges[i].start, ranges[i].size);
+      offsets[i + 1] = offsets[i] + (IsSet(validity, i) ? ranges[i].size : 0);
     }
-    return CopyText(type(), taken, /*check_utf8=*/true);
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr taken, Allocate(offsets.back()));
+    const char* from = bytes_->data_as<char>();
+    char* out = taken->mutable_data_as<char>();
+    const int64_t with_slack = bytes_->size() - static_cast<int64_t>(kCopySlack);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const int64_t size = offsets[i + 1] - offsets[i];
+      if (ranges[i].start + size <= with_slack) {
+        CopyWithSlack(out + offsets[i], from + ranges[i].start, size);
+      } else {
+        std::copy_n(from + ranges[i].start, size, out + offsets[i]);
+      }
+    }
+    ARROW_RETURN_NOT_OK(CheckUtf8(*type(), offsets, taken, validity));
+    return MakeText(type(), offsets, taken, std::move(validity));
   }
 
   Status DoReadLengths(int64_t offset, std::span<int64_t> out) const override {
@@ -66,6 +79,10 @@ class ViewsArray final : public LazyArray {
         validity_(std::move(validity)) {}
 
  private:
+  static Status BadView(int64_t row) {
+    return Status::Invalid("view ", row, " is outside its data, or does not match it");
+  }
+
   /// False if the view is not one that Arrow allows.
   bool Follow(int64_t row, Bytes& out) const {
     const char* view = views_->data_as<char>() + row * kViewSize;
@@ -89,9 +106,7 @@ class ViewsArray final : public LazyArray {
   Status FollowAll(RowAt row_at, const BufferPtr& validity, std::span<Bytes> out) const {
     for (int64_t i = 0; i < std::ssize(out); ++i) {
       out[i].reset();
-      if (IsSet(validity, i) && !Follow(row_at(i), out[i])) {
-        return Status::Invalid("view ", row_at(i), " is outside its data, or does not match it");
-      }
+      if (IsSet(validity, i) && !Follow(row_at(i), out[i])) return BadView(row_at(i));
     }
     return Status::OK();
   }
@@ -107,6 +122,17 @@ class ViewsArray final : public LazyArray {
     if (!IsText(*type())) return Status::OK();
     for (const Bytes& row : out) {
       if (row) ARROW_RETURN_NOT_OK(CheckUtf8(*row));
+    }
+    return Status::OK();
+  }
+
+  Status DoReadLengths(int64_t offset, std::span<int64_t> out) const override {
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr validity,
+                          ValidityBits(validity_, offset, std::ssize(out)));
+    for (int64_t i = 0; i < std::ssize(out); ++i) {
+      Bytes row;
+      if (IsSet(validity, i) && !Follow(offset + i, row)) return BadView(offset + i);
+      out[i] = row ? std::ssize(*row) : kNullLength;
     }
     return Status::OK();
   }

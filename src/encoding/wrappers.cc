@@ -124,6 +124,9 @@ class CachedArray final : public LazyArray {
     if (const ArrayPtr whole = Whole(std::ssize(rows))) return Gather(*whole, *AsArray(rows));
     return source_->Take(rows);
   }
+  Status DoReadLengths(int64_t offset, std::span<int64_t> out) const override {
+    return source_->ReadLengths(offset, out);
+  }
 
   LazyArrayPtr source_;
   bool is_flat_;

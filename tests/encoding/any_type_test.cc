@@ -270,5 +270,22 @@ TEST(As, MakesUuidsOfListsOfBytes) {
   EXPECT_TRUE(Unwrap(Unwrap(sparse)->Take(Rows{2, 1, 0}))->Equals(expected));
 }
 
+TEST(Take, NestedRowsThatHoldViewsBesideAnExtension) {
+  const auto maps = [](const std::string& texts, const std::string& ids, const std::string& keys) {
+    const ArrayPtr uuids = arrow::ExtensionType::WrapArray(arrow::extension::uuid(),
+                                                           Flat(arrow::fixed_size_binary(16), ids));
+    const ArrayPtr pairs = Unwrap(arrow::StructArray::Make(
+        {Flat(arrow::binary_view(), texts), uuids}, std::vector<std::string>{"text", "id"}));
+    const ArrayPtr offsets = Flat(arrow::int32(), "[0, 1, 2]");
+    const ArrayPtr lists = Unwrap(arrow::ListArray::FromArrays(
+        *offsets, *Unwrap(arrow::FixedSizeListArray::FromArrays(pairs, 1))));
+    return Unwrap(arrow::MapArray::FromArrays(offsets, Flat(arrow::int8(), keys), lists));
+  };
+  const ArrayPtr taken = Unwrap(
+      Lazy(maps(R"(["a", "b"])", R"(["0123456789abcdef", null])", "[1, 2]"))->Take(Rows{1, 0}));
+  ASSERT_OK(taken->ValidateFull());
+  EXPECT_TRUE(taken->Equals(maps(R"(["b", "a"])", R"([null, "0123456789abcdef"])", "[2, 1]")));
+}
+
 }  // namespace
 }  // namespace varlake::test

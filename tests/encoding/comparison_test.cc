@@ -73,6 +73,13 @@ void ExpectIntegerEncodingsCompare() {
   if constexpr (std::is_signed_v<T>) {
     const TypePtr folded = arrow::CTypeTraits<std::make_unsigned_t<T>>::type_singleton();
     check(lazy::ZigZag(Lazy(Integers(folded, {0, 1, 2, 3, 8, -1, -2}))));
+    check(lazy::ZigZag(Packed(folded, small, 3)));
+    // A frame of reference asks for ranges with two ends, on either side of zero.
+    const LazyArrayPtr zigzag =
+        Unwrap(lazy::ZigZag(Lazy(Integers(folded, {0, 1, 6, 7, 9, -1, -2}))));
+    for (const int64_t reference : {int64_t{4}, int64_t{-4}, most - 3, least}) {
+      check(lazy::FrameOfReference(zigzag, Unwrap(Integers(type, {reference})->GetScalar(0))));
+    }
   }
 }
 
@@ -110,6 +117,118 @@ TEST(Compare, AlpWithFloatsThatNoIntegerGives) {
                        NumberAt<double>);
 }
 
+/// Counts the rows that are read of an array.
+class Watched final : public LazyArray {
+ public:
+  explicit Watched(LazyArrayPtr values)
+      : LazyArray(Encoding::kOther, values->type(), values->length()), values_(std::move(values)) {}
+
+  mutable int64_t rows_read = 0;
+  mutable int64_t most_at_once = 0;
+
+ private:
+  arrow::Result<ArrayPtr> Note(arrow::Result<ArrayPtr> rows) const {
+    rows_read += Unwrap(rows)->length();
+    most_at_once = std::max(most_at_once, (*rows)->length());
+    return rows;
+  }
+  arrow::Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+    return Note(values_->Flatten(offset, length));
+  }
+  arrow::Result<ArrayPtr> DoTake(std::span<const int64_t> rows) const override {
+    return Note(values_->Take(rows));
+  }
+
+  LazyArrayPtr values_;
+};
+
+/// The first three left parts that occur get a code, and the others are patches.
+template <typename Bits>
+lazy::Made AlpRdOf(const arrow::Array& floats, int shift) {
+  std::vector<uint16_t> dictionary;
+  Numbers rows, right, patched_rows, patches;
+  for (int64_t row = 0; row < floats.length(); ++row) {
+    const Bits bits = floats.IsValid(row) ? NumberAt<Bits>(floats, row) : 0;
+    const auto left = static_cast<uint16_t>(bits >> shift);
+    right.push_back(static_cast<int64_t>(bits & ~(~Bits{0} << shift)));
+    const int64_t code = std::ranges::find(dictionary, left) - dictionary.begin();
+    rows.push_back(floats.IsValid(row) ? code % 3 : -1);
+    if (code == 3 && floats.IsValid(row)) {
+      patched_rows.push_back(row);
+      patches.push_back(left);
+    } else if (code < 3 && code == std::ssize(dictionary)) {
+      dictionary.push_back(left);
+    }
+  }
+  return lazy::AlpRd(
+      Lazy(Pick(*Flat(arrow::uint8(), "[0, 1, 2]"), rows)), dictionary,
+      Lazy(Integers(arrow::CTypeTraits<Bits>::type_singleton(), right)), shift,
+      {Lazy(Integers(arrow::uint8(), patched_rows)), Lazy(Integers(arrow::uint16(), patches))});
+}
+
+template <typename Float, typename Bits>
+void ExpectAlpRdCompares() {
+  const TypePtr type = arrow::CTypeTraits<Float>::type_singleton();
+  const std::string numbers =
+      "1.0, 1.001, -1.001, -1.0, -1.002, 0.0, -0.0, 1e-40, -1e-40, 1.002, 3e38, Inf, -Inf, NaN, "
+      "7.5";
+  const ArrayPtr floats = Flat(type, "[" + numbers + ", null]");
+  // From the sign alone, which NaNs share with numbers, to the longest left part.
+  for (const int left_bits : {1, 4, 9, 12, 16}) {
+    const lazy::Made array = AlpRdOf<Bits>(*floats, 8 * sizeof(Bits) - left_bits);
+    ASSERT_TRUE(
+        Unwrap(Unwrap(array)->Flatten())->Equals(floats, arrow::EqualOptions().nans_equal(true)));
+    ExpectAllComparisons(array, *Flat(type, "[" + numbers + ", 1.0005, -1.0015, 2, -9]"),
+                         NumberAt<Float>);
+  }
+}
+
+TEST(Compare, AlpRdWithFloatsThatShareALeftPart) {
+  ExpectAlpRdCompares<float, uint32_t>();
+  ExpectAlpRdCompares<double, uint64_t>();
+}
+
+TEST(Compare, AlpRdReadsRightPartsOnlyWhereTheLeftOneLeavesItOpen) {
+  // 1, 2, 4, then a little above 2, and 1 again.
+  const auto right = std::make_shared<Watched>(Lazy(arrow::uint64(), "[0, 0, 0, 5, 0]"));
+  const LazyArrayPtr floats = Unwrap(
+      lazy::AlpRd(Lazy(arrow::uint8(), "[0, 1, 2, 1, 0]"), {0x3FF0, 0x4000, 0x4010}, right, 48));
+  const auto above = [&](double constant) {
+    return Unwrap(
+        Unwrap(floats->Compare(Comparison::kGreater, arrow::MakeScalar(constant)))->TrueRows());
+  };
+  EXPECT_EQ(above(3), Numbers{2});
+  EXPECT_EQ(right->rows_read, 0);
+  EXPECT_EQ(above(2), (Numbers{2, 3}));
+  EXPECT_EQ(right->rows_read, 2);
+}
+
+TEST(Compare, ZigZagAsksItsCodesAndNotEachRow) {
+  constexpr int64_t kRows = int64_t{1} << 50;
+  // -2 in every row, but for one 2 and one -3.
+  const LazyArrayPtr codes =
+      Unwrap(lazy::Sparse(arrow::uint8(), arrow::MakeScalar(uint8_t{3}),
+                          {Lazy(arrow::uint8(), "[4, 9]"), Lazy(arrow::uint8(), "[4, 5]")}, kRows));
+  const LazyArrayPtr mask = Unwrap(
+      Unwrap(lazy::ZigZag(codes))->Compare(Comparison::kLess, arrow::MakeScalar(int8_t{-1})));
+  ASSERT_EQ(mask->encoding(), Encoding::kSparse);
+  EXPECT_EQ(Unwrap(mask->CountTrue()), kRows - 1);
+}
+
+TEST(Compare, DeltasAreSummedAFewBlocksAtATime) {
+  constexpr int64_t kRows = 100 * kFastLanesBlock;
+  const auto all = [](int32_t value, int64_t count) {
+    return Unwrap(lazy::Constant(arrow::int32(), arrow::MakeScalar(value), count));
+  };
+  // Each lane counts from 1 to 32.
+  const auto deltas = std::make_shared<Watched>(all(1, kRows));
+  const LazyArrayPtr sums = Unwrap(lazy::Delta(all(0, kRows / 32), deltas, 0, kRows));
+  const ArrayPtr answers =
+      Unwrap(Unwrap(sums->Compare(Comparison::kGreater, arrow::MakeScalar(24)))->Flatten());
+  EXPECT_EQ(static_cast<const arrow::BooleanArray&>(*answers).true_count(), kRows / 4);
+  EXPECT_EQ(deltas->most_at_once, 8 * kFastLanesBlock);
+}
+
 /// Code 0 is "a", 1 is "ab" and 2 is "abcdefgh".
 lazy::Made Fsst(const std::string& codes, const Numbers& offsets, const Numbers& lengths) {
   return lazy::Fsst(arrow::binary(),
@@ -135,6 +254,32 @@ TEST(Compare, FsstHoweverATextIsSpelled) {
     const LazyArrayPtr row = Unwrap(Fsst(damaged, {0, 2}, {3}));
     EXPECT_ERROR(Unwrap(row->Compare(Comparison::kEqual, text))->CountTrue(), "FSST code");
   }
+}
+
+TEST(Compare, PassesOverACodeThatLiesUnderANull) {
+  const auto codes = Unwrap(
+      lazy::Masked(Lazy(arrow::uint8(), "[0, 200]"), Lazy(arrow::boolean(), "[true, false]")));
+  const auto words = Lazy(arrow::utf8(), R"(["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"])");
+  ExpectConforms(lazy::Dictionary(codes, words), Flat(arrow::utf8(), R"(["a", null])"));
+}
+
+TEST(ReadLengths, OfADictionaryDecodesNoEntry) {
+  // The second entry has a code that the table lacks, and the third an impossible length.
+  for (const int64_t third : {1, 99}) {
+    const LazyArrayPtr rows = Unwrap(lazy::Dictionary(
+        Lazy(arrow::uint8(), "[1, null, 0]"), Unwrap(Fsst("\1\7\1", {0, 1, 2, 3}, {2, 5, third}))));
+    Numbers lengths(3);
+    ASSERT_OK(rows->ReadLengths(0, lengths));
+    EXPECT_EQ(lengths, (Numbers{5, LazyArray::kNullLength, 2}));
+    EXPECT_ERROR(rows->At(0), "FSST code");
+  }
+}
+
+TEST(ReadLengths, OfNestedDictionariesMeetsAFaultOnceAtEachLevel) {
+  LazyArrayPtr rows = Unwrap(Fsst("\1", {0, 1}, {99}));
+  for (int i = 0; i < 60; ++i) rows = Unwrap(lazy::Dictionary(Lazy(arrow::uint8(), "[0]"), rows));
+  Numbers length(1);
+  EXPECT_ERROR(rows->ReadLengths(0, length), "FSST codes");
 }
 
 TEST(Compare, MakesNoArrayOfTheValues) {

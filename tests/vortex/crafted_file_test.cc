@@ -177,6 +177,8 @@ TEST(CraftedVariant, MayHaveAConstantWithKeysOfItsOwnInItsTree) {
       EXPECT_EQ(json.view(), R"({"a":)" + expected[row] + R"(,"z":true})");
     }
   }
+  const Node twice = shredded("a", shredded("z", z_is_true, Constant(five)), Constant(five));
+  EXPECT_ERROR(ReadColumn(FileOf(variant, Flat(2, twice))), "its core are shredded");
 }
 
 /// Opens files as a scan does.

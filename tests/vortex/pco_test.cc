@@ -9,6 +9,7 @@
 #include "support/assertions.h"
 #include "support/files.h"
 #include "varlake/util/bytes.h"
+#include "varlake/vortex/pco/bit_reader.h"
 #include "varlake/vortex/pco/chunk.h"
 
 namespace varlake::vortex::pco {
@@ -20,7 +21,9 @@ constexpr std::string_view kHeader = "\4\1";
 Result<std::string> Decode(PType ptype, const std::string& chunk, const std::string& page,
                            int count) {
   ARROW_ASSIGN_OR_RAISE(const Chunk parsed, Chunk::Parse(kHeader, chunk, ptype));
-  ARROW_ASSIGN_OR_RAISE(const auto numbers, DecodePage(parsed, page, kSize, count));
+  ARROW_ASSIGN_OR_RAISE(const auto numbers,
+                        arrow::AllocateBuffer(int64_t{count} * ByteWidth(ptype)));
+  ARROW_RETURN_NOT_OK(DecodePage(parsed, page, kSize, count, numbers->mutable_data()));
   return numbers->ToString();
 }
 
@@ -36,13 +39,13 @@ void Check(PType ptype, Formula formula, std::string_view chunk_hex, std::string
   EXPECT_ERROR(Decode(ptype, chunk.substr(0, chunk.size() - 1), page, kSize), "cut short");
   EXPECT_ERROR(Decode(ptype, chunk, page.substr(0, page.size() - 1), kSize), "cut short");
 
-  // There is no checksum, so a flipped bit may give other numbers, but never more or fewer.
+  // There is no checksum, so a flipped bit may give other numbers, but no access outside a buffer.
   for (size_t bit = 0; bit < 8 * (chunk.size() + page.size()); ++bit) {
     std::string both = chunk + page;
     both[bit / 8] ^= static_cast<char>(1 << bit % 8);
-    const auto numbers =
-        Decode(ptype, both.substr(0, chunk.size()), both.substr(chunk.size()), kSize);
-    if (numbers.ok()) EXPECT_EQ(std::ssize(*numbers), kSize * ByteWidth(ptype));
+    const Status status =
+        Decode(ptype, both.substr(0, chunk.size()), both.substr(chunk.size()), kSize).status();
+    EXPECT_TRUE(status.ok() || status.IsInvalid() || status.IsNotImplemented()) << status;
   }
 }
 
@@ -106,6 +109,25 @@ TEST(Pco, Bytes) {
   Check(
       PType::kI8, [](int i) { return static_cast<int8_t>(i / 2 - 100); }, "10010100c000",
       "1caaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa02");
+}
+
+TEST(Pco, BitsAreTheSameBeforeAndAfterTheReaderMovesToItsPaddedCopy) {
+  for (size_t size = BitReader::kPadding - 9; size < 3 * BitReader::kPadding; size += 107) {
+    // No longer than it need be, so that a sanitizer sees a load beyond it.
+    std::vector<char> bytes(size);
+    for (size_t i = 0; i < size; ++i) bytes[i] = static_cast<char>(i * i / 3);
+    BitReader reader({bytes.data(), size});
+    for (size_t bit = 0; bit + 13 <= 8 * size; bit += 13) {
+      ASSERT_OK(reader.Check(13));
+      // As far as a batch may look.
+      [[maybe_unused]] const char farthest = *static_cast<const volatile char*>(
+          reader.data() + reader.position() / 8 + BitReader::kPadding - 1);
+      uint64_t expected = 0;
+      for (size_t i = bit + 13; i-- > bit;) expected = 2 * expected + (bytes[i / 8] >> i % 8 & 1);
+      ASSERT_EQ(reader.Read(13), expected) << size << " " << bit;
+    }
+    EXPECT_ERROR(reader.Check(13), "cut short");
+  }
 }
 
 TEST(Pco, RefusesWhatIsNewer) {

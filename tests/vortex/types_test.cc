@@ -10,6 +10,7 @@
 #include "varlake/vortex/dtype_codec.h"
 #include "varlake/vortex/protobuf.h"
 #include "varlake/vortex/scalar.h"
+#include "varlake/vortex/write/node.h"
 
 namespace varlake::vortex {
 namespace {
@@ -109,6 +110,17 @@ TEST(VortexPage, ListsWhatEachEncodingIsReadFor) {
   ASSERT_NE(start, std::string::npos);
   const std::string table = page.substr(start, page.find("\n\n", start) - start);
   EXPECT_EQ(std::ranges::count(table, '\n'), 1 + std::ssize(KnownEncodings()));
+}
+
+// The reference checks the rows of this table, in test_vortex_write.py.
+TEST(VortexPage, ListsATypeForEachEncodingThatIsWritten) {
+  const std::string page = test::ReadWholeFile(VARLAKE_SOURCE_DIR "/docs/vortex.md");
+  const size_t start = page.find("| Type | Written as |");
+  ASSERT_NE(start, std::string::npos);
+  const std::string table = page.substr(start, page.find("\n\n", start) - start);
+  for (const char* id : kWrittenArrayIds) {
+    EXPECT_THAT(table, testing::HasSubstr(fmt::format("`{}`", id)));
+  }
 }
 
 }  // namespace

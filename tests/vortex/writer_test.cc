@@ -138,6 +138,8 @@ TEST(VortexWriter, RefusesWhatTheFormatOrTheSchemaForbids) {
                "is required but holds NULL");
   EXPECT_ERROR(Written(FromJson(arrow::duration(arrow::TimeUnit::SECOND), "[1]")),
                "Vortex has no type for");
+  const auto twins = arrow::struct_({{"a", arrow::int8()}, {"a", arrow::int8()}});
+  EXPECT_ERROR(Written(FromJson(arrow::list(twins), "[[[1, 2]]]")), "both named");
 }
 
 }  // namespace

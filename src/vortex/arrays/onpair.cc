@@ -2,12 +2,14 @@
 #include <arrow/buffer.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "varlake/encoding/comparison.h"
 #include "varlake/encoding/gather.h"
 #include "varlake/encoding/ranges.h"
 #include "varlake/encoding/text.h"
+#include "varlake/encoding/wrappers.h"
 #include "varlake/util/byte_buffer.h"
 #include "varlake/util/parallel.h"
 #include "varlake/vortex/arrays/decoder.h"
@@ -50,17 +52,27 @@ class Tokens {
   /// The room is checked only once for so many codes, and so needs slack for their longest tokens.
   static constexpr size_t kBlock = 128;
 
-  /// Writes the tokens of `codes` to `out` from `positions[0]` on, and notes after that where each
-  /// ends. False if they come to more than `room`.
-  Result<bool> Expand(ArrayPtr codes, char* out, size_t room, uint32_t* positions) const {
+  /// Writes the tokens of `codes` to `out` from `end` on, and moves that. For each run of them it
+  /// calls `note(positions)`, with where the first starts and each ends. False beyond `room`.
+  template <typename Note>
+  Result<bool> Expand(ArrayPtr codes, char* out, size_t room, uint32_t& end, Note note) const {
+    // So few that their positions stay in the nearest cache.
+    constexpr size_t kRun = 8 * kBlock;
     ARROW_ASSIGN_OR_RAISE(codes, lazy::CheckedCodes(std::move(codes), std::ssize(places_)));
-    const size_t count = codes->length();
     return lazy::VisitUnsigned(codes->type()->byte_width(), [&]<typename Code>(Code) {
-      const Code* values = codes->data()->GetValues<Code>(1);
-      for (size_t first = 0; first < count; first += kBlock) {
-        const size_t size = std::min(kBlock, count - first);
-        if (ExpandBlock(std::span(values + first, size), out, positions + first) > room)
-          return false;
+      std::array<uint32_t, kRun + 1> positions;
+      std::span rest(codes->data()->GetValues<Code>(1), codes->length());
+      while (!rest.empty()) {
+        positions[0] = end;
+        size_t count = 0;
+        while (count < kRun && !rest.empty()) {
+          const auto block = rest.first(std::min(kBlock, rest.size()));
+          if (ExpandBlock(block, out, &positions[count]) > room) return false;
+          count += block.size();
+          rest = rest.subspan(block.size());
+        }
+        end = positions[count];
+        note(std::span(positions).first(count + 1));
       }
       return true;
     });
@@ -98,12 +110,20 @@ class Tokens {
     size_t end = *positions;
     const uint32_t* places = places_.data();
     const char* bytes = bytes_.data();
-#pragma GCC unroll 8
-    for (const Code code : codes) {
+    const auto copy = [&](Code code) {
       const uint32_t place = places[code];
       std::memcpy(out + end, bytes + (place >> kSizeBits), kLongestToken);
-      *++positions = end += static_cast<uint8_t>(place);
+      return end += static_cast<uint8_t>(place);
+    };
+    // Stores are what takes the time, so positions go in pairs, after eight copies.
+    for (; codes.size() >= 8; codes = codes.subspan(8), positions += 8) {
+      std::array<uint64_t, 8> ends;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < 8; ++i) ends[i] = copy(codes[i]);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 8; i += 2) Store(positions + i + 1, ends[i] | ends[i + 1] << 32);
     }
+    for (const Code code : codes) *++positions = copy(code);
     return end;
   }
 
@@ -135,7 +155,8 @@ class OnPair final : public LazyArray {
     return Strings(
         starts.values,
         [&](int64_t first, int64_t count) { return parts_.codes->Flatten(first, count); },
-        [&](const LazyArray& part) { return part.Flatten(offset, length); });
+        parts_.lengths->Flatten(offset, length),
+        lazy::ValidityBits(parts_.validity, offset, length));
   }
 
   Result<ArrayPtr> DoTake(lazy::Rows rows) const override {
@@ -155,7 +176,7 @@ class OnPair final : public LazyArray {
         [&](int64_t first, int64_t count) {
           return parts_.codes->Take(std::span(places).subspan(first, count));
         },
-        [&](const LazyArray& part) { return part.Take(rows); });
+        parts_.lengths->Take(rows), lazy::ValidityBits(parts_.validity, rows));
   }
 
   Status DoReadLengths(int64_t offset, std::span<int64_t> out) const override {
@@ -164,11 +185,8 @@ class OnPair final : public LazyArray {
                                                                    length, parts_.codes->length()));
     ARROW_ASSIGN_OR_RAISE(const Integers sizes,
                           Integers::Of(parts_.lengths->Flatten(offset, length), "lengths"));
-    BufferPtr validity;
-    if (parts_.validity != nullptr) {
-      ARROW_ASSIGN_OR_RAISE(const ArrayPtr valid, parts_.validity->Flatten(offset, length));
-      ARROW_ASSIGN_OR_RAISE(validity, lazy::TrueBitsOf(*valid));
-    }
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr validity,
+                          lazy::ValidityBits(parts_.validity, offset, length));
     for (int64_t i = 0; i < length; ++i) {
       const int64_t codes = starts[i + 1] - starts[i];
       const bool is_valid = lazy::IsSet(validity, i);
@@ -218,15 +236,11 @@ class OnPair final : public LazyArray {
 
   using ReadCodes = std::function<Result<ArrayPtr>(int64_t first, int64_t count)>;
 
-  /// The codes of row `i` are those from `starts[i]` on. `read` gives a child's same rows.
+  /// The codes of row `i` are those from `starts[i]` on.
   Result<ArrayPtr> Strings(std::span<const int64_t> starts, const ReadCodes& read_codes,
-                           const std::function<Result<ArrayPtr>(const LazyArray&)>& read) const {
-    ARROW_ASSIGN_OR_RAISE(const Integers sizes, Integers::Of(read(*parts_.lengths), "lengths"));
-    BufferPtr validity;
-    if (parts_.validity != nullptr) {
-      ARROW_ASSIGN_OR_RAISE(const ArrayPtr valid, read(*parts_.validity));
-      ARROW_ASSIGN_OR_RAISE(validity, lazy::TrueBitsOf(*valid));
-    }
+                           const Result<ArrayPtr>& lengths, Result<BufferPtr> valid) const {
+    ARROW_ASSIGN_OR_RAISE(const Integers sizes, Integers::Of(lengths, "lengths"));
+    ARROW_ASSIGN_OR_RAISE(BufferPtr validity, std::move(valid));
     uint64_t claimed = 0;
     for (const int64_t size : sizes.values) claimed += size;
     const uint64_t most =
@@ -249,27 +263,29 @@ class OnPair final : public LazyArray {
   /// Fills in `offsets`. Null if the rows come to more than `room` bytes.
   Result<BufferPtr> Expand(std::span<const int64_t> starts, const ReadCodes& read_codes,
                            size_t room, std::span<int64_t> offsets) const {
-    // So few that they and their positions stay in the cache.
+    // So few that they stay in the cache.
     constexpr int64_t kCodesAtOnce = 16 << 10;
     ARROW_ASSIGN_OR_RAISE(const Tokens* tokens, GetTokens());
     ARROW_ASSIGN_OR_RAISE(BufferPtr text, lazy::Allocate(room + Tokens::kBlock * kLongestToken));
-    const int64_t most_codes = std::min(kCodesAtOnce, starts.back() - starts[0]);
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr scratch,
-                          lazy::Allocate((most_codes + 1) * sizeof(uint32_t)));
-    auto* positions = scratch->mutable_data_as<uint32_t>();
-    positions[0] = 0;
+    uint32_t end = 0;
     size_t row = 0;
+    int64_t done = starts[0];
+    const auto note_rows = [&](std::span<const uint32_t> positions) {
+      const int64_t first = done;
+      const int64_t last = done += std::ssize(positions) - 1;
+      size_t next = row;
+      for (; next < starts.size() && starts[next] <= last; ++next) {
+        offsets[next] = positions[starts[next] - first];
+      }
+      row = next;
+    };
     for (int64_t first = starts[0], count = 0; first < starts.back(); first += count) {
       count = std::min(kCodesAtOnce - first % kCodesAtOnce, starts.back() - first);
       ARROW_ASSIGN_OR_RAISE(ArrayPtr codes, read_codes(first, count));
       ARROW_ASSIGN_OR_RAISE(
           const bool fits,
-          tokens->Expand(std::move(codes), text->mutable_data_as<char>(), room, positions));
+          tokens->Expand(std::move(codes), text->mutable_data_as<char>(), room, end, note_rows));
       if (!fits) return nullptr;
-      for (; row < starts.size() && starts[row] <= first + count; ++row) {
-        offsets[row] = positions[starts[row] - first];
-      }
-      positions[0] = positions[count];
     }
     return text;
   }

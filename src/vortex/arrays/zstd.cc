@@ -8,7 +8,7 @@
 #include "varlake/encoding/flat.h"
 #include "varlake/encoding/text.h"
 #include "varlake/util/bytes.h"
-#include "varlake/util/parallel.h"
+#include "varlake/util/take_bytes.h"
 #include "varlake/vortex/arrays/pages.h"
 
 namespace varlake::vortex {
@@ -26,115 +26,124 @@ struct Frame {
   int64_t values = 0;
 };
 
-Result<BufferPtr> Decompress(const Frame& frame) {
+Status Decompress(const Frame& frame, uint8_t* out) {
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                                   ZSTD_freeDCtx);
   if (context == nullptr) return Status::OutOfMemory("cannot start zstd");
-  ARROW_ASSIGN_OR_RAISE(BufferPtr out, lazy::Allocate(frame.size));
   const size_t size =
-      ZSTD_decompress_usingDDict(context.get(), out->mutable_data(), frame.size,
-                                 frame.bytes->data(), frame.bytes->size(), frame.dictionary.get());
+      ZSTD_decompress_usingDDict(context.get(), out, frame.size, frame.bytes->data(),
+                                 frame.bytes->size(), frame.dictionary.get());
   if (ZSTD_isError(size) != 0) {
     return Status::Invalid("a zstd frame is damaged: ", ZSTD_getErrorName(size));
   }
   if (std::cmp_not_equal(size, frame.size)) return Status::Invalid("a zstd frame is too short");
-  return out;
+  return Status::OK();
 }
 
-/// Strings, each after its length. A frame is decompressed once, when a row of it is first needed.
+/// Strings, each after its length.
 class ZstdStrings final : public LazyArray {
  public:
-  ZstdStrings(lazy::TypePtr type, std::vector<Frame> frames, std::vector<int64_t> first_rows)
-      : LazyArray(Encoding::kOther, std::move(type), first_rows.back()),
+  ZstdStrings(lazy::TypePtr type, std::vector<Frame> frames, PageStarts starts)
+      : LazyArray(Encoding::kOther, std::move(type), starts.total()),
         frames_(std::move(frames)),
-        first_rows_(std::move(first_rows)),
-        opened_(frames_.size()) {}
+        starts_(std::move(starts)) {}
 
  private:
-  struct Opened {
-    BufferPtr bytes;
-    /// Of each value's length, and then the end.
-    std::vector<uint32_t> starts;
-  };
-
-  static Result<Opened> Open(const Frame& frame) {
-    Opened opened{.starts = std::vector<uint32_t>(frame.values + 1)};
-    ARROW_ASSIGN_OR_RAISE(opened.bytes, Decompress(frame));
-    const uint8_t* bytes = opened.bytes->data();
+  static Result<DecodedPage> Decode(const Frame& frame) {
+    DecodedPage page{.starts = std::vector<uint32_t>(frame.values + 1)};
+    ARROW_ASSIGN_OR_RAISE(page.bytes, lazy::Allocate(frame.size));
+    ARROW_RETURN_NOT_OK(Decompress(frame, page.bytes->mutable_data()));
+    const uint8_t* bytes = page.bytes->data();
     int64_t end = 0;
-    for (uint32_t& start : std::span(opened.starts).subspan(1)) {
+    for (uint32_t& start : std::span(page.starts).subspan(1)) {
       // At the very end, this reads the buffer's slack.
       end += kLengthBytes + Load<uint32_t>(bytes + end);
       if (end > frame.size) return Status::Invalid("a value runs beyond its zstd frame");
       start = static_cast<uint32_t>(end);
     }
-    return opened;
+    return page;
   }
 
-  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
-    return Copy(std::views::iota(offset, offset + length));
+  Result<DecodedPagePtr> Open(size_t number) const {
+    if (DecodedPagePtr kept = recent_.Find(number)) return kept;
+    ARROW_ASSIGN_OR_RAISE(DecodedPage page, Decode(frames_[number]));
+    return recent_.Keep(number, std::move(page));
   }
 
-  Result<ArrayPtr> DoTake(lazy::Rows rows) const override { return Copy(rows); }
-
-  /// Calls `visit` with the place and size of each of some ascending rows.
-  template <typename Rows, typename Visit>
-  Status VisitValues(const Rows& rows, Visit visit) const {
-    for (auto next = rows.begin(); next != rows.end();) {
-      const size_t i = std::ranges::upper_bound(first_rows_, *next) - first_rows_.begin() - 1;
-      ARROW_ASSIGN_OR_RAISE(const Opened* frame, opened_[i].Get([&] { return Open(frames_[i]); }));
-      const uint8_t* values = frame->bytes->data() + kLengthBytes;
-      const uint32_t* starts = frame->starts.data();
-      const int64_t first = first_rows_[i];
-      for (const auto end = std::ranges::lower_bound(rows, first_rows_[i + 1]); next != end;
-           ++next) {
-        const uint32_t* start = starts + (*next - first);
-        visit(values + start[0], start[1] - start[0] - kLengthBytes);
-      }
-    }
-    return Status::OK();
+  static int64_t SizeOf(const DecodedPage& page, int64_t first, int64_t count) {
+    return page.starts[first + count] - page.starts[first] - count * kLengthBytes;
   }
 
+  /// Both buffers have slack.
   template <typename Rows>
-  Result<ArrayPtr> Copy(const Rows& rows) const {
-    std::vector<int64_t> offsets(rows.size() + 1);
-    ARROW_RETURN_NOT_OK(VisitValues(
-        rows, [end = int64_t{0}, next = &offsets[1]](
-                  const uint8_t* /*value*/, int64_t size) mutable { *next++ = end += size; }));
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr bytes, lazy::Allocate(offsets.back()));
-    ARROW_RETURN_NOT_OK(VisitValues(
-        rows, [out = bytes->mutable_data()](const uint8_t* value, int64_t size) mutable {
-          // Moves of a fixed size need no call, and both buffers have slack for the excess.
-          constexpr int64_t kStep = 32;
-          for (int64_t done = 0; done < size; done += kStep)
-            std::memcpy(out + done, value + done, kStep);
-          out += size;
-        }));
+  static void Append(const DecodedPage& page, const Rows& rows, char* out,
+                     std::vector<int64_t>& offsets) {
+    const char* values = page.bytes->data_as<char>() + kLengthBytes;
+    int64_t end = offsets.back();
+    offsets.resize(offsets.size() + rows.size());
+    for (auto next = offsets.end() - std::ssize(rows); const int64_t row : rows) {
+      const int64_t size = SizeOf(page, row, 1);
+      CopyWithSlack(out + end, values + page.starts[row], size);
+      *next++ = end += size;
+    }
+  }
+
+  Result<ArrayPtr> Finish(std::span<const int64_t> offsets, const BufferPtr& bytes) const {
     ARROW_RETURN_NOT_OK(lazy::CheckUtf8(*type(), offsets, bytes, nullptr));
     return lazy::MakeText(type(), offsets, bytes, nullptr);
   }
 
+  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
+    const std::vector<PageStarts::Part> parts = starts_.PartsOf(offset, length);
+    int64_t room = 0;
+    for (const auto [number, first, count, is_whole] : parts) {
+      // The size of a whole frame is known, so that each can be decoded and copied in its turn.
+      ARROW_ASSIGN_OR_RAISE(const DecodedPagePtr cut, is_whole ? nullptr : Open(number));
+      room += is_whole ? frames_[number].size - count * kLengthBytes : SizeOf(*cut, first, count);
+    }
+    if (room > INT32_MAX) return Status::CapacityError("the strings of one batch exceed 2 GiB");
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr bytes, lazy::Allocate(room));
+    char* out = bytes->mutable_data_as<char>();
+    std::vector<int64_t> offsets = {0};
+    offsets.reserve(length + 1);
+    for (const auto [number, first, count, is_whole] : parts) {
+      ARROW_ASSIGN_OR_RAISE(const DecodedPagePtr page, Open(number));
+      Append(*page, std::views::iota(first, first + count), out, offsets);
+    }
+    return Finish(offsets, bytes);
+  }
+
+  Result<ArrayPtr> DoTake(lazy::Rows rows) const override {
+    return starts_.Take(rows, [&](size_t number, lazy::Rows some) -> Result<ArrayPtr> {
+      ARROW_ASSIGN_OR_RAISE(const DecodedPagePtr page, Open(number));
+      int64_t room = 0;
+      for (const int64_t row : some) room += SizeOf(*page, row, 1);
+      ARROW_ASSIGN_OR_RAISE(const BufferPtr bytes, lazy::Allocate(room));
+      std::vector<int64_t> offsets = {0};
+      Append(*page, some, bytes->mutable_data_as<char>(), offsets);
+      return Finish(offsets, bytes);
+    });
+  }
+
   std::vector<Frame> frames_;
-  std::vector<int64_t> first_rows_;
-  mutable std::vector<Lazy<Opened>> opened_;
+  PageStarts starts_;
+  mutable RecentPages recent_;
 };
 
 Made Strings(const lazy::TypePtr& type, std::vector<Frame> frames) {
-  std::vector<int64_t> first_rows = {0};
-  for (const Frame& frame : frames) first_rows.push_back(first_rows.back() + frame.values);
-  return std::make_shared<ZstdStrings>(type, std::move(frames), std::move(first_rows));
+  PageStarts starts;
+  for (const Frame& frame : frames) starts.Add(frame.values);
+  return std::make_shared<ZstdStrings>(type, std::move(frames), std::move(starts));
 }
 
 Made Numbers(const lazy::TypePtr& type, const std::vector<Frame>& frames) {
-  std::vector<LazyArrayPtr> pages;
+  std::vector<NumberPage> pages;
   pages.reserve(frames.size());
   for (const Frame& frame : frames) {
-    pages.push_back(Page(type, frame.values, [frame, type](int64_t /*count*/) -> Made {
-      ARROW_ASSIGN_OR_RAISE(BufferPtr values, Decompress(frame));
-      return lazy::FromArrow(lazy::MakeFlat(type, frame.values, nullptr, std::move(values)));
-    }));
+    pages.push_back({frame.values,
+                     [frame](int64_t /*count*/, uint8_t* out) { return Decompress(frame, out); }});
   }
-  return lazy::Chunked(type, std::move(pages));
+  return PagedNumbers(type, std::move(pages));
 }
 
 Result<Frame> DescribeFrame(const Decoder& in, std::string_view metadata, BufferPtr bytes) {

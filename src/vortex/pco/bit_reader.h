@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -24,39 +25,51 @@ inline uint64_t WideBitsAt(const char* bytes, uint64_t position, int count) {
                                                     << 32;
 }
 
-/// Reads bits, lowest first, from a copy that is padded so that loops need no bounds check.
+/// Reads bits, lowest first, which it borrows. The last come from a padded copy, so that loops need
+/// no bounds check.
 class BitReader {
  public:
   /// How far data() can be read beyond a position that has passed Check(): a batch of 256 values
   /// of 14 + 64 bits each, and a last load.
   static constexpr size_t kPadding = 2560;
 
-  explicit BitReader(std::string_view bytes) : end_(8 * bytes.size()) {
-    bytes_.Reserve(bytes.size() + kPadding);
-    bytes_.Append(bytes);
-    bytes_.AppendZeros(kPadding);
+  explicit BitReader(std::string_view bytes) : data_(bytes.data()), end_(8 * bytes.size()) {
+    Seek(0);
   }
 
   /// Zeros beyond the end.
   uint64_t Read(int count) {
     const uint64_t bits = position_ <= end_ ? WideBitsAt(data(), position_, count) : 0;
-    position_ += count;
+    Seek(position_ + count);
     return bits;
   }
   int ReadSmall(int count) { return static_cast<int>(Read(count)); }
-  void SkipToByte() { position_ = (position_ + 7) / 8 * 8; }
+  void SkipToByte() { Seek((position_ + 7) / 8 * 8); }
 
   Status Check(uint64_t bits_to_come = 0) const {
     return position_ + bits_to_come <= end_ ? Status::OK()
                                             : Status::Invalid("pco data is cut short");
   }
 
-  const char* data() const { return bytes_.data(); }
+  const char* data() const { return data_; }
   uint64_t position() const { return position_; }
-  void Seek(uint64_t position) { position_ = position; }
+
+  /// Only forwards. It may move data(), from which position() counts.
+  void Seek(uint64_t position) {
+    position_ = position;
+    if (!tail_.empty() || position_ + 8 * kPadding <= end_) return;
+    const size_t passed = std::min(position_, end_) / 8;
+    tail_.Reserve(2 * kPadding + 1);
+    tail_.Append({data_ + passed, end_ / 8 - passed});
+    tail_.AppendZeros(kPadding);
+    data_ = tail_.data();
+    position_ -= 8 * passed;
+    end_ -= 8 * passed;
+  }
 
  private:
-  ByteBuffer bytes_;
+  const char* data_;
+  ByteBuffer tail_;
   uint64_t end_;
   uint64_t position_ = 0;
 };

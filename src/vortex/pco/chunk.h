@@ -61,8 +61,8 @@ struct Chunk {
 
 inline constexpr int64_t kMostPageValues = int64_t{1} << 24;
 
-/// The first `count` of a page's `size` numbers.
-Result<std::shared_ptr<arrow::Buffer>> DecodePage(const Chunk& chunk, std::string_view page,
-                                                  int64_t size, int64_t count);
+/// Writes the first `count` of a page's `size` numbers to `out`, which is aligned for them.
+Status DecodePage(const Chunk& chunk, std::string_view page, int64_t size, int64_t count,
+                  uint8_t* out);
 
 }  // namespace varlake::vortex::pco

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "varlake/encoding/simd.h"
 #include "varlake/vortex/pco/bit_reader.h"
@@ -20,15 +21,20 @@ inline constexpr L kMiddle = L{1} << (8 * sizeof(L) - 1);
 template <typename L>
 class Latents {
  public:
+  /// Works in `room` if that is given, which then holds all of the page's latents.
+  explicit Latents(L* room = nullptr) : first_(room) {}
+
   /// Reads its part of the page's head. `size` latents are stored, and `count` will be asked for.
   Status Start(BitReader& in, const LatentCode& code, int64_t leading, int64_t size,
                int64_t count) {
     code_ = &code;
     left_ = std::max<int64_t>(size - leading, 0);
     if (left_ != 0 && code.states.empty()) return Status::Invalid("a pco chunk has no bins");
-    bytes_.Reserve((leading + std::min(left_, count + kBatchSize)) * sizeof(L));
-    for (int64_t i = 0; i < leading; ++i)
-      bytes_.AppendValue(static_cast<L>(in.Read(8 * sizeof(L))));
+    if (first_ == nullptr) {
+      own_.Extend((leading + std::min(left_, count + kBatchSize)) * sizeof(L));
+      first_ = own_.As<L>().data();
+    }
+    while (read_ < leading) first_[read_++] = static_cast<L>(in.Read(8 * sizeof(L)));
     for (uint32_t& state : states_) state = in.ReadSmall(code.size_log);
     return Status::OK();
   }
@@ -38,7 +44,7 @@ class Latents {
     if (count == 0) return Status::OK();
     ARROW_RETURN_NOT_OK(in.Check());
     left_ -= count;
-    auto* out = reinterpret_cast<L*>(bytes_.Extend(count * sizeof(L)));
+    L* out = first_ + std::exchange(read_, read_ + count);
     in.Seek(Vectorized([this, bytes = in.data(), position = in.position(), out, count] {
       return ReadValues(bytes, position, out, count);
     }));
@@ -62,8 +68,7 @@ class Latents {
     return Status::OK();
   }
 
-  std::span<L> values() { return bytes_.As<L>(); }
-  ByteBuffer& bytes() { return bytes_; }
+  std::span<L> values() { return {first_, static_cast<size_t>(read_)}; }
 
  private:
   /// Inlined, as is ReadBins(), so that they get the instructions that Vectorized() has chosen.
@@ -147,7 +152,9 @@ class Latents {
   const LatentCode* code_ = nullptr;
   std::array<uint32_t, 4> states_{};
   int64_t left_ = 0;
-  ByteBuffer bytes_;
+  L* first_;
+  int64_t read_ = 0;
+  ByteBuffer own_;
 };
 
 }  // namespace varlake::vortex::pco

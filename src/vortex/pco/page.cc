@@ -1,15 +1,13 @@
-#include <arrow/buffer.h>
 #include <arrow/util/float16.h>
 
 #include <limits>
 
+#include "varlake/encoding/flat.h"
 #include "varlake/vortex/pco/chunk.h"
 #include "varlake/vortex/pco/latents.h"
 
 namespace varlake::vortex::pco {
 namespace {
-
-using BufferPtr = std::shared_ptr<arrow::Buffer>;
 
 /// Latents ascend with their numbers. These two map the bits of a float there and back.
 template <typename L>
@@ -84,8 +82,7 @@ void JoinSecondary(const Chunk& chunk, std::span<L> primary, const L* secondary)
 }
 
 template <typename L>
-BufferPtr NumbersOf(ByteBuffer& bytes, PType ptype) {
-  const std::span<L> latents = bytes.As<L>();
+void TurnIntoNumbers(std::span<L> latents, PType ptype) {
   if (!IsInteger(ptype)) {
     Vectorized([=] {
       for (L& latent : latents) latent = FloatOfLatent(latent);
@@ -95,7 +92,6 @@ BufferPtr NumbersOf(ByteBuffer& bytes, PType ptype) {
       for (L& latent : latents) latent ^= kMiddle<L>;
     });
   }
-  return bytes.Finish();
 }
 
 template <typename L>
@@ -119,45 +115,41 @@ Status ReadLatents(const Chunk& chunk, std::string_view page, int64_t size, int6
     ARROW_RETURN_NOT_OK(secondary.ReadBatch(in));
   }
   ARROW_RETURN_NOT_OK(primary.UndoDeltas(chunk, lookbacks.values()));
-  primary.bytes().Truncate(count * sizeof(L));
   return secondary.UndoDeltas(chunk, lookbacks.values());
 }
 
 template <typename L>
-Result<BufferPtr> Decode(const Chunk& chunk, std::string_view page, int64_t size, int64_t count) {
-  if (chunk.mode != Mode::kDict) {
-    Latents<L> primary;
+Status Decode(const Chunk& chunk, std::string_view page, int64_t size, std::span<L> out) {
+  const int64_t count = std::ssize(out);
+  if (chunk.mode == Mode::kDict) {
+    Latents<uint32_t> indices;
+    Latents<uint32_t> none;
+    ARROW_RETURN_NOT_OK(ReadLatents(chunk, page, size, count, indices, none));
+    for (int64_t i = 0; i < count; ++i) {
+      const uint32_t index = indices.values()[i];
+      if (index >= chunk.dictionary.size()) return Status::Invalid("a pco index is out of range");
+      out[i] = static_cast<L>(chunk.dictionary[index]);
+    }
+  } else {
+    // Otherwise more latents are read than `out` holds.
+    const bool in_place = count == size && chunk.leading <= size;
+    Latents<L> primary(in_place ? out.data() : nullptr);
     Latents<L> secondary;
     ARROW_RETURN_NOT_OK(ReadLatents(chunk, page, size, count, primary, secondary));
-    if (chunk.has_secondary()) JoinSecondary<L>(chunk, primary.values(), secondary.values().data());
-    return NumbersOf<L>(primary.bytes(), chunk.ptype);
+    if (!in_place) std::ranges::copy(primary.values().first(count), out.begin());
+    if (chunk.has_secondary()) JoinSecondary<L>(chunk, out, secondary.values().data());
   }
-  Latents<uint32_t> indices;
-  Latents<uint32_t> none;
-  ARROW_RETURN_NOT_OK(ReadLatents(chunk, page, size, count, indices, none));
-  ByteBuffer latents;
-  latents.Reserve(count * sizeof(L));
-  for (const uint32_t index : indices.values()) {
-    if (index >= chunk.dictionary.size()) return Status::Invalid("a pco index is out of range");
-    latents.AppendValue(static_cast<L>(chunk.dictionary[index]));
-  }
-  return NumbersOf<L>(latents, chunk.ptype);
+  TurnIntoNumbers(out, chunk.ptype);
+  return Status::OK();
 }
 
 }  // namespace
 
-Result<BufferPtr> DecodePage(const Chunk& chunk, std::string_view page, int64_t size,
-                             int64_t count) {
-  switch (ByteWidth(chunk.ptype)) {
-    case 1:
-      return Decode<uint8_t>(chunk, page, size, count);
-    case 2:
-      return Decode<uint16_t>(chunk, page, size, count);
-    case 4:
-      return Decode<uint32_t>(chunk, page, size, count);
-    default:
-      return Decode<uint64_t>(chunk, page, size, count);
-  }
+Status DecodePage(const Chunk& chunk, std::string_view page, int64_t size, int64_t count,
+                  uint8_t* out) {
+  return lazy::VisitUnsigned(ByteWidth(chunk.ptype), [&]<typename L>(L) {
+    return Decode(chunk, page, size, std::span(reinterpret_cast<L*>(out), count));
+  });
 }
 
 }  // namespace varlake::vortex::pco

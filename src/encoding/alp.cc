@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 #include <utility>
-#include <vector>
 
 #include "varlake/encoding/claims.h"
 #include "varlake/encoding/comparison.h"
@@ -69,49 +68,6 @@ Made ScaleIntegers(LazyArrayPtr encoded, int e, int f, const std::array<Float, k
   return WithShortcut(Transformed(Encoding::kAlp, type, std::move(encoded), scale), compare);
 }
 
-class AlpRdArray final : public LazyArray {
- public:
-  /// `left` has the leading bits themselves, as uint16.
-  AlpRdArray(const TypePtr& type, LazyArrayPtr left, LazyArrayPtr right, int shift)
-      : LazyArray(Encoding::kAlpRd, type, left->length()),
-        left_(std::move(left)),
-        right_(std::move(right)),
-        shift_(shift) {}
-
- private:
-  template <typename Bits>
-  void JoinBits(const uint16_t* left, arrow::ArrayData& right) const {
-    Vectorized([left, shift = shift_, out = right.GetMutableValues<Bits>(1), count = right.length] {
-      for (int64_t i = 0; i < count; ++i) out[i] |= Bits{left[i]} << shift;
-    });
-  }
-
-  Result<ArrayPtr> Combine(const Result<ArrayPtr>& left, Result<ArrayPtr> right) const {
-    ARROW_RETURN_NOT_OK(left.status());
-    ARROW_RETURN_NOT_OK(right.status());
-    ARROW_ASSIGN_OR_RAISE(const DataPtr data, Writable(right.MoveValueUnsafe()));
-    const auto* leading = (*left)->data()->GetValues<uint16_t>(1);
-    if (type()->id() == arrow::Type::FLOAT) {
-      JoinBits<uint32_t>(leading, *data);
-    } else {
-      JoinBits<uint64_t>(leading, *data);
-    }
-    ARROW_ASSIGN_OR_RAISE(BufferPtr validity, ValidityOf(**left));
-    return MakeFlat(type(), data->length, std::move(validity), data->buffers[1]);
-  }
-
-  Result<ArrayPtr> DoFlatten(int64_t offset, int64_t length) const override {
-    return Combine(left_->Flatten(offset, length), right_->Flatten(offset, length));
-  }
-  Result<ArrayPtr> DoTake(Rows rows) const override {
-    return Combine(left_->Take(rows), right_->Take(rows));
-  }
-
-  LazyArrayPtr left_;
-  LazyArrayPtr right_;
-  int shift_;
-};
-
 }  // namespace
 
 Made Alp(LazyArrayPtr encoded, int e, int f, const Patches& patches) {
@@ -128,33 +84,6 @@ Made Alp(LazyArrayPtr encoded, int e, int f, const Patches& patches) {
   ARROW_ASSIGN_OR_RAISE(PatchIndex index,
                         PatchIndex::Make(scaled->type(), patches, scaled->length()));
   return WithPatches(std::move(scaled), std::move(index));
-}
-
-Made AlpRd(LazyArrayPtr left, std::vector<uint16_t> dictionary, LazyArrayPtr right,
-           int right_bit_width, const Patches& patches) {
-  ARROW_RETURN_NOT_OK(CheckIntegers(left, "ALP-RD left parts"));
-  ARROW_RETURN_NOT_OK(CheckLength(right, left->length(), "ALP-RD right parts"));
-  const arrow::Type::type id = right->type()->id();
-  if (id != arrow::Type::UINT32 && id != arrow::Type::UINT64) {
-    return Status::TypeError("the ALP-RD right parts are ", *right->type(),
-                             ", not uint32 or uint64");
-  }
-  const TypePtr type = id == arrow::Type::UINT32 ? arrow::float32() : arrow::float64();
-  if (right_bit_width < 0 || right_bit_width >= type->bit_width()) {
-    return Status::Invalid("a ", *type, " cannot have a right part of ", right_bit_width, " bits");
-  }
-  Patches exceptions = patches;
-  if (patches.values != nullptr) {
-    ARROW_ASSIGN_OR_RAISE(exceptions.values, As(arrow::uint16(), patches.values));
-  }
-  ARROW_ASSIGN_OR_RAISE(PatchIndex index,
-                        PatchIndex::Make(arrow::uint16(), exceptions, left->length()));
-  const int64_t count = std::ssize(dictionary);
-  LazyArrayPtr entries = Plain(
-      MakeFlat(arrow::uint16(), count, nullptr, arrow::Buffer::FromVector(std::move(dictionary))));
-  left = Lookup(Encoding::kDictionary, std::move(left), std::move(entries));
-  return std::make_shared<AlpRdArray>(type, WithPatches(std::move(left), std::move(index)),
-                                      std::move(right), right_bit_width);
 }
 
 }  // namespace varlake::lazy
