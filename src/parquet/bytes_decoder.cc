@@ -11,6 +11,7 @@ namespace varlake {
 namespace {
 
 using parquet::Encoding;
+using ShortValue [[gnu::vector_size(16)]] = int8_t;
 
 class BytesDecoder : public ValueDecoder {
  public:
@@ -117,11 +118,14 @@ class BytesDecoder : public ValueDecoder {
   Status AddWithPrefixes(std::span<const uint32_t> prefixes, std::span<const uint32_t> lengths,
                          size_t size) {
     size_t previous_size = previous_.size();
+    size_t longest = 0;
+    const size_t suffix_bytes = size;
     for (size_t i = 0; i < prefixes.size(); ++i) {
       if (prefixes[i] > previous_size) {
         return Status::Invalid("a value shares more bytes than the one before it has");
       }
       previous_size = size_t{prefixes[i]} + lengths[i];
+      longest = std::max(longest, previous_size);
       size += prefixes[i];
     }
     ARROW_RETURN_NOT_OK(CheckColumnBytes(bytes_.size() + size));
@@ -129,6 +133,10 @@ class BytesDecoder : public ValueDecoder {
     int32_t* ends = ExtendEnds(prefixes.size());
     bytes_.Reserve(size + kCopySlack);
     previous_.Reserve(kCopySlack);
+    if (longest <= sizeof(ShortValue)) {
+      AddShortWithPrefixes(prefixes, lengths, suffix_bytes, ends);
+      return Status::OK();
+    }
     char* out = bytes_.Extend(size);
     const char* previous = previous_.data();
     std::string_view suffixes = rest_;
@@ -149,6 +157,36 @@ class BytesDecoder : public ValueDecoder {
     previous_.Clear();
     previous_.Append({previous, previous_size});
     return Status::OK();
+  }
+
+  /// The value before stays in a register. Read back from memory, it would wait for its stores.
+  void AddShortWithPrefixes(std::span<const uint32_t> prefixes, std::span<const uint32_t> lengths,
+                            size_t suffix_bytes, int32_t* ends) {
+    constexpr ShortValue kPlaces = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static_assert(kCopySlack >= sizeof(ShortValue));
+    if (prefixes.empty()) return;
+    // A suffix is loaded along with whatever lies around it.
+    padded_.Clear();
+    padded_.AppendZeros(sizeof(ShortValue));
+    padded_.Append(rest_.substr(0, suffix_bytes));
+    padded_.AppendZeros(sizeof(ShortValue));
+    rest_.remove_prefix(suffix_bytes);
+    const char* suffix = padded_.data() + sizeof(ShortValue);
+    char* const start = bytes_.data();
+    size_t end = bytes_.size();
+    auto value = Load<ShortValue>(previous_.data());
+    for (size_t i = 0; i < prefixes.size(); ++i) {
+      const uint32_t prefix = prefixes[i];
+      const uint32_t length = lengths[i];
+      value = kPlaces < static_cast<int8_t>(prefix) ? value : Load<ShortValue>(suffix - prefix);
+      Store(start + end, value);
+      suffix += length;
+      ends[i] = static_cast<int32_t>(end += prefix + length);
+    }
+    bytes_.Extend(end - bytes_.size());
+    const size_t last_size = prefixes.back() + lengths.back();
+    previous_.Clear();
+    previous_.Append({start + end - last_size, last_size});
   }
 
   Result<std::shared_ptr<arrow::ArrayData>> FinishValues() {
@@ -172,6 +210,7 @@ class BytesDecoder : public ValueDecoder {
   size_t used_ = 0;
   /// Also across pages, as old versions of parquet-mr share with the page before.
   ByteBuffer previous_;
+  ByteBuffer padded_;
 
   // The batch.
   ByteBuffer codes_;

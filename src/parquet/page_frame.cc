@@ -1,18 +1,18 @@
 #include "varlake/parquet/page_frame.h"
 
 #include <arrow/buffer.h>
-#include <arrow/util/crc32.h>
 
 #include <initializer_list>
 #include <utility>
 
+#include "varlake/parquet/crc32.h"
 #include "varlake/util/varint.h"
 
 namespace varlake {
 namespace {
 
 // In Thrift's compact protocol a field starts with its distance from the one before and its type.
-constexpr int kThriftInt32 = 5;
+constexpr char kNextInt32 = 1 << 4 | 5;
 constexpr int kThriftStruct = 12;
 constexpr char kThriftStop = 0;
 
@@ -23,14 +23,14 @@ constexpr int kDictionaryPageField = 7;
 
 void AppendNumberFields(std::initializer_list<int32_t> numbers, std::string& out) {
   for (const int32_t number : numbers) {
-    out.push_back(1 << 4 | kThriftInt32);
+    out.push_back(kNextInt32);
     AppendVarint(static_cast<uint32_t>(number) << 1 ^ static_cast<uint32_t>(number >> 31), out);
   }
 }
 
 FramedPage Frame(parquet::PageType::type type, std::shared_ptr<arrow::Buffer> body,
                  int64_t plain_size, int details_field, std::initializer_list<int32_t> details) {
-  const uint32_t checksum = arrow::internal::crc32(0, body->data(), body->size());
+  const uint32_t checksum = Crc32(std::string_view(*body));
   FramedPage page{.body = std::move(body), .plain_size = plain_size};
   AppendNumberFields({type, static_cast<int32_t>(plain_size),
                       static_cast<int32_t>(page.body->size()), static_cast<int32_t>(checksum)},
@@ -42,6 +42,19 @@ FramedPage Frame(parquet::PageType::type type, std::shared_ptr<arrow::Buffer> bo
 }
 
 }  // namespace
+
+std::optional<uint32_t> ChecksumInHeader(std::string_view header) {
+  uint64_t number = 0;
+  for (int field = 1; field <= kChecksumField; ++field) {
+    if (!header.starts_with(kNextInt32)) return std::nullopt;
+    header.remove_prefix(1);
+    if (!TakeVarint(header, number)) return std::nullopt;
+    const bool has_values = number / 2 != parquet::PageType::INDEX_PAGE &&
+                            number / 2 <= parquet::PageType::DATA_PAGE_V2;
+    if (field == 1 && !has_values) return std::nullopt;
+  }
+  return static_cast<uint32_t>(number >> 1 ^ -(number & 1));
+}
 
 int64_t FramedPage::stored_size() const { return std::ssize(header) + body->size(); }
 

@@ -5,7 +5,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace varlake {
 
@@ -27,5 +29,9 @@ FramedPage FrameDataPage(std::shared_ptr<arrow::Buffer> body, int64_t plain_size
 
 FramedPage FrameDictionaryPage(std::shared_ptr<arrow::Buffer> body, int64_t plain_size,
                                int32_t entries);
+
+/// From the first bytes of a page that has values. Nothing if it has none, or a header that is not
+/// written in Thrift's short form.
+std::optional<uint32_t> ChecksumInHeader(std::string_view header);
 
 }  // namespace varlake

@@ -13,6 +13,8 @@
 #include <limits>
 #include <utility>
 
+#include "varlake/parquet/crc32.h"
+#include "varlake/parquet/page_frame.h"
 #include "varlake/util/byte_buffer.h"
 
 namespace varlake {
@@ -26,6 +28,31 @@ ZSTD_DCtx* ContextOfThread() {
   if (context == nullptr) throw std::bad_alloc();
   return context.get();
 }
+
+/// Verifies the pages of a reader that gives them as they are stored, far faster than it would.
+class CheckedPageReader : public parquet::PageReader {
+ public:
+  CheckedPageReader(std::shared_ptr<arrow::io::InputStream> bytes,
+                    std::unique_ptr<parquet::PageReader> stored)
+      : bytes_(std::move(bytes)), stored_(std::move(stored)) {}
+
+  std::shared_ptr<parquet::Page> NextPage() override {
+    constexpr int64_t kLongestStart = 24;
+    PARQUET_ASSIGN_OR_THROW(const std::string_view header, bytes_->Peek(kLongestStart));
+    const std::optional<uint32_t> checksum = ChecksumInHeader(header);
+    std::shared_ptr<parquet::Page> page = stored_->NextPage();
+    if (page != nullptr && checksum && *checksum != Crc32(std::string_view(*page->buffer()))) {
+      throw ParquetException("a page is damaged: its CRC checksum does not match");
+    }
+    return page;
+  }
+
+  void set_max_page_header_size(uint32_t size) override { stored_->set_max_page_header_size(size); }
+
+ private:
+  std::shared_ptr<arrow::io::InputStream> bytes_;
+  std::unique_ptr<parquet::PageReader> stored_;
+};
 
 /// Fetches each part of a chunk when its first page is due.
 class PartsReader : public parquet::PageReader {
@@ -166,14 +193,18 @@ std::unique_ptr<parquet::PageReader> OpenPages(std::shared_ptr<arrow::io::Random
                                                std::vector<ByteSpan> parts) {
   const bool is_zstd = chunk.compression() == parquet::Compression::ZSTD;
   auto open = [file = std::move(file), properties, &column, entries = chunk.num_values(),
-               codec = is_zstd ? parquet::Compression::UNCOMPRESSED
-                               : chunk.compression()](ByteSpan part) {
+               codec = is_zstd ? parquet::Compression::UNCOMPRESSED : chunk.compression()](
+                  ByteSpan part) -> std::unique_ptr<parquet::PageReader> {
     // A large part is fetched page by page, so that a reader holds little more than its batch.
     constexpr int64_t kLargestWholePart = 1 << 20;
     parquet::ReaderProperties own = properties;
     if (part.size() > kLargestWholePart) own.enable_buffered_stream();
-    return parquet::PageReader::Open(own.GetStream(file, part.begin, part.size()), entries, codec,
-                                     own, column);
+    const bool is_raw = codec == parquet::Compression::UNCOMPRESSED;
+    if (is_raw) own.set_page_checksum_verification(false);
+    auto bytes = own.GetStream(file, part.begin, part.size());
+    auto pages = parquet::PageReader::Open(bytes, entries, codec, own, column);
+    if (!is_raw) return pages;
+    return std::make_unique<CheckedPageReader>(std::move(bytes), std::move(pages));
   };
   if (parts.empty()) parts.push_back(BytesOfChunk(chunk).value_or(ByteSpan{}));
   auto stored = std::make_unique<PartsReader>(std::move(parts), std::move(open));

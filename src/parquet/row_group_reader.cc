@@ -16,6 +16,7 @@
 #include "varlake/expr/followed_path.h"
 #include "varlake/parquet/assembler.h"
 #include "varlake/parquet/guard.h"
+#include "varlake/parquet/int96.h"
 #include "varlake/parquet/leaf_picker.h"
 #include "varlake/parquet/page_index.h"
 #include "varlake/parquet/page_source.h"
@@ -240,12 +241,15 @@ class Batches : public arrow::RecordBatchReader {
     while (!wanted_.empty() && !wanted_[batches_from_arrow_++]) {
       ARROW_RETURN_NOT_OK(arrow_batches_->Next());
     }
-    return arrow_batches_->Next();
+    ARROW_ASSIGN_OR_RAISE(const auto batch, arrow_batches_->Next());
+    if (batch == nullptr) return nullptr;
+    return WithInt96Type(*batch, *chunks_.row_group->metadata()->schema(), arrow_leaves_);
   }
 
   Status OpenWithArrow(int index, const LeafSelection& selection) {
     parquet::ArrowReaderProperties properties = ArrowProperties();
     properties.set_batch_size(batch_rows_);
+    arrow_leaves_ = selection.leaves;
     for (const int leaf : selection.coded) {
       properties.set_read_dictionary(leaf, IsAllDictionary(*chunks_.Describe(leaf)));
     }
@@ -264,6 +268,7 @@ class Batches : public arrow::RecordBatchReader {
   /// One of these two reads the nested columns.
   std::optional<Assembler> assembler_;
   std::unique_ptr<arrow::RecordBatchReader> arrow_batches_;
+  std::set<int> arrow_leaves_;
   std::vector<PathFollower> followers_;
   int64_t batch_rows_;
   std::vector<bool> wanted_;

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "varlake/parquet/int96.h"
 #include "varlake/variant/arrow_type.h"
 #include "varlake/variant/json_parser.h"
 
@@ -64,6 +65,8 @@ arrow::FieldVector FieldsOf(const std::vector<SchemaNode>& nodes) {
 SchemaNode DescribeLeaf(SchemaNode leaf, const parquet::FileMetaData& file) {
   const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf.leaf);
   if (column.logical_type()->is_UUID()) leaf.field = leaf.field->WithType(arrow::extension::uuid());
+  if (column.physical_type() == parquet::Type::INT96)
+    leaf.field = leaf.field->WithType(Int96Type());
   // Before version 2, DuckDB counts some of the NULLs beneath a list twice.
   const std::string& writer = file.created_by();
   leaf.miscounts_nulls = column.max_repetition_level() > 0 &&

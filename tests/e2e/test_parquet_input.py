@@ -1,9 +1,12 @@
 """Parquet files as other writers make them, and as damage leaves them."""
 
+from datetime import UTC, datetime
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import varlake
 from support import column, run
 
 
@@ -42,3 +45,12 @@ def test_a_damaged_row_count_loses_no_row_silently(tmp_path, values):
     ]
     file.write_bytes(short)
     assert "rows" in run("scan", file, status=1).stderr.replace(str(file), "")
+
+
+def test_int96_is_an_instant_at_any_depth(tmp_path):
+    at = datetime(1500, 2, 3, 4, 5, 6, 7, UTC)
+    rows = pa.Table.from_pylist([{"n": 1, "at": at, "s": {"k": "x", "all": [at, None]}}])
+    file = tmp_path / "rows.parquet"
+    pq.write_table(rows, file, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert varlake.scan(file).to_arrow().to_pylist() == rows.to_pylist()
+    assert varlake.scan(file, "s.all as x").to_arrow().to_pylist() == [{"x": [at, None]}]
