@@ -91,7 +91,7 @@ class Extractor {
     const KeyOrder order =
         options_.bytes == RebuiltBytes::kSpark ? KeyOrder::kUtf16 : KeyOrder::kUtf8;
     ARROW_ASSIGN_OR_RAISE(caster_, VariantCaster::Make(target, mode, order));
-    ARROW_RETURN_NOT_OK(FindTypedSteps());
+    ARROW_RETURN_NOT_OK(FindTypedSteps(*target));
 
     const auto is_index = [](const TypedStep& step) { return step.lists.has_value(); };
     if (std::ranges::none_of(steps_, is_index) && !arrow::is_nested(target->type()->id())) {
@@ -121,14 +121,14 @@ class Extractor {
         PathToString(std::span(whole_path_).first(whole_path_.size() - path_.size() + steps)));
   }
 
-  Status FindTypedSteps() {
+  Status FindTypedSteps(const arrow::Field& target) {
     while (!EndsAtGroup()) {
       auto step = FindTypedStep(Last(), path_[steps_.size()]);
       ARROW_RETURN_NOT_OK(At(steps_.size() + 1, step.status()));
       if (!*step) return Status::OK();
       steps_.push_back(std::move(**step));
     }
-    ARROW_ASSIGN_OR_RAISE(RebuildPlan plan, RebuildPlan::Make(Last(), whole_path_));
+    ARROW_ASSIGN_OR_RAISE(RebuildPlan plan, RebuildPlan::Make(Last(), whole_path_, &target));
     rebuilder_.emplace(std::move(plan), options_);
     return Status::OK();
   }

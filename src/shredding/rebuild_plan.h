@@ -54,13 +54,17 @@ struct PlanNode {
   FieldPresence fields_by_name;
   /// The names of all fields, sorted.
   std::vector<std::string_view> field_names;
+  /// If only some fields are wanted: those that are not shredded, sorted.
+  std::optional<std::vector<std::string_view>> wanted_of_residual;
 };
 
 /// A group and everything beneath it.
 class RebuildPlan {
  public:
-  /// `path` is where the group lies in its column, for errors.
-  static Result<RebuildPlan> Make(StoredGroup group, VariantPath path);
+  /// `path` is where the group lies in its column, for errors. If the values are to be cast to
+  /// `target`, which must outlive the plan, typed objects lose the fields that its structs lack.
+  static Result<RebuildPlan> Make(StoredGroup group, VariantPath path,
+                                  const arrow::Field* target = nullptr);
 
   RebuildPlan(RebuildPlan&&) = default;
   RebuildPlan& operator=(RebuildPlan&&) = default;
@@ -74,9 +78,10 @@ class RebuildPlan {
  private:
   RebuildPlan() = default;
 
-  Status Compile(PlanNode& node);
-  Status CompileChild(PlanNode& child, const std::shared_ptr<arrow::Array>& group, PathStep step);
-  Status CompileObject(PlanNode& node);
+  Status Compile(PlanNode& node, const arrow::Field* target);
+  Status CompileChild(PlanNode& child, const std::shared_ptr<arrow::Array>& group, PathStep step,
+                      const arrow::Field* target);
+  Status CompileObject(PlanNode& node, const arrow::Field* target);
 
   PlanNode root_;
   VariantPath path_;

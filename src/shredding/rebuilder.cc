@@ -184,6 +184,7 @@ Status Rebuilder::AppendObject(Sink& sink, const PlanNode& node, int64_t row, in
     }
   }
   if (!node.group.residual.Has(row)) return sink.EndObject(object);
+  if (node.wanted_of_residual && node.wanted_of_residual->empty()) return sink.EndObject(object);
   ARROW_RETURN_NOT_OK(AppendResidualFields(sink, object, node, row, depth + 1));
   return sink.EndMergedObject(object, *metadata_);
 }
@@ -221,6 +222,9 @@ Status Rebuilder::AppendResidualFields(Sink& sink, Sink::Container object, const
   MemberReader fields(residual);
   for (uint32_t i = 0; i < fields.size(); ++i) {
     ARROW_ASSIGN_OR_RAISE(const std::string_view name, metadata_->Key(fields.FieldId(i)));
+    if (node.wanted_of_residual && !std::ranges::binary_search(*node.wanted_of_residual, name)) {
+      continue;
+    }
     if (std::ranges::binary_search(node.field_names, name)) {
       return Beneath(name, MalformedVariant("this shredded field is also in its object's value"));
     }

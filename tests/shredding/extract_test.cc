@@ -63,7 +63,9 @@ TEST(ExtractPath, NeverDependsOnTheLayout) {
     const ArrayPtr shredded = Shredded(documents, shredding)->Slice(3);
     for (const char* path :
          {"$", "$.a", "$.b", "$.c", "$.a.a", "$.a.c", "$.b[1]", "$.a[0].b", "$[0]"}) {
-      for (const char* type : {"variant", "bigint", "int", "double", "string", "boolean"}) {
+      for (const char* type : {"variant", "bigint", "int", "double", "string", "boolean",
+                               "struct<a: struct<b: string, c: int>, c: string>",
+                               "array<struct<b: string>>", "map<string, struct<a: int>>"}) {
         SCOPED_TRACE(fmt::format("{} as {} from {}", path, type, shredding));
         for (const RowSelection& rows : {all, all.Narrow(some)}) {
           const ArrayPtr expected = Unwrap(Extract(plain, path, type, CastMode::kTry, rows));
@@ -152,6 +154,24 @@ TEST(ExtractPath, ValidatesThePathAndItsSubtreeOnly) {
                  "row 0: $.b: [MALFORMED_VARIANT]");
     EXPECT_ERROR(TryVariantGet(*column, "$.c", "int", options), "$.c: [INVALID_VARIANT_SHREDDING");
     EXPECT_ERROR(TryVariantGet(*column, "$.d", "int", options), "row 0: $.d: [MALFORMED_VARIANT]");
+  }
+}
+
+TEST(ExtractPath, ACastToAStructValidatesItsMembersOnly) {
+  const TypePtr type =
+      Root(arrow::struct_({{"a", Group(arrow::int64())}, {"b", Group(arrow::int64())}}));
+  // The residual is {"a": true, "c": false}, though a is shredded, and b has no bytes.
+  const ArrayPtr column = FromJson(
+      type,
+      std::string("[[") + kAbc +
+          R"(, "\u0002\u0002\u0000\u0002\u0000\u0001\u0002\u0004\b", [[null, 1], ["", null]]]])");
+  for (const UnshredOptions& options : {kParquet, kSpark}) {
+    const ArrayPtr found = Unwrap(VariantGet(*column, "$", "struct<a: int, c: boolean>", options));
+    EXPECT_EQ(TextsOf(*Child(found, {"a"})), Texts{"1"});
+    EXPECT_EQ(TextsOf(*Child(found, {"c"})), Texts{"false"});
+    for (const char* wider : {"struct<a: int, b: int>", "map<string, int>"}) {
+      EXPECT_EQ(Outcome(VariantGet(*column, "$", wider, options)), Texts{kMalformed});
+    }
   }
 }
 
