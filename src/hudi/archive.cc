@@ -16,6 +16,7 @@
 #include "varlake/hudi/hadoop_checksum.h"
 #include "varlake/hudi/partition.h"
 #include "varlake/hudi/text.h"
+#include "varlake/storage/leftover.h"
 
 namespace varlake::hudi {
 namespace {
@@ -160,13 +161,25 @@ class History {
     return files;
   }
 
+  /// Other instants can span the same times as a file that is there, and an attempt that was cut
+  /// short can leave one.
+  Result<bool> TryToClaim(const ArchiveFile& file) const {
+    if (std::ranges::count(files_, file.name(), &ArchiveFile::name) != 0) return false;
+    // In an object store a removal could land late, on the new file.
+    if (storage_->is_remote() && file.level < kTopLevel) {
+      ARROW_ASSIGN_OR_RAISE(const auto left, storage_->Stat(Path(file.name())));
+      return !left;
+    }
+    ARROW_RETURN_NOT_OK(RemoveWithChecksum(*storage_, folder_, file.name()));
+    return true;
+  }
+
   Status AddFile(ArchiveFile file, const std::function<Status(ArchiveFileWriter&)>& fill) {
-    // Other instants can span the same times as a file that is there. Then it goes a level up.
-    while (std::ranges::count(files_, file.name(), &ArchiveFile::name) != 0) {
+    while (true) {
+      ARROW_ASSIGN_OR_RAISE(const bool is_free, TryToClaim(file));
+      if (is_free) break;
       if (++file.level > kTopLevel) return Status::Invalid(folder_, " has no free file name");
     }
-    // An attempt that was cut short may have left one.
-    ARROW_RETURN_NOT_OK(RemoveWithChecksum(*storage_, folder_, file.name()));
     ARROW_ASSIGN_OR_RAISE(const auto writer,
                           ArchiveFileWriter::Create(*storage_, Path(file.name())));
     ARROW_RETURN_NOT_OK(fill(*writer));
@@ -206,7 +219,7 @@ class History {
 
   Status Overwrite(std::string_view name, std::string_view content) const {
     const std::string draft = Path(".next");
-    ARROW_RETURN_NOT_OK(storage_->Remove(draft));
+    ARROW_RETURN_NOT_OK(RemoveLeftover(*storage_, draft));
     ARROW_RETURN_NOT_OK(storage_->Publish(draft, content));
     ARROW_RETURN_NOT_OK(storage_->Remove(ChecksumPath(folder_, name)));
     return storage_->Replace(draft, Path(name));

@@ -6,8 +6,10 @@
 #include <span>
 #include <tuple>
 
+#include "varlake/hudi/clean.h"
 #include "varlake/hudi/file_name.h"
 #include "varlake/hudi/partition.h"
+#include "varlake/hudi/rolled_back.h"
 
 // A snapshot needs no compaction plan. It is the newest committed base file and every log that
 // belongs to that slice or a later one, and a later slice can only be a pending compaction's.
@@ -145,9 +147,12 @@ Result<std::optional<FileSlice>> FileGroup::SliceIn(const Timeline& timeline) co
 
 Result<FileGroups> ListFileGroups(const TableLocation& table) {
   ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table));
+  ARROW_ASSIGN_OR_RAISE(const auto rolled_back, RolledBackTimes(table));
   FileGroups groups;
   for (const PartitionListing& listing : partitions) {
     for (const FileEntry& entry : listing.files) {
+      if (!rolled_back.empty() && rolled_back.contains(TimeOfDataFile(entry.name).value_or("")))
+        continue;
       AddFile(table, listing.partition, entry.name, entry.size, groups);
     }
   }
@@ -171,7 +176,10 @@ Status AddLostFiles(const Timeline& timeline, size_t commits, FileGroups& groups
       NamedFiles(timeline, std::span(writes).last(std::min(commits, writes.size()))));
   for (auto& [id, files] : named) {
     FileGroup& group = groups.try_emplace(id, id).first->second;
-    group.logs.merge(files.logs);
+    for (const auto& [order, log] : files.logs) {
+      DataFile& known = group.logs.try_emplace(order, log).first->second;
+      known.size = std::max(known.size, log.size);
+    }
     std::set<std::string> listed;
     for (const DataFile& base : group.bases) listed.insert(base.name);
     for (DataFile& base : files.bases) {

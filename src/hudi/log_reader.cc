@@ -124,6 +124,14 @@ class BlockResolver {
   std::map<std::string, std::vector<std::string>> log_compactions_;
 };
 
+/// Nothing in a log that is cut between two blocks shows it.
+Status CheckIsWhole(const std::string& path, const std::vector<StoredBlock>& blocks,
+                    int64_t committed_size) {
+  if (blocks.back().end >= committed_size) return Status::OK();
+  return Status::Invalid(path, ": damaged: it has ", blocks.back().end, " of the ", committed_size,
+                         " bytes that were committed");
+}
+
 Result<std::shared_ptr<arrow::Buffer>> ReadContent(Storage& storage, const LogBlock& block) {
   ARROW_ASSIGN_OR_RAISE(const auto file, storage.OpenForRead(block.path));
   return WithContext(file->ReadAt(block.offset, block.length), block.path);
@@ -139,11 +147,13 @@ Result<std::vector<LogBlock>> ListLogBlocks(const Timeline& timeline, const File
       ARROW_RETURN_NOT_OK(
           WithContext(resolver.Add(file, block), file.path, ": block at byte ", block.start));
     }
+    ARROW_RETURN_NOT_OK(CheckIsWhole(file.path, blocks, file.size));
   }
   return resolver.Finish();
 }
 
-Result<std::vector<LogBlock>> ListChangeBlocks(Storage& storage, const std::string& path) {
+Result<std::vector<LogBlock>> ListChangeBlocks(Storage& storage, const std::string& path,
+                                               int64_t committed_size) {
   ARROW_ASSIGN_OR_RAISE(const auto stored, ScanLogFile(storage, path));
   std::vector<LogBlock> blocks;
   for (const StoredBlock& block : stored) {
@@ -157,6 +167,7 @@ Result<std::vector<LogBlock>> ListChangeBlocks(Storage& storage, const std::stri
                       .offset = block.content_offset,
                       .length = block.content_size});
   }
+  ARROW_RETURN_NOT_OK(CheckIsWhole(path, stored, committed_size));
   return blocks;
 }
 

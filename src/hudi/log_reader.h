@@ -36,7 +36,8 @@ struct LogBlock {
 Result<std::vector<LogBlock>> ListLogBlocks(const Timeline& timeline, const FileSlice& slice);
 
 /// The blocks of a change file, whose records read as those of kAvroData blocks do.
-Result<std::vector<LogBlock>> ListChangeBlocks(Storage& storage, const std::string& path);
+Result<std::vector<LogBlock>> ListChangeBlocks(Storage& storage, const std::string& path,
+                                               int64_t committed_size);
 
 /// The rows of a kAvroData block, in the block's own schema.
 Result<std::shared_ptr<arrow::RecordBatch>> ReadAvroBlock(Storage& storage, const LogBlock& block);

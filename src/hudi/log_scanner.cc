@@ -22,8 +22,9 @@ class LogScanner {
   Result<std::vector<StoredBlock>> Scan() {
     std::vector<StoredBlock> blocks;
     do {
-      const StoredBlock& block = blocks.emplace_back(ReadBlock());
+      StoredBlock& block = blocks.emplace_back(ReadBlock());
       if (!block.damage.empty()) SeekMagic(block.start + 1);
+      block.end = position_;
       ARROW_RETURN_NOT_OK(read_status_);
     } while (position_ < size_);
     return blocks;

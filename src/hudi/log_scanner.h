@@ -13,6 +13,7 @@ namespace varlake::hudi {
 /// A block as it lies in its file, whether or not it counts.
 struct StoredBlock {
   int64_t start = 0;
+  int64_t end = 0;
   /// Why the bytes from `start` to the next block are no block. Empty if they are one.
   std::string damage;
   BlockType type = BlockType::kCommand;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "varlake/hudi/file_name.h"
 #include "varlake/hudi/text.h"
@@ -28,7 +30,7 @@ bool IsWithinAny(const std::string& folder, const std::vector<PartitionListing>&
 }
 
 Status FindPartitions(const TableLocation& table, const std::string& folder,
-                      std::vector<PartitionListing>& found) {
+                      std::vector<PartitionListing>& found, std::set<std::string>& links) {
   ARROW_ASSIGN_OR_RAISE(const auto entries, table.storage->List(table.Path(folder)));
   // Another table inside this one's folder: its files are neither ours to read nor to clean.
   if (!folder.empty() && std::ranges::find(entries, ".hoodie", &FileEntry::name) != entries.end()) {
@@ -53,7 +55,24 @@ Status FindPartitions(const TableLocation& table, const std::string& folder,
   }
   for (const FileEntry& entry : entries) {
     if (!entry.is_folder || entry.name == ".hoodie") continue;
-    ARROW_RETURN_NOT_OK(FindPartitions(table, JoinPath(folder, entry.name), found));
+    const std::string inner = JoinPath(folder, entry.name);
+    if (entry.is_link || links.contains(folder)) links.insert(inner);
+    ARROW_RETURN_NOT_OK(FindPartitions(table, inner, found, links));
+  }
+  return Status::OK();
+}
+
+/// A link such as `latest` would show a partition's rows twice.
+Status CheckNoAlias(const TableLocation& table, const std::vector<PartitionListing>& partitions,
+                    const std::set<std::string>& links) {
+  std::map<std::string_view, const std::string*> holders;
+  for (const auto& [partition, files] : partitions) {
+    const auto file = std::ranges::find_if(files, IsDataFile);
+    if (file == files.end()) continue;
+    const std::string& other = *holders.try_emplace(file->name, &partition).first->second;
+    if (other == partition || (!links.contains(other) && !links.contains(partition))) continue;
+    return Status::Invalid(table.Path(other), " and ", table.Path(partition),
+                           " are the same partition; move the link out of the table");
   }
   return Status::OK();
 }
@@ -105,7 +124,9 @@ bool IsDataPath(std::string_view relative) {
 
 Result<std::vector<PartitionListing>> ListPartitions(const TableLocation& table) {
   std::vector<PartitionListing> partitions;
-  ARROW_RETURN_NOT_OK(FindPartitions(table, "", partitions));
+  std::set<std::string> links;
+  ARROW_RETURN_NOT_OK(FindPartitions(table, "", partitions, links));
+  if (!links.empty()) ARROW_RETURN_NOT_OK(CheckNoAlias(table, partitions, links));
   std::ranges::sort(partitions, {}, &PartitionListing::partition);
   return partitions;
 }

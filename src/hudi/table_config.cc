@@ -14,6 +14,7 @@
 #include "varlake/hudi/partition.h"
 #include "varlake/hudi/schema_history.h"
 #include "varlake/hudi/text.h"
+#include "varlake/storage/leftover.h"
 
 namespace varlake::hudi {
 namespace {
@@ -325,7 +326,7 @@ Status ReplaceProperties(const TableLocation& table, const Properties& propertie
   ARROW_ASSIGN_OR_RAISE(const std::string text, FormatProperties(properties));
   Storage& storage = *table.storage;
   const std::string next = table.MetaPath(fmt::format("{}.next", kFileName));
-  ARROW_RETURN_NOT_OK(storage.Remove(next));
+  ARROW_RETURN_NOT_OK(RemoveLeftover(storage, next));
   ARROW_RETURN_NOT_OK(storage.Publish(next, text));
   // Hadoop would check the new file against the old one's checksum.
   ARROW_RETURN_NOT_OK(storage.Remove(table.MetaPath(fmt::format(".{}.crc", kFileName))));

@@ -37,6 +37,17 @@ std::string ActiveSince(const std::vector<Instant>& instants) {
   return (first_unsaved != nullptr ? first_unsaved : first_completed)->time;
 }
 
+/// The times of archived writes, from about that of a pending one on.
+Result<std::set<std::string>> ArchivedSince(const Timeline& timeline, const Instant& pending) {
+  ARROW_ASSIGN_OR_RAISE(const auto archive, ReadArchive(timeline.table(), timeline.config(),
+                                                        ArchiveContent::kTimesOnly, pending.time));
+  std::set<std::string> times;
+  for (const ArchivedInstant& archived : archive) {
+    if (archived.instant.is_write()) times.insert(archived.instant.time);
+  }
+  return times;
+}
+
 /// A listing that overlaps archiving can have an old write and lack the next, which would then pass
 /// for uncommitted. Archiving goes oldest first, so there is no gap while the oldest write stays.
 Result<std::vector<FileEntry>> ListWithoutGaps(Storage& storage, const std::string& folder) {
@@ -50,6 +61,16 @@ Result<std::vector<FileEntry>> ListWithoutGaps(Storage& storage, const std::stri
     ARROW_ASSIGN_OR_RAISE(const auto stays, storage.Stat(JoinPath(folder, oldest->name)));
     if (stays) return entries;
   }
+}
+
+/// Old versions of Java leave a commit without data empty.
+Result<CommitMetadata> ParseCommit(const TableConfig& config, const Instant& instant,
+                                   std::string_view content) {
+  if (content.empty() && instant.is_completed() &&
+      (instant.action == Action::kReplaceCommit || config.properties.contains("varlake.created"))) {
+    return Status::Invalid("damaged: it is empty");
+  }
+  return ParseCommitMetadata(content);
 }
 
 }  // namespace
@@ -100,7 +121,24 @@ Result<Timeline> Timeline::Load(TableLocation table, TableConfig config) {
   std::vector<Instant> instants;
   instants.reserve(latest.size());
   for (auto& [key, instant] : latest) instants.push_back(std::move(instant));
-  return Timeline(std::move(table), std::move(config), std::move(instants));
+  Timeline timeline(std::move(table), std::move(config), std::move(instants));
+  const Instant* oldest = timeline.FindWrite(timeline.active_since_);
+  if (oldest == nullptr || oldest->is_completed()) return timeline;
+
+  // A request can land after archiving has passed its time. It must not undo its own commit, if it
+  // is a second copy, nor make the archived writes after it pass for uncommitted.
+  ARROW_ASSIGN_OR_RAISE(const auto archived, ArchivedSince(timeline, *oldest));
+  if (archived.empty()) return timeline;
+  instants = timeline.instants();
+  std::erase_if(instants, [&](const Instant& it) {
+    return !it.is_completed() && archived.contains(it.time);
+  });
+  timeline = Timeline(timeline.table(), timeline.config(), instants);
+  std::erase_if(instants, [&](const Instant& it) {
+    return !it.is_completed() && it.time < *archived.rbegin();
+  });
+  timeline.active_since_ = ActiveSince(instants);
+  return timeline;
 }
 
 Result<Timeline> Timeline::WithArchive(std::string_view since) const {
@@ -182,12 +220,13 @@ Result<CommitMetadata> Timeline::ReadCommit(const Instant& instant) const {
   Status failure = Status::IOError(path, " is not in the archive");
   if (!IsArchived(instant)) {
     const auto content = table_.storage->ReadAll(path);
-    if (content.ok()) return WithContext(ParseCommitMetadata(std::string_view(**content)), path);
+    if (content.ok())
+      return WithContext(ParseCommit(config_, instant, std::string_view(**content)), path);
     failure = content.status();
   }
   ARROW_ASSIGN_OR_RAISE(const auto archived, archived_commits_->Read(*this, instant));
   if (!archived) return failure;
-  return WithContext(ParseCommitMetadata(*archived), path, " (archived)");
+  return WithContext(ParseCommit(config_, instant, *archived), path, " (archived)");
 }
 
 Result<std::string> Timeline::ReadAvroSchema() const {

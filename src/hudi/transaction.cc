@@ -11,6 +11,7 @@
 #include "varlake/hudi/file_checksum.h"
 #include "varlake/hudi/markers.h"
 #include "varlake/hudi/partition.h"
+#include "varlake/hudi/rolled_back.h"
 #include "varlake/storage/failures.h"
 #include "varlake/util/parallel.h"
 
@@ -93,7 +94,9 @@ Result<std::unique_ptr<Transaction>> Transaction::Begin(const Timeline& timeline
   ARROW_RETURN_NOT_OK(ClearCommittedMarkers(timeline));
   ARROW_RETURN_NOT_OK(Heartbeat::RemoveLeftovers(timeline));
   Instant instant{.action = options.action, .state = State::kInflight};
-  ARROW_ASSIGN_OR_RAISE(instant.time, InstantTimeAfter(timeline.LatestTime(), options.clock(),
+  ARROW_ASSIGN_OR_RAISE(auto taken, RolledBackTimes(timeline.table()));
+  taken.insert(timeline.LatestTime());
+  ARROW_ASSIGN_OR_RAISE(instant.time, InstantTimeAfter(*taken.rbegin(), options.clock(),
                                                        timeline.config().time_zone));
   ARROW_ASSIGN_OR_RAISE(const std::string requested, RequestedContent(options));
   // An inflight replacecommit, too, holds plain commit metadata.
@@ -311,7 +314,8 @@ Result<bool> WasBegunByVarlake(const Timeline& timeline, const Instant& pending)
   Storage& storage = *timeline.table().storage;
   const std::string path = timeline.PathOf(pending.In(State::kRequested));
   ARROW_ASSIGN_OR_RAISE(const auto file, storage.Stat(path));
-  // All writers remove the requested file last, so this is left by one that had lost the lock.
+  // Others remove the requested file last. So this is from RollBack(), or a writer without its
+  // lock.
   if (!file) return pending.is_write() && storage.is_remote();
   ARROW_ASSIGN_OR_RAISE(const auto content, storage.ReadAll(path));
   // Ours is published whole, so one that is empty or cut short is another engine's.
@@ -327,10 +331,17 @@ Status RollBack(const Timeline& timeline, const Instant& pending) {
   }
   // The instant goes last: were it gone, files left behind would in time pass for archived.
   const Markers markers(timeline.table(), pending.time);
+  Storage& storage = *timeline.table().storage;
+  if (storage.is_remote() && pending.action != Action::kCommit &&
+      pending.action != Action::kDeltaCommit) {
+    // Java would run the plan again, under a time that is then on record as rolled back.
+    ARROW_RETURN_NOT_OK(storage.Remove(timeline.PathOf(pending.In(State::kRequested))));
+  }
+  ARROW_RETURN_NOT_OK(RememberRollback(timeline.table(), pending.time));
   ARROW_RETURN_NOT_OK(markers.RemoveMarkedFiles());
   ARROW_RETURN_NOT_OK(markers.Clear());
   for (const State state : {State::kInflight, State::kRequested}) {
-    ARROW_RETURN_NOT_OK(timeline.table().storage->Remove(timeline.PathOf(pending.In(state))));
+    ARROW_RETURN_NOT_OK(storage.Remove(timeline.PathOf(pending.In(state))));
   }
   return Heartbeat::Remove(timeline.table(), pending.time);
 }

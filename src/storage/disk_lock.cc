@@ -68,6 +68,14 @@ Result<Descriptor> Flock(const std::string& path) {
   return file;
 }
 
+std::string FolderOf(const std::string& path) { return fs::path(path).parent_path(); }
+
+/// A holder may have died with a commit that all can see, but that a loss of power would undo.
+Status SyncFileSystem(const std::string& path) {
+  ARROW_ASSIGN_OR_RAISE(const auto folder, Descriptor::Open(FolderOf(path), O_RDONLY));
+  return syncfs(folder.number()) == 0 ? Status::OK() : ErrnoError("sync", folder.path());
+}
+
 /// With the flock held, so that a lock file of Varlake's is a dead process's.
 Status WaitUntilAbsent(const std::string& path) {
   std::optional<LockFile> watched;
@@ -81,14 +89,13 @@ Status WaitUntilAbsent(const std::string& path) {
                                                    chrono::steady_clock::now() - watched_since);
     if (file->start.starts_with(kOwnerPrefix) ||
         age > (file->start.empty() ? kLongestEmpty : kLongestJavaHold)) {
+      ARROW_RETURN_NOT_OK(SyncFileSystem(path));
       if (unlink(path.c_str()) != 0 && errno != ENOENT) return ErrnoError("remove", path);
     } else {
       ARROW_RETURN_NOT_OK(Pause());
     }
   }
 }
-
-std::string FolderOf(const std::string& path) { return fs::path(path).parent_path(); }
 
 void RemoveDrafts(const std::string& folder) {
   std::error_code error;

@@ -167,8 +167,9 @@ Status CheckRequest(const std::string& input, const std::string& output,
 
 Result<ConvertSummary> Convert(const std::string& input, const std::string& output,
                                const ConvertOptions& options) {
-  ARROW_RETURN_NOT_OK(CheckRequest(input, output, options.documents));
+  // First, since it refuses a path with a secret without showing it.
   ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(output));
+  ARROW_RETURN_NOT_OK(CheckRequest(input, output, options.documents));
   const std::string draft = fmt::format("{}.{:08x}.draft", output, std::random_device()());
   ARROW_ASSIGN_OR_RAISE(const auto file, storage->Create(draft));
 

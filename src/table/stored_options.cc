@@ -7,6 +7,7 @@
 
 #include "varlake/hudi/properties.h"
 #include "varlake/hudi/table_config.h"
+#include "varlake/storage/leftover.h"
 #include "varlake/table/table_spec.h"
 #include "varlake/table/upkeep_settings.h"
 
@@ -63,10 +64,8 @@ Status SaveOptions(const hudi::TableLocation& table, const WriteOptions& options
   }
   StoreUpkeepOptions(options.upkeep, stored);
   ARROW_ASSIGN_OR_RAISE(const std::string text, hudi::FormatProperties(stored));
-  // A creation that was cut short may have left one. Looked for first, since a needless removal
-  // that is held up on its way to S3 could hit a rival's file.
-  ARROW_ASSIGN_OR_RAISE(const auto left, table.storage->Stat(AuxPath(table, kOptionsFile)));
-  if (left) ARROW_RETURN_NOT_OK(table.storage->Remove(AuxPath(table, kOptionsFile)));
+  // A creation that was cut short may have left one.
+  ARROW_RETURN_NOT_OK(RemoveLeftover(*table.storage, AuxPath(table, kOptionsFile)));
   return table.storage->Publish(AuxPath(table, kOptionsFile), text);
 }
 

@@ -1,7 +1,9 @@
 import os
+from functools import cache
 from unittest import mock
 
 import pytest
+from py4j.java_gateway import JavaPackage, JVMView
 
 import s3_server
 from needs import lacking
@@ -16,7 +18,10 @@ pytest.register_assert_rewrite("support", "orders", "modelled", "stored")
 os.environ |= {"AWS_ENDPOINT_URL_S3": "none", "AWS_EC2_METADATA_DISABLED": "true"}
 
 # Most jobs are too short to repay the optimising compiler.
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
+QUICK_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m -Xmn512m "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -57,9 +62,19 @@ def spark(tmp_path_factory):
         connector = peers.connector_settings()
     except (ImportError, FileNotFoundError):
         connector = {}  # Its own tests say that it is not built.
-    # Many tests make tasks fail, and logging those takes longer than running them.
-    quiet = {"spark.log.level": "OFF", "spark.python.sql.dataFrameDebugging.enabled": "false"}
-    session = peers.start_spark(tmp_path_factory.mktemp("spark"), 2, others=connector | quiet)
+    quick = {
+        # Many tests make tasks fail, and logging those takes longer than running them.
+        "spark.log.level": "OFF",
+        "spark.python.sql.dataFrameDebugging.enabled": "false",
+        "spark.sql.ui.explainMode": "simple",
+        # So that all sessions share the code that Spark generates.
+        "spark.sql.artifact.isolation.enabled": "false",
+        "spark.sql.codegen.cache.maxEntries": "5000",
+    }
+    session = peers.start_spark(tmp_path_factory.mktemp("spark"), 2, others=connector | quick)
+    # For each name of a package, py4j has the JVM search all of Spark's jars for such a class.
+    for names in JVMView, JavaPackage:
+        names.__getattr__ = cache(names.__getattr__)
     yield session
     session.stop()
 

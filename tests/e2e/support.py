@@ -13,9 +13,12 @@ from tools.locations import VARLAKE
 
 EXACT = Context(prec=1000)
 
+# Added to each `write`, by the fixture `base_format`.
+WRITE_FLAGS = ()
+
 
 def run(*arguments, stdin=b"", status=0):
-    command = [VARLAKE, *map(str, arguments)]
+    command = [VARLAKE, *map(str, arguments), *(WRITE_FLAGS if arguments[:1] == ("write",) else ())]
     result = subprocess.run(command, input=stdin, capture_output=True, timeout=300)
     result.stderr = result.stderr.decode()
     assert result.returncode == status, result.stderr
@@ -83,7 +86,8 @@ def decode_variant(variant):
 
 
 def base_files(table):
-    return sorted(file for file in table.rglob("*.parquet") if ".hoodie" not in file.parts)
+    files = (*table.rglob("*.parquet"), *table.rglob("*.vortex"))
+    return sorted(file for file in files if ".hoodie" not in file.parts)
 
 
 def log_files(table):

@@ -1,14 +1,12 @@
 """Tables and input on a real S3 server."""
 
 import gzip
-import json
 import random
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
-from email.utils import formatdate
 from itertools import count
 
 import hudi
@@ -17,41 +15,10 @@ import pytest
 
 import varlake
 from s3_server import KEY, REGION, SECRET, Proxy, Reply, environment, refusal, self_signed
-from support import Model, assert_same, column, parse, run, scan, text_of, write_jsonl
+from s3_tables import KEYED, assert_no_remains, documents, scan_history, write
+from support import Model, assert_same, column, parse, run, text_of, write_jsonl
 from tools import datasets
 from tools.locations import VARLAKE
-
-KEYED = ["--key", "id", "--order-by", "v"]
-LEASE = "table/.hoodie/.locks/table_lock.json"
-
-
-def documents(ids, version):
-    return [{"id": n, "v": version, "p": f"a b+&<é{n % 2}"} for n in ids]
-
-
-def write(table, rows, *flags, status=0):
-    return run("write", table, "-", *flags, stdin=text_of(rows), status=status)
-
-
-def start(port, *arguments, **settings):
-    command = [VARLAKE, *map(str, arguments)]
-    return subprocess.Popen(
-        command, env=environment(port, **settings), stderr=subprocess.PIPE, text=True
-    )
-
-
-def assert_no_remains(bucket):
-    assert "inflight" not in str(scan_history(bucket.url("table")))
-    for folder in ".temp", ".heartbeat", ".locks/drafts":
-        assert bucket.files(f"table/.hoodie/{folder}") == []
-    instants = {entry["instant"] for entry in scan_history(bucket.url("table"))}
-    for file in bucket.files("table"):
-        assert "/.hoodie" in file or any(instant in file for instant in instants)
-    run("verify", bucket.url("table"))
-
-
-def scan_history(table):
-    return [parse(line) for line in run("history", table).stdout.splitlines()]
 
 
 @pytest.mark.parametrize(
@@ -213,6 +180,21 @@ def test_secrets_reach_no_message_log_or_file(bucket, monkeypatch):
     said = write(bucket.url("table"), documents([1], 1), *KEYED).stderr
     assert said.count("s3 request: ") == len(bucket.proxy.requests)
     said += run("scan", f"s3://{KEY}:{SECRET}@{bucket.name}/table", status=2).stderr
+    table, source, url = (
+        bucket.url("table"),
+        bucket.url("in"),
+        f"s3://{KEY}:{SECRET}@{bucket.name}/a",
+    )
+    bucket.put("in", b"{}")
+    for arguments in [
+        ["write", table, url],
+        ["write", table, source, "--rejects", url],
+        ["convert", source, url],
+        ["convert", url, bucket.url("a.parquet")],
+        ["changes", table, "--cursor", url],
+        ["verify", table, "--against", url],
+    ]:
+        said += run(*arguments, status=2).stderr
     monkeypatch.setenv("AWS_SESSION_TOKEN", "made-up-token")
     bucket.proxy.answer = lambda request: refusal(403, "Denied", f"{SECRET} {request.headers}")
     said += run("scan", bucket.url("table"), status=1).stderr
@@ -310,123 +292,3 @@ def test_a_life_through_a_network_that_throttles_drops_and_stalls(bucket, monkey
     proxy.answer = proxy.forward
     assert len(scan_history(table)) == 3
     assert_no_remains(bucket)
-
-
-def test_a_write_survives_the_loss_of_each_first_reply(bucket):
-    proxy, lost = bucket.proxy, set()
-
-    def answer(request):
-        reply = proxy.forward(request)
-        if request.method != "PUT" or (request.path, request.body) in lost:
-            return reply
-        lost.add((request.path, request.body))
-        return None
-
-    proxy.answer = answer
-    write(bucket.url("table"), documents(range(3), 1))
-    assert_same(column(bucket.url("table"), "data"), documents(range(3), 1))
-    assert json.loads(bucket.get(LEASE))["expired"]
-
-
-@pytest.mark.parametrize("has_landed", [False, True])
-def test_a_commit_without_an_answer_is_reported_as_unknown(bucket, monkeypatch, has_landed):
-    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
-    monkeypatch.setenv("VARLAKE_S3_LOCK_LEASE", "1")
-    table, proxy = bucket.url("table"), bucket.proxy
-    write(table, documents([1], 1))
-
-    def answer(request):
-        if request.is_commit:
-            proxy.answer = lambda request: None
-        reply = proxy.forward(request) if has_landed or not request.is_commit else None
-        return None if request.is_commit else reply
-
-    proxy.answer = answer
-    assert "it is unknown whether" in write(table, documents([2], 1), status=1).stderr
-    proxy.answer = proxy.forward
-    write(table, documents([3], 1))
-    assert_same(column(table, "data"), documents([1, 2, 3] if has_landed else [1, 3], 1))
-    assert_no_remains(bucket)
-
-
-@pytest.mark.parametrize("ignored", ["if-none-match", "if-match", None])
-def test_a_store_without_conditional_writes_is_only_read(bucket, ignored):
-    write(bucket.url("table"), documents([1], 1))
-
-    def answer(request):
-        if not ignored and {"if-match", "if-none-match"} & set(request.headers):
-            return refusal(501, "NotImplemented")
-        request.headers.pop(ignored, None)
-        return bucket.proxy.forward(request.signed_anew())
-
-    bucket.proxy.answer, before = answer, bucket.files("table")
-    assert "lacks conditional writes" in write(bucket.url("table"), [{}], status=1).stderr
-    assert bucket.files("table") == before
-    assert len(scan(bucket.url("table"))) == 1
-
-
-PAUSES = {
-    "marker": lambda request: ".marker." in request.path,
-    "data file": lambda request: request.method == "PUT" and "/table/." not in request.path
-    and request.path.endswith(".parquet"),
-    "commit": lambda request: request.is_commit,
-    "tidying": lambda request: request.is_listing and "ledger" in request.target,
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("pause", PAUSES)
-def test_a_paused_writer_is_overtaken_and_harms_nothing(bucket, tmp_path, pause):
-    table, is_paused, may_go_on = bucket.url("table"), threading.Event(), threading.Event()
-    write(table, documents([1, 2], 1), *KEYED, "--type", "cow")
-    source = write_jsonl(tmp_path / "in.jsonl", documents([1, 3], 2))
-    with Proxy(bucket.port) as slow:
-        # Held on its way, a request has passed every check that its sender could make.
-        def answer(request):
-            if PAUSES[pause](request):
-                is_paused.set()
-            if is_paused.is_set():
-                may_go_on.wait()
-            return slow.forward(request)
-
-        slow.answer = answer
-        with start(slow.server_port, "write", table, source, VARLAKE_S3_LOCK_LEASE="1") as paused:
-            try:
-                assert is_paused.wait(120)
-                write(table, documents([3, 4], 3))
-                write(table, documents([2], 3), "--op", "delete")
-            finally:
-                may_go_on.set()
-            assert paused.wait() == 0, paused.stderr.read()
-    write(table, documents([2], 2))
-    assert_same(column(table, "data"), documents([1], 2) + documents([3, 4], 3))
-    assert len(scan_history(table)) == 4
-    assert_no_remains(bucket)
-
-
-def test_a_lease_goes_by_the_servers_clock(bucket, tmp_path):
-    """Our clock is a day ahead, so by it Java's lease has long run out."""
-    proxy, day, looks = bucket.proxy, 86_400, threading.Semaphore(0)
-    write(bucket.url("table"), documents([1], 1))
-    javas = {"expired": False, "validUntil": int(time.time() - day + 3600) * 1000, "owner": "java"}
-    bucket.put(LEASE, json.dumps(javas, indent=2).encode())
-
-    def answer(request):
-        reply = proxy.forward(request.signed_anew())
-        reply.headers["date"] = formatdate(time.time() - day, usegmt=True)
-        if request.path.endswith(LEASE):
-            looks.release()
-        return reply
-
-    proxy.answer = answer
-    source = write_jsonl(tmp_path / "in.jsonl", documents([2], 1))
-    with start(proxy.server_port, "write", bucket.url("table"), source) as waiting:
-        try:
-            assert all(looks.acquire(timeout=120) for _ in range(3))
-            assert json.loads(bucket.get(LEASE)) == javas
-        finally:
-            bucket.put(LEASE, json.dumps(javas | {"expired": True}).encode())
-        assert waiting.wait() == 0
-    ours = json.loads(bucket.get(LEASE))
-    assert ours.keys() == javas.keys()
-    assert ours["validUntil"] < javas["validUntil"]
-    assert len(scan(bucket.url("table"))) == 2

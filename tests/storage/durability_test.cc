@@ -16,6 +16,7 @@ namespace {
 
 /// Gives whether the sync succeeds.
 std::function<bool(const std::filesystem::path&)>* on_sync = nullptr;
+int whole_syncs = 0;
 
 }  // namespace
 
@@ -27,6 +28,11 @@ extern "C" int fsync(int descriptor) {
   }
   errno = EIO;
   return -1;
+}
+
+extern "C" int syncfs(int /*descriptor*/) noexcept {
+  ++whole_syncs;
+  return 0;
 }
 
 namespace varlake::test {
@@ -61,6 +67,18 @@ class Durability : public ::testing::Test {
     return synced_.size() <= syncs_that_succeed_;
   };
 };
+
+TEST_F(Durability, WhatADeadHolderOfTheLockDidIsSyncedByTheNext) {
+  const LockPaths paths{.own = folder_ / "own", .file = folder_ / "lock"};
+  whole_syncs = 0;
+  auto lock = Unwrap(storage_->Lock(paths));
+  const std::string content = ReadWholeFile(paths.file);
+  lock.reset();
+  EXPECT_EQ(whole_syncs, 0);
+  WriteWholeFile(paths.file, content);
+  EXPECT_OK(storage_->Lock(paths));
+  EXPECT_EQ(whole_syncs, 1);
+}
 
 TEST_F(Durability, AClosedFileIsSyncedAndThenItsName) {
   const auto file = Unwrap(storage_->Create(folder_ / "a"));

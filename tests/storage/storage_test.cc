@@ -3,6 +3,8 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/json/from_string.h>
 
+#include <random>
+
 #include "support/assertions.h"
 #include "support/files.h"
 #include "varlake/storage/batch_store.h"
@@ -59,6 +61,21 @@ TEST(BatchStore, GivesBackWhatExceedsItsMemory) {
   EXPECT_FALSE(spilled.in_memory());
   EXPECT_TRUE(Unwrap(kept.Load())->Equals(*batch));
   EXPECT_TRUE(Unwrap(spilled.Load())->Equals(*batch->Slice(1)));
+}
+
+TEST(BatchStore, GivesBackWhatItHasCompressedOrCouldNot) {
+  std::string noise(64 << 10, '\0');
+  for (std::mt19937 random(noise.size()); char& byte : noise) byte = static_cast<char>(random());
+  BatchStore store(0, /*plain_budget=*/0);
+  for (const std::string& bytes : {std::string(noise.size(), 'a'), noise}) {
+    const auto column =
+        std::make_shared<arrow::UInt8Array>(std::ssize(bytes), arrow::Buffer::FromString(bytes));
+    const auto batch = arrow::RecordBatch::Make(arrow::schema({arrow::field("c", column->type())}),
+                                                column->length(), {column});
+    const SpillableBatch spilled = Unwrap(store.Put(*batch));
+    EXPECT_EQ(spilled.bytes(), column->length());
+    EXPECT_TRUE(Unwrap(spilled.Load())->Equals(*batch));
+  }
 }
 
 }  // namespace

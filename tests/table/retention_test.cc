@@ -134,7 +134,7 @@ TEST(Clean, HonoursSavepointsAndPendingWrites) {
   ASSERT_OK(Clean(table.path(), kOneCommit));
   for (const int version : {0, 1, 2, 3, 4, 5, 6}) {
     const auto is_its_base = [&](const std::string& file) {
-      return file.ends_with(instants[version] + ".parquet");
+      return !file.starts_with('.') && file.find(instants[version] + ".") != std::string::npos;
     };
     EXPECT_EQ(std::ranges::any_of(table.DataFiles(), is_its_base), version != 0 && version != 2)
         << version;

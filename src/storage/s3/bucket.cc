@@ -26,13 +26,18 @@ std::string WithoutSecrets(std::string text, const Credentials& credentials) {
   return text;
 }
 
+/// A copy and the end of an upload say 200 before they know, and then send a result or an error.
+bool LacksResult(const Request& request, std::string_view body) {
+  if (request.headers.contains("x-amz-copy-source")) {
+    return body.find("</CopyObjectResult>") == std::string_view::npos;
+  }
+  return request.method == std::string_view("POST") && request.query.contains("uploadId") &&
+         body.find("</CompleteMultipartUploadResult>") == std::string_view::npos;
+}
+
 Response Interpret(const Request& request, HttpResponse http, const Credentials& credentials) {
   Response response{std::move(http)};
-  // A copy and the end of an upload say 200 before they know.
-  if (response.ok() && request.method != std::string_view("GET") &&
-      !XmlElements(response.body, "Error").empty()) {
-    response.status = 500;
-  }
+  if (response.ok() && LacksResult(request, response.body)) response.status = 500;
   if (response.status == 0) {
     response.message = response.body;
   } else if (!response.ok()) {
@@ -149,6 +154,13 @@ Result<Response> Bucket::Demand(const Request& request) const {
   ARROW_ASSIGN_OR_RAISE(Response response, Send(request));
   if (!response.ok()) return Refusal(request, response);
   return response;
+}
+
+Request Bucket::Copying(std::string_view source, std::string target, Permit permit) const {
+  return {.method = "PUT",
+          .key = std::move(target),
+          .headers = {{"x-amz-copy-source", EncodePath(fmt::format("/{}/{}", name_, source))}},
+          .permit = std::move(permit)};
 }
 
 std::string Bucket::Failure(const Request& request) const {

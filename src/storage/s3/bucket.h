@@ -50,6 +50,9 @@ class Bucket {
   /// Send() for which a refusal is an error too.
   Result<Response> Demand(const Request& request) const;
 
+  /// The request that copies an object within the bucket.
+  Request Copying(std::string_view source, std::string target, Permit permit = nullptr) const;
+
   /// The error for a response that is not ok().
   Status Refusal(const Request& request, const Response& response) const;
 

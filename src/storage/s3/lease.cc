@@ -8,7 +8,6 @@
 #include "varlake/storage/failures.h"
 #include "varlake/storage/random_token.h"
 #include "varlake/storage/s3/backoff.h"
-#include "varlake/storage/s3/listing.h"
 #include "varlake/storage/s3/replies.h"
 #include "varlake/storage/ticker.h"
 #include "varlake/util/parallel.h"
@@ -19,6 +18,8 @@ namespace {
 namespace chrono = std::chrono;
 
 constexpr std::string_view kOwnerPrefix = "varlake-";
+/// Java passes over members that it does not know.
+constexpr std::string_view kDecidedMember = "varlakeCommit";
 
 /// What Java allows for clocks that differ.
 constexpr chrono::milliseconds kDrift(500);
@@ -36,6 +37,7 @@ struct LeaseState {
   std::string etag;
   std::string content;
   std::string owner;
+  std::string decided;
   bool is_released = true;
   bool has_run_out = false;
 };
@@ -53,6 +55,7 @@ Result<LeaseState> ReadLease(const Bucket& bucket, const std::string& key) {
   return LeaseState{.etag = response.Header("etag"),
                     .content = response.body,
                     .owner = std::string(MemberOf(response.body, "owner")),
+                    .decided = std::string(MemberOf(response.body, kDecidedMember)),
                     .is_released = MemberOf(response.body, "expired") == "true",
                     .has_run_out = (now - kDrift).time_since_epoch().count() > *until};
 }
@@ -62,7 +65,8 @@ Result<LeaseState> ReadLease(const Bucket& bucket, const std::string& key) {
 Lease::Lease(std::shared_ptr<const Bucket> bucket, std::string key)
     : bucket_(std::move(bucket)),
       key_(std::move(key)),
-      owner_(std::string(kOwnerPrefix) + RandomToken()) {}
+      owner_(std::string(kOwnerPrefix) + RandomToken()),
+      drafts_(bucket_, key_) {}
 
 Result<std::shared_ptr<Lease>> Lease::Take(std::shared_ptr<const Bucket> bucket, std::string key) {
   const auto period = chrono::milliseconds(bucket->settings().lease) / 4;
@@ -75,26 +79,33 @@ Result<std::shared_ptr<Lease>> Lease::Take(std::shared_ptr<const Bucket> bucket,
 
 Lease::~Lease() {
   keeper_ = {};
+  Release();
+}
+
+void Lease::Release() {
+  const std::scoped_lock lock(mutex_);
+  if (!is_held_.exchange(false)) return;
   // If this fails, it runs out.
-  if (is_held_) std::ignore = CatchExceptions([&] { return Write(/*releases=*/true).status(); });
+  std::ignore = CatchExceptions([&] { return Write(/*releases=*/true).status(); });
 }
 
 Status Lease::Acquire() {
   for (Backoff backoff(chrono::milliseconds(500));;) {
     ARROW_ASSIGN_OR_RAISE(const LeaseState state, ReadLease(*bucket_, key_));
     etag_ = state.etag;
+    decided_ = state.decided;
     const bool is_free = state.is_released || state.has_run_out;
     ARROW_ASSIGN_OR_RAISE(const bool is_won, is_free ? Write(/*releases=*/false) : false);
     if (!is_won) {
       ARROW_RETURN_NOT_OK(backoff.Wait());
       continue;
     }
-    // Only a release by Varlake says that no earlier holder has a draft.
-    if (!state.is_released || !state.owner.starts_with(kOwnerPrefix)) {
-      ARROW_RETURN_NOT_OK(RemoveObjects(*bucket_, DraftPrefix(), nullptr));
-    }
     is_held_ = true;
-    return Status::OK();
+    if (!decided_.empty()) ARROW_RETURN_NOT_OK(drafts_.Place(decided_));
+    // Only a plain release by Varlake says that no earlier holder has left a draft.
+    const bool is_tidy = std::exchange(decided_, "").empty() && state.is_released &&
+                         state.owner.starts_with(kOwnerPrefix);
+    return is_tidy ? Status::OK() : drafts_.RemoveAll([this] { return Renew(); });
   }
 }
 
@@ -113,15 +124,17 @@ Status Lease::CheckConditionalWrites() {
 }
 
 /// False if another writer has got there first.
-Result<bool> Lease::Write(bool releases) {
+Result<bool> Lease::Write(bool releases, bool* is_in_doubt) {
   const chrono::milliseconds term = bucket_->settings().lease;
   while (true) {
     const chrono::milliseconds start = Uptime();
     // Rounded up, since the server's time is known only to a second.
     const ServerTime until = bucket_->server().Now() + chrono::seconds(1) + term;
-    content_ = fmt::format(R"({{"expired":{},"validUntil":{},"owner":"{}"}})", releases,
-                           until.time_since_epoch().count(), owner_);
-    Request request{.method = "PUT", .key = key_, .body = content_};
+    content_ =
+        fmt::format(R"({{"expired":{},"validUntil":{},"owner":"{}"{}}})", releases,
+                    until.time_since_epoch().count(), owner_,
+                    decided_.empty() ? "" : fmt::format(R"(,"{}":"{}")", kDecidedMember, decided_));
+    Request request{.method = "PUT", .key = key_, .body = content_, .is_in_doubt = is_in_doubt};
     request.headers[etag_.empty() ? "if-none-match" : "if-match"] = etag_.empty() ? "*" : etag_;
     ARROW_ASSIGN_OR_RAISE(const Response response, bucket_->Send(request));
     if (response.status == 501) return NoConditionalWrites();
@@ -149,6 +162,48 @@ Status Lease::Renew() {
     if (is_renewed) return Status::OK();
     is_held_ = false;
   }
+  return Lost();
+}
+
+/// If it is in doubt whether the lease names the commit, all later writes of it do.
+Status Lease::Decide(std::string commit, bool& is_in_doubt) {
+  const std::scoped_lock lock(mutex_);
+  if (!is_held_) return Lost();
+  decided_ = std::move(commit);
+  const Result<bool> is_decided = Write(/*releases=*/false, &is_in_doubt);
+  if (is_decided.ValueOr(false)) return Status::OK();
+  if (!is_in_doubt) decided_.clear();
+  ARROW_RETURN_NOT_OK(is_decided);
+  is_held_ = false;
+  return Lost();
+}
+
+Status Lease::Commit(const std::string& key, std::string_view content) {
+  ARROW_ASSIGN_OR_RAISE(const std::string draft,
+                        drafts_.Add(key, content, [this] { return Check(); }));
+  bool is_in_doubt = false;
+  Status decision = Decide(draft, is_in_doubt);
+  if (!decision.ok() && !is_in_doubt) {
+    std::ignore = drafts_.Remove(draft);
+    return decision;
+  }
+  const Result<bool> is_placed = decision.ok() ? drafts_.Place(draft) : decision;
+  // The next holder may have placed it, or an attempt whose reply was lost.
+  if (is_placed.ValueOr(false) || bucket_->Demand({.method = "HEAD", .key = key}).ok()) {
+    std::ignore = is_placed.ValueOr(false) ? Status::OK() : drafts_.Remove(draft);
+    const std::scoped_lock lock(mutex_);
+    decided_.clear();
+    return Status::OK();
+  }
+  // Nothing else may happen to the table before the next holder has settled it.
+  Release();
+  const bool was_taken_over = is_placed.ok() || IsOvertaken(decision);
+  return AsOutcomeUnknown(was_taken_over ? Status::IOError("another writer took the lock ",
+                                                           bucket_->UrlOf(key_), " amid the commit")
+                                         : is_placed.status());
+}
+
+Status Lease::Lost() const {
   return AsOvertaken(Status::IOError("another writer took the lock ", bucket_->UrlOf(key_),
                                      " while this one was held up, so nothing was committed"));
 }
@@ -160,9 +215,5 @@ Status Lease::NoConditionalWrites() const {
                                 "and If-None-Match on PUT), so writers could lose each other's ",
                                 "commits; its tables can only be read");
 }
-
-std::string Lease::DraftPrefix() const { return key_.substr(0, key_.rfind('/') + 1) + "drafts/"; }
-
-std::string Lease::NewDraftKey() const { return DraftPrefix() + RandomToken(); }
 
 }  // namespace varlake::s3

@@ -3,16 +3,13 @@
 #include <arrow/io/interfaces.h>
 
 #include <algorithm>
-#include <tuple>
 
-#include "varlake/storage/failures.h"
 #include "varlake/storage/held_lock.h"
 #include "varlake/storage/s3/lease.h"
 #include "varlake/storage/s3/listing.h"
 #include "varlake/storage/s3/object_reader.h"
 #include "varlake/storage/s3/object_writer.h"
 #include "varlake/storage/s3/replies.h"
-#include "varlake/storage/s3/signature.h"
 #include "varlake/util/storage_options.h"
 
 namespace varlake::s3 {
@@ -78,17 +75,7 @@ class S3Storage : public Storage {
     const std::shared_ptr<Lease> lease = lease_->Get();
     if (lease == nullptr) return Status::Invalid("cannot commit ", path, " without the lock");
     ARROW_ASSIGN_OR_RAISE(const std::string key, ObjectKeyOf(path));
-    const std::string draft = lease->NewDraftKey();
-    bool is_in_doubt = false;
-    Status status = PutIfAbsent(*bucket_, draft, content, permit_);
-    // If the lease is ours after the draft was made, whoever takes it over will find the draft.
-    if (status.ok()) status = lease->Renew();
-    if (status.ok()) status = CopyDraft(draft, key, is_in_doubt);
-    const bool is_draft_gone = RemoveObject(*bucket_, draft, nullptr).ok();
-    if (status.ok() || !is_in_doubt) return status;
-    if (bucket_->Demand({.method = "HEAD", .key = key}).ok()) return Status::OK();
-    if (!is_draft_gone) lease->Abandon();
-    return AsOutcomeUnknown(status);
+    return lease->Commit(key, content);
   }
 
   Status Touch(const std::string& path, std::string_view content) override {
@@ -100,7 +87,7 @@ class S3Storage : public Storage {
   Status Replace(const std::string& from, const std::string& to) override {
     ARROW_ASSIGN_OR_RAISE(const std::string source, ObjectKeyOf(from));
     ARROW_ASSIGN_OR_RAISE(const std::string target, ObjectKeyOf(to));
-    ARROW_RETURN_NOT_OK(bucket_->Demand(Copying(source, target)));
+    ARROW_RETURN_NOT_OK(bucket_->Demand(bucket_->Copying(source, target, permit_)));
     return RemoveObject(*bucket_, source, permit_);
   }
 
@@ -135,25 +122,6 @@ class S3Storage : public Storage {
     ARROW_ASSIGN_OR_RAISE(std::string key, KeyOf(path));
     if (key.empty()) return Status::IOError(path, " is a bucket, not a file");
     return key;
-  }
-
-  Request Copying(const std::string& source, const std::string& target) const {
-    return {.method = "PUT",
-            .key = target,
-            .headers = {{"x-amz-copy-source", EncodePath("/" + bucket_->name() + "/" + source)}},
-            .permit = permit_};
-  }
-
-  /// The target's name has an instant that was claimed by a conditional write, so it is ours alone.
-  Status CopyDraft(const std::string& draft, const std::string& key, bool& is_in_doubt) const {
-    Request copy = Copying(draft, key);
-    copy.is_in_doubt = &is_in_doubt;
-    ARROW_ASSIGN_OR_RAISE(const Response response, bucket_->Send(copy));
-    if (response.ok()) return Status::OK();
-    if (!response.is_absent()) return bucket_->Refusal(copy, response);
-    return AsOvertaken(
-        Status::IOError("cannot write ", bucket_->UrlOf(key),
-                        ": another writer took the lock while this one was held up"));
   }
 
   const std::shared_ptr<const Bucket> bucket_;

@@ -72,8 +72,9 @@ Status ChangeBatches::EmitRows(std::span<const RowGroupPtr> row_groups,
   return Status::OK();
 }
 
-Status ChangeBatches::EmitChangeFile(Storage& storage, const std::string& path) const {
-  ARROW_ASSIGN_OR_RAISE(const auto blocks, hudi::ListChangeBlocks(storage, path));
+Status ChangeBatches::EmitChangeFile(Storage& storage, const std::string& path,
+                                     int64_t size) const {
+  ARROW_ASSIGN_OR_RAISE(const auto blocks, hudi::ListChangeBlocks(storage, path, size));
   for (const hudi::LogBlock& block : blocks) {
     ARROW_ASSIGN_OR_RAISE(const auto records, hudi::ReadAvroBlock(storage, block));
     const auto images = [&](std::string_view name) -> Result<Images> {

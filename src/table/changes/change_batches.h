@@ -27,7 +27,7 @@ class ChangeBatches {
   Status EmitRows(std::span<const RowGroupPtr> row_groups, std::vector<RowChange> changes) const;
 
   /// From a change file that has both images.
-  Status EmitChangeFile(Storage& storage, const std::string& path) const;
+  Status EmitChangeFile(Storage& storage, const std::string& path, int64_t size) const;
 
  private:
   using Images = std::shared_ptr<arrow::StructArray>;

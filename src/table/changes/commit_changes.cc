@@ -15,8 +15,8 @@ struct TouchedGroup {
   bool is_replaced = false;
   bool has_inserts = false;
   bool has_deletes = false;
-  /// Relative paths. Only of a rewritten base file, and only if they have both images.
-  std::vector<std::string> change_files;
+  /// Relative paths and sizes. Only of a rewritten base file, and only if they have both images.
+  std::vector<std::pair<std::string, int64_t>> change_files;
 };
 
 bool HasFile(const hudi::FileGroup& group, std::string_view path) {
@@ -61,7 +61,7 @@ Result<std::vector<TouchedGroup>> FindTouchedGroups(const ChangeSource& source,
     if (!has_images || stat.log) continue;
     for (const auto& [path, size] : stat.cdc_files) {
       if (!hudi::IsDataPath(path)) return Status::Invalid(Quoted(path), " is not in the table");
-      group.change_files.push_back(path);
+      group.change_files.emplace_back(path, size);
     }
   }
   return groups;
@@ -126,8 +126,8 @@ class CommitReader {
       return batches_.EmitRows(row_groups_, std::move(diff.changes));
     }
     const hudi::TableLocation& table = source_.table.timeline.table();
-    for (const std::string& path : group.change_files) {
-      ARROW_RETURN_NOT_OK(batches_.EmitChangeFile(*table.storage, table.Path(path)));
+    for (const auto& [path, size] : group.change_files) {
+      ARROW_RETURN_NOT_OK(batches_.EmitChangeFile(*table.storage, table.Path(path), size));
     }
     return Status::OK();
   }

@@ -11,6 +11,7 @@
 
 #include "varlake/hudi/meta_columns.h"
 #include "varlake/shredding/conform.h"
+#include "varlake/table/files/base_checksums.h"
 #include "varlake/table/read/slice_reader.h"
 #include "varlake/util/parallel.h"
 #include "varlake/variant/arrow_type.h"
@@ -285,6 +286,7 @@ Result<std::vector<StoredRows>> ReadStoredRows(const std::shared_ptr<const Snaps
                                                const Resources& resources, const RowSieve& sieve,
                                                MetadataForm metadata) {
   const int threads = ThreadCount(resources.threads);
+  ARROW_RETURN_NOT_OK(CheckVortexBases(*table, slices, threads));
   const auto decoding = std::make_shared<Decoding>(*schema, metadata, threads);
   ARROW_ASSIGN_OR_RAISE(std::vector<Part> parts, OpenParts(table, slices, threads));
   ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(parts), threads, [&](int64_t i, int /*worker*/) {

@@ -6,6 +6,7 @@
 
 #include "varlake/hudi/archive.h"
 #include "varlake/hudi/text.h"
+#include "varlake/storage/leftover.h"
 #include "varlake/table/caches/cache_files.h"
 #include "varlake/table/table_spec.h"
 
@@ -95,7 +96,7 @@ Result<std::string> PrepareLedgerFile(const hudi::TableLocation& table, std::str
   std::string path = LedgerPath(table, name);
   ARROW_RETURN_NOT_OK(table.storage->CreateFolders(LedgerPath(table)));
   // A write that was rolled back may have had the same instant.
-  ARROW_RETURN_NOT_OK(table.storage->Remove(path));
+  ARROW_RETURN_NOT_OK(RemoveLeftover(*table.storage, path));
   return path;
 }
 

@@ -135,7 +135,14 @@ class Mover {
     ARROW_ASSIGN_OR_RAISE(const auto entries, storage_.List(folder_));
     for (const FileEntry& entry : entries) {
       const auto state = hudi::Instant::FromFileName(entry.name);
-      if (state && !state->is_completed()) pending_states_[state->time].push_back(*state);
+      if (!state || state->is_completed()) continue;
+      if (state->is_write() && timeline_.IsCommitted(state->time) &&
+          timeline_.FindWrite(state->time) == nullptr) {
+        // The late copy of a request whose commit is archived.
+        ARROW_RETURN_NOT_OK(hudi::RemoveWithChecksum(storage_, folder_, entry.name));
+      } else {
+        pending_states_[state->time].push_back(*state);
+      }
     }
     return Status::OK();
   }
