@@ -174,8 +174,9 @@ Result<std::unique_ptr<Cutter>> ChunkReader::OpenCutter(const Input& input, Open
   Opening opened = std::exchange(opening, {});
   if (content == Content::kText) return OpenText(input, std::move(opened), meter);
   const bool can_seek = IsRegularFile(input) && !opened.is_decompressed;
-  ARROW_ASSIGN_OR_RAISE(
-      auto rows, OpenRows(content, std::move(opened.bytes), can_seek ? input.name : "", meter));
+  ARROW_ASSIGN_OR_RAISE(auto rows,
+                        OpenRows(content, std::move(opened.bytes), can_seek ? input.name : "",
+                                 opened.is_decompressed, meter));
   return CutRows(std::move(rows), input, options_.chunk_bytes);
 }
 
@@ -196,6 +197,7 @@ Result<std::unique_ptr<Cutter>> ChunkReader::OpenText(
   return CutText(std::move(text), position, input.start,
                  {.records = records_,
                   .named_as_lines = has(".jsonl") || has(".ndjson"),
+                  .keeps_arrays = input.keeps_arrays,
                   .strict = options_.strict},
                  options_);
 }

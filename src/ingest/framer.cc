@@ -107,7 +107,7 @@ std::optional<bool> Framer::Unwraps(std::string_view text, TextEnd end) const {
     return !has_wrappers() || std::holds_alternative<std::string>(options_.records->front());
   }
   if (end != TextEnd::kAll && kByteOrderMark.starts_with(text)) return std::nullopt;
-  if (text[0] != '[') return false;
+  if (options_.keeps_arrays || text[0] != '[') return false;
   const size_t newline = text.substr(0, kLookahead).find('\n');
   if (newline == kNone && text.size() < kLookahead && end == TextEnd::kMore) return std::nullopt;
   const Extent array =

@@ -39,6 +39,8 @@ struct FramingOptions {
   std::optional<VariantPath> records;
   /// The input's name says that each line is a document.
   bool named_as_lines = false;
+  /// An array is a document, whatever else the input has.
+  bool keeps_arrays = false;
   bool strict = false;
 };
 

@@ -1,25 +1,15 @@
 #include "varlake/ingest/inputs.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <filesystem>
 
+#include "varlake/ingest/patterns.h"
 #include "varlake/storage/storage.h"
 #include "varlake/util/not_found.h"
 
 namespace varlake {
 namespace {
-
-bool HasWildcard(std::string_view text) {
-  return text.find_first_of("*?[") != std::string_view::npos;
-}
-
-/// Markers, checksums and files that are still being written, by Hadoop's convention.
-bool IsHidden(const FileEntry& entry) {
-  const bool is_partition = entry.is_folder && entry.name.find('=') != std::string::npos;
-  return entry.name.starts_with('.') || (entry.name.starts_with('_') && !is_partition);
-}
 
 bool IsSameFile(const std::string& left, const std::string& right) {
   std::error_code absent;
@@ -37,35 +27,9 @@ class FileFinder {
       return Status::OK();
     }
     ARROW_ASSIGN_OR_RAISE(const auto entries, storage_.List(path));
-    for (const FileEntry& inner : entries) {
-      // Its files hold replaced and uncommitted rows too.
-      if (inner.name.starts_with(".hoodie") || inner.name == "_delta_log") {
-        return Status::Invalid(path, " belongs to a table, whose files are not its rows; for a ",
-                               "Hudi table, pipe in 'varlake scan TABLE --output arrow'");
-      }
-    }
+    ARROW_RETURN_NOT_OK(CheckNotOfTable(path, entries));
     for (const FileEntry& inner : entries) {
       if (!IsHidden(inner)) ARROW_RETURN_NOT_OK(Add(JoinPath(path, inner.name), inner));
-    }
-    return Status::OK();
-  }
-
-  /// Adds what `pattern` matches beneath `path`.
-  Status Match(const std::string& path, std::string_view pattern) {
-    ARROW_ASSIGN_OR_RAISE(const auto here, storage_.Stat(path.empty() ? "." : path));
-    if (!here) return Status::OK();
-    if (pattern.empty() || pattern == "**") return Add(path.empty() ? "." : path, *here);
-    if (!here->is_folder) return Status::OK();
-
-    const std::string step(pattern.substr(0, pattern.find('/')));
-    const std::string_view rest = pattern.substr(std::min(step.size() + 1, pattern.size()));
-    if (!HasWildcard(step)) return Match(JoinPath(path, step), rest);
-    if (step == "**") ARROW_RETURN_NOT_OK(Match(path, rest));
-    ARROW_ASSIGN_OR_RAISE(const auto entries, storage_.List(path.empty() ? "." : path));
-    for (const FileEntry& entry : entries) {
-      if (IsHidden(entry) && entry.name[0] != step[0]) continue;
-      if (fnmatch(step.c_str(), entry.name.c_str(), 0) != 0) continue;
-      ARROW_RETURN_NOT_OK(Match(JoinPath(path, entry.name), step == "**" ? pattern : rest));
     }
     return Status::OK();
   }
@@ -87,9 +51,9 @@ Status Expand(const std::string& pattern, const std::string& rejects,
   if (entry) return finder.Add(pattern, *entry);
   if (!HasWildcard(pattern)) return NotFound(pattern, ": no such file");
   const size_t known = files.size();
-  // The folders before the first wildcard need no look, and a bucket's owner may not allow one.
-  const size_t fixed = pattern.rfind('/', pattern.find_first_of("*?[")) + 1;
-  ARROW_RETURN_NOT_OK(finder.Match(pattern.substr(0, fixed), pattern.substr(fixed)));
+  ARROW_ASSIGN_OR_RAISE(const auto matches, MatchPattern(*storage, pattern));
+  for (const PatternMatch& match : matches)
+    ARROW_RETURN_NOT_OK(finder.Add(match.path, match.entry));
   return files.size() != known ? Status::OK() : NotFound(pattern, ": no file matches");
 }
 

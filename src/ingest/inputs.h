@@ -48,6 +48,8 @@ struct Input {
   /// For Parquet and Arrow: columns that the rows get unless they have them, each with its one
   /// value.
   std::map<std::string, std::shared_ptr<arrow::Scalar>> constants;
+  /// For text: an array is one document, even if the input has nothing else.
+  bool keeps_arrays = false;
 };
 
 /// The files that paths, globs and folders name. Those of one glob or folder are sorted, and leave

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "varlake/storage/storage.h"
 #include "varlake/variant/json_writer.h"
 #include "varlake/variant/utf8.h"
 
@@ -42,6 +43,8 @@ void WriteReject(ByteBuffer& out, const std::string& input, InputPosition positi
 }
 
 Result<std::unique_ptr<RejectsFile>> RejectsFile::Open(const std::string& path) {
+  // Not quoted, since it may hold a secret.
+  if (IsUrl(path)) return UsageError("the file for rejects must be local");
   ARROW_ASSIGN_OR_RAISE(Descriptor file, Descriptor::Open(path, O_WRONLY | O_CREAT | O_APPEND));
   return std::make_unique<RejectsFile>(std::move(file));
 }

@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "varlake/ingest/ipc_limit.h"
 #include "varlake/ingest/typed_rows.h"
 #include "varlake/parquet/reader.h"
 #include "varlake/storage/descriptor.h"
@@ -112,7 +113,19 @@ class SourceAsStream : public arrow::io::InputStream {
     return done;
   }
   Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
-    return ReadIntoBuffer(*this, size);
+    // The size is a claim of the input's, so memory is taken only as the bytes come.
+    constexpr int64_t kLargestFirstRead = int64_t{64} << 20;
+    if (size < 0) return Status::Invalid("a message has a negative length");
+    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<arrow::ResizableBuffer> bytes,
+                          arrow::AllocateResizableBuffer(0));
+    int64_t done = 0;
+    while (done < size && done == bytes->size()) {
+      ARROW_RETURN_NOT_OK(bytes->Resize(std::min(size, std::max(kLargestFirstRead, 4 * done))));
+      ARROW_ASSIGN_OR_RAISE(const int64_t count,
+                            Read(bytes->size() - done, bytes->mutable_data() + done));
+      done += count;
+    }
+    return arrow::SliceBuffer(bytes, 0, done);
   }
   Result<int64_t> Tell() const override { return position_; }
   Status Close() override { return Status::OK(); }
@@ -168,11 +181,13 @@ Result<ReaderPtr> ReadParquet(const FileRange& range, std::shared_ptr<ReadMeter>
       });
 }
 
-Result<ReaderPtr> ReadArrowFile(const FileRange& range, std::shared_ptr<ReadMeter> meter,
+Result<ReaderPtr> ReadArrowFile(const std::shared_ptr<arrow::io::RandomAccessFile>& bytes,
                                 const std::shared_ptr<Descriptor>& spool) {
-  ARROW_ASSIGN_OR_RAISE(const auto bytes, range.Open(std::move(meter)));
-  ARROW_ASSIGN_OR_RAISE(const auto file, arrow::ipc::RecordBatchFileReader::Open(bytes));
+  StartIpcBatch();
+  ARROW_ASSIGN_OR_RAISE(const auto file,
+                        arrow::ipc::RecordBatchFileReader::Open(bytes, LimitedIpcOptions()));
   return ReaderOf(file->schema(), [file, spool, next = 0]() mutable {
+    StartIpcBatch();
     return next == file->num_record_batches() ? BatchPtr()
                                               : Validated(file->ReadRecordBatch(next++));
   });
@@ -185,11 +200,18 @@ std::unique_ptr<Cutter> CutRows(ReaderPtr batches, const Input& input, size_t ch
 }
 
 Result<ReaderPtr> OpenRows(Content content, ByteSourcePtr source, const std::string& file,
-                           std::shared_ptr<ReadMeter> meter) {
-  const auto stream = std::make_shared<SourceAsStream>(std::move(source));
+                           bool is_decompressed, std::shared_ptr<ReadMeter> meter) {
+  std::shared_ptr<arrow::io::InputStream> stream =
+      std::make_shared<SourceAsStream>(std::move(source));
   if (content == Content::kArrowStream) {
-    ARROW_ASSIGN_OR_RAISE(const auto rows, arrow::ipc::RecordBatchStreamReader::Open(stream));
-    return ReaderOf(rows->schema(), [rows] { return Validated(rows->Next()); });
+    if (is_decompressed) stream = WithLimitedBatches(std::move(stream));
+    StartIpcBatch();
+    ARROW_ASSIGN_OR_RAISE(const auto rows,
+                          arrow::ipc::RecordBatchStreamReader::Open(stream, LimitedIpcOptions()));
+    return ReaderOf(rows->schema(), [rows] {
+      StartIpcBatch();
+      return Validated(rows->Next());
+    });
   }
   FileRange range{.path = file};
   std::shared_ptr<Descriptor> spool;
@@ -200,8 +222,9 @@ Result<ReaderPtr> OpenRows(Content content, ByteSourcePtr source, const std::str
   ARROW_ASSIGN_OR_RAISE(range.storage, StorageFor(range.path));
   ARROW_ASSIGN_OR_RAISE(const auto entry, range.storage->Stat(range.path));
   range.length = entry ? entry->size : 0;
-  return (content == Content::kParquet ? ReadParquet : ReadArrowFile)(range, std::move(meter),
-                                                                      spool);
+  if (content == Content::kParquet) return ReadParquet(range, std::move(meter), spool);
+  ARROW_ASSIGN_OR_RAISE(const auto bytes, range.Open(std::move(meter)));
+  return ReadArrowFile(is_decompressed ? WithLimitedBatches(bytes) : bytes, spool);
 }
 
 }  // namespace varlake

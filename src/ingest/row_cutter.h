@@ -15,6 +15,7 @@ std::unique_ptr<Cutter> CutRows(std::shared_ptr<arrow::RecordBatchReader> batche
 /// `source`, and is otherwise empty.
 Result<std::shared_ptr<arrow::RecordBatchReader>> OpenRows(Content content, ByteSourcePtr source,
                                                            const std::string& file,
+                                                           bool is_decompressed,
                                                            std::shared_ptr<ReadMeter> meter);
 
 }  // namespace varlake

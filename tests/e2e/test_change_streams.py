@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pytest
 
+from base_formats import base_format  # noqa: F401
 from support import assert_same, column, parse, read_jsonl, run, scan, to_text, write_jsonl
 
 DEBEZIUM = ("--format", "debezium", "--key", "id")
@@ -31,6 +32,7 @@ def as_kcat(key, value):
 
 @pytest.mark.parametrize("kind", ["mor", "cow"])
 @pytest.mark.parametrize("key", ["id", "after.id"])
+@pytest.mark.usefixtures("base_format")
 def test_the_mysql_stream_replays_in_any_order(shared_json, tmp_path, kind, key):
     events = read_jsonl(shared_json / "debezium_mysql_products.jsonl.gz")
     flags = ("--format", "debezium", "--key", key, "--type", kind)
@@ -53,6 +55,7 @@ def forms(shared_json):
     return lambda prefix: [line for line in lines if line["case"].startswith(prefix)]
 
 
+@pytest.mark.usefixtures("base_format")
 def test_the_schema_wrapper_gives_types(forms, table):
     write(table, forms("alltype"), "--format", "debezium", "--key", "_id")
     expected = {
@@ -69,12 +72,14 @@ def test_the_schema_wrapper_gives_types(forms, table):
     assert {name: (types[name], row[name]) for name in expected} == expected
 
 
+@pytest.mark.usefixtures("base_format")
 def test_columns_may_come_and_change_their_type(forms, table):
     write(table, [line["value"] for line in forms("schemaevolution")], *DEBEZIUM)
     assert {row["id"]: row["age"] for row in column(table, "data")} == {103: 18, 104: 24, 105: "24"}
 
 
 @pytest.mark.parametrize("delete", range(3))
+@pytest.mark.usefixtures("base_format")
 def test_mongodb_events_hold_documents_in_strings_and_deletes_only_a_key(forms, table, delete):
     write(
         table,
@@ -96,6 +101,7 @@ def test_mongodb_events_hold_documents_in_strings_and_deletes_only_a_key(forms, 
     assert scan(table) == []
 
 
+@pytest.mark.usefixtures("base_format")
 def test_decimals_in_base64_keep_sign_and_scale(table):
     def field(name, scale):
         named = {"name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": scale}}
@@ -111,6 +117,7 @@ def test_decimals_in_base64_keep_sign_and_scale(table):
     ]
 
 
+@pytest.mark.usefixtures("base_format")
 def test_tombstones_delete_and_notices_are_passed_over(table):
     write(table, [as_kcat({"id": n}, event("r", 5, {"id": n})) for n in (1, 2, 3, 4)], *DEBEZIUM)
     messages = [
@@ -149,6 +156,7 @@ def test_a_replayed_tombstone_is_matched_to_its_delete_whatever_the_key(table, c
 
 
 @pytest.mark.parametrize("parting", ["chunks", "commits", "files", "writes", "resumed writes"])
+@pytest.mark.usefixtures("base_format")
 def test_a_replayed_tombstone_spares_a_newer_row_however_far_from_its_delete(
     tmp_path, table, parting
 ):
@@ -254,6 +262,7 @@ def test_a_delete_wins_although_its_row_has_no_true_ordering_value(table):
 @pytest.mark.parametrize(
     "schema", [(), ("--schema", "id int, n int, text string, list array<int>, doc struct<k: int>")]
 )
+@pytest.mark.usefixtures("base_format")
 def test_unchanged_values_stay(table, kind, schema):
     chance, rows, lsn = random.Random(7), {}, 0
     placeholders = {"text": UNCHANGED, "list": list(UNCHANGED.encode()), "doc": UNCHANGED}
@@ -311,6 +320,7 @@ def test_without_a_key_the_events_themselves_are_kept(forms, tmp_path):
     assert rows == [{"op": "c", "n": 1736207571013}] + [{"op": "d", "n": None}] * 3
 
 
+@pytest.mark.usefixtures("base_format")
 def test_the_treasury_yields_get_timestamps(shared_json, table):
     file = shared_json / "mongo_treasury_yields.jsonl.gz"
     run("write", table, file, "--format", "mongo", "--key", "_id")
@@ -360,6 +370,7 @@ EXTENDED = [
 ]
 
 
+@pytest.mark.usefixtures("base_format")
 def test_extended_json_becomes_variant_types(table):
     write(table, [{"a": [form]} for _, _, forms in EXTENDED for form in forms], "--format", "mongo")
     expected = [{"type": type_, "value": value} for type_, value, forms in EXTENDED for _ in forms]

@@ -102,6 +102,51 @@ def test_a_compression_bomb_is_refused(codec, start, filling, table, tmp_path):
     assert peak < 500
 
 
+@pytest.mark.parametrize("writer", [pa.ipc.new_stream, pa.ipc.new_file])
+def test_an_arrow_batch_is_not_expanded_to_whatever_it_claims(writer, table, tmp_path):
+    rows, file = pa.table({"n": pa.repeat(0, 123_456)}), tmp_path / "in.arrow"
+    with writer(file, rows.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as out:
+        out.write(rows)
+    # A compressed buffer starts with the size that it expands to.
+    size, magic = (123_456 * 8).to_bytes(8, "little"), b"\x28\xb5\x2f\xfd"
+    file.write_bytes(
+        file.read_bytes().replace(size + magic, (1 << 32).to_bytes(8, "little") + magic)
+    )
+    message, peak = refusal(table, file)
+    assert "claims to expand beyond the limit" in message
+    assert peak < 200
+
+
+@pytest.mark.parametrize("writer", [pa.ipc.new_stream, pa.ipc.new_file])
+def test_nor_is_one_in_input_that_is_compressed_as_a_whole(writer, table, tmp_path):
+    rows, sink, file = pa.table({"n": pa.repeat(0, 1234)}), pa.BufferOutputStream(), tmp_path / "in"
+    with writer(sink, rows.schema) as out:
+        out.write(rows)
+    content, size, claimed = sink.getvalue().to_pybytes(), 1234 * 8, (1 << 30) + 8
+    start = content.index(bytes(size))
+    head, tail = (
+        part.replace(size.to_bytes(8, "little"), claimed.to_bytes(8, "little"))
+        for part in (content[:start], content[start + size :])
+    )
+    zeros = pa.compress(bytes(1 << 24), "zstd", asbytes=True) * (claimed >> 24)
+    head, tail = (pa.compress(part, "zstd", asbytes=True) for part in (head + bytes(8), tail))
+    file.write_bytes(head + zeros + tail)
+    message, peak = refusal(table, file)
+    assert "claims to expand beyond the limit" in message
+    assert peak < 200
+
+
+def test_a_large_arrow_batch_in_a_stream_is_read_whole(table):
+    rows, sink = (
+        pa.table({"text": [f"{n:08}" * 125_000 for n in range(70)]}),
+        pa.BufferOutputStream(),
+    )
+    with pa.ipc.new_stream(sink, rows.schema) as out:
+        out.write(rows)
+    run("write", table, "-", stdin=sink.getvalue().to_pybytes())
+    assert run("scan", table).stdout.count(b"00000069") == 125_000
+
+
 def test_a_long_array_is_not_shredded_into_hundreds_of_empty_columns(table, tmp_path):
     text = b'{"x":[' + with_keys(60) + b",{}" * 3_000_000 + b"]}"
     (file := tmp_path / "in.jsonl").write_bytes(text.replace(b":0", b':{"a":0}'))

@@ -126,6 +126,7 @@ def test_statistics_do_not_hide_a_match_in_the_residual(tmp_path, table):
         (["--where", "id = = 1"], 2, "id = = 1"),
         (["--output", "xml"], 2, "xml"),
         (["--select", "data:note::bigint"], 1, "INVALID_VARIANT_CAST"),
+        (["--select", "parse_json(data:note::string)"], 1, "MALFORMED_RECORD_IN_PARSING"),
     ],
 )
 def test_errors(small, flags, status, named):
@@ -205,6 +206,21 @@ def test_partition_columns_come_from_the_names_of_folders(tmp_path):
         "1 of 3 read"
         in run("scan", tmp_path, "--where", "year = 2024", "--explain").stdout.decode()
     )
+
+
+def test_a_pattern_names_what_a_shell_would_but_no_files_of_a_table(tmp_path):
+    rows = [{"n": n, "year": 2024 + n, "day": 7} for n in range(2)]
+    pq.write_to_dataset(pa.Table.from_pylist(rows), tmp_path / "p", partition_cols=["year", "day"])
+    (tmp_path / "p/year=2024/notes.txt").write_text("not data")
+    assert scan(tmp_path / "p/year=*") == [{"n": 0, "day": 7}, {"n": 1, "day": 7}]
+    (tmp_path / "p/year=2024/notes.txt").unlink()
+    for pattern in "p/**/*", "p/**/**/*.parquet":
+        assert column(tmp_path / pattern, "n") == [0, 1]
+    run("write", tmp_path / "t", "-", stdin=b"{}")
+    assert len(scan(tmp_path / "**/day=7")) == 2
+    for pattern in "t/*", "**/*.parquet":
+        for command in ["scan"], ["write", tmp_path / "copy"]:
+            assert "belongs to a table" in run(*command, tmp_path / pattern, status=1).stderr
 
 
 def test_integers_are_not_rounded_to_fit_another_files_doubles(tmp_path):

@@ -1,5 +1,4 @@
 #include "varlake/table/read/scan_source.h"
-#include "varlake/ingest/inputs.h"
 
 #include <arrow/type.h>
 
@@ -7,6 +6,7 @@
 #include <set>
 
 #include "varlake/hudi/meta_columns.h"
+#include "varlake/ingest/patterns.h"
 #include "varlake/shredding/conform.h"
 #include "varlake/shredding/layout.h"
 #include "varlake/table/read/data_file.h"
@@ -58,8 +58,7 @@ Status FindDataFiles(const std::shared_ptr<Storage>& storage, const std::string&
     if (entry.name == "_delta_log") return Status::NotImplemented(folder, " is a Delta table");
   }
   for (const FileEntry& entry : entries) {
-    const bool is_partition = entry.is_folder && entry.name.find('=') != std::string::npos;
-    if (entry.name.starts_with('.') || (entry.name.starts_with('_') && !is_partition)) continue;
+    if (IsHidden(entry)) continue;
     const std::string path = JoinPath(folder, entry.name);
     if (entry.is_folder) {
       FolderValues inner = values;
@@ -72,34 +71,29 @@ Status FindDataFiles(const std::shared_ptr<Storage>& storage, const std::string&
   return Status::OK();
 }
 
-/// No shell expands a pattern in a URL.
-Result<std::vector<std::string>> ExpandUrls(const std::vector<std::string>& paths) {
-  std::vector<std::string> expanded;
-  for (const std::string& path : paths) {
-    std::vector<std::string> matches = {path};
-    if (IsUrl(path) && path.find_first_of("*?[") != std::string::npos) {
-      ARROW_ASSIGN_OR_RAISE(matches, ExpandInputs({path}));
-    }
-    expanded.insert(expanded.end(), matches.begin(), matches.end());
-  }
-  return expanded;
+/// No shell has expanded a pattern in a URL, or one that comes from a program.
+Result<std::vector<PatternMatch>> FindPaths(Storage& storage, const std::string& source) {
+  ARROW_ASSIGN_OR_RAISE(const auto entry, storage.Stat(source));
+  if (entry) return std::vector<PatternMatch>{{source, *entry}};
+  if (HasWildcard(source)) return MatchPattern(storage, source);
+  return NotFound(source, ": no such table or file");
 }
 
-Result<FoundFiles> FindFiles(const std::vector<std::string>& patterns) {
-  ARROW_ASSIGN_OR_RAISE(const auto paths, ExpandUrls(patterns));
+Result<FoundFiles> FindFiles(const std::vector<std::string>& sources) {
   FoundFiles files;
-  for (const std::string& path : paths) {
-    ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(path));
-    ARROW_ASSIGN_OR_RAISE(const auto entry, storage->Stat(path));
-    if (!entry) return NotFound(path, ": no such table or file");
+  for (const std::string& source : sources) {
+    ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(source));
+    ARROW_ASSIGN_OR_RAISE(const auto matches, FindPaths(*storage, source));
     const size_t known = files.ranges.size();
-    if (entry->is_folder) {
-      ARROW_RETURN_NOT_OK(FindDataFiles(storage, path, {}, files));
-    } else {
-      files.Add({.storage = storage, .path = path, .length = entry->size}, {});
+    for (const auto& [path, entry] : matches) {
+      if (entry.is_folder) {
+        ARROW_RETURN_NOT_OK(FindDataFiles(storage, path, {}, files));
+      } else {
+        files.Add({.storage = storage, .path = path, .length = entry.size}, {});
+      }
     }
     if (files.ranges.size() == known) {
-      return Status::Invalid(path,
+      return Status::Invalid(source,
                              " is neither a Hudi table nor a folder of Parquet or Vortex files");
     }
   }

@@ -17,7 +17,7 @@
 
 namespace varlake {
 
-/// A table or a set of Parquet files, as slices that are opened when their turn comes.
+/// A table or a set of Parquet or Vortex files, as slices that are opened when their turn comes.
 struct ScanSource {
   /// Heeds the options' `variant_columns`, `as_of` and `read_optimized`.
   static Result<ScanSource> Open(const std::vector<std::string>& paths, const ScanOptions& options,

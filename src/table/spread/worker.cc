@@ -185,7 +185,8 @@ Result<WriteInput> OpenPart(const hudi::TableLocation& table, const std::string&
   ARROW_ASSIGN_OR_RAISE(auto stream, LocalStorage()->OpenStream(file));
   ARROW_ASSIGN_OR_RAISE(
       WriteInput input,
-      OpenWriteInput(table, {{.name = name, .stream = std::move(stream)}}, options));
+      OpenWriteInput(table, {{.name = name, .stream = std::move(stream), .keeps_arrays = true}},
+                     options));
   if (input.options.documents.format == InputFormat::kDebezium) {
     return Status::NotImplemented("a Debezium stream must be read in order, by one process; use ",
                                   "'varlake write'");
