@@ -1,5 +1,6 @@
 """A table that is driven through the command, beside a map that says what it must hold."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass
 
@@ -72,7 +73,7 @@ class Modelled:
         self.commits = []
 
     def write(self, documents, *flags, op="upsert"):
-        flags = [*flags, *([] if self.path.exists() else self.creation)]
+        flags = [*flags, *([] if self.commits or os.path.exists(self.path) else self.creation)]
         text = "".join(to_text(document) + "\n" for document in documents).encode()
         (summary,) = lines("write", self.path, "-", "--op", op, *flags, stdin=text)
         self.apply(documents, op)

@@ -106,8 +106,17 @@ def assert_past(table, commits):
 
 @pytest.mark.parametrize(("seed", "base_format"), LIVES)
 def test_snapshots_past_instants_and_changes_equal_the_model(tmp_path, seed, base_format):
-    life = Life(tmp_path / "table", seed, base_format)
-    table, cursor, followed = life.table, tmp_path / "cursor", {}
+    live(Life(tmp_path / "table", seed, base_format), tmp_path / "cursor")
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 6])
+def test_they_equal_the_model_on_s3_too(bucket, seed):
+    os.environ["AWS_ENDPOINT_URL"] = bucket.options["aws_endpoint_url"]
+    live(Life(bucket.url("table"), seed, "parquet"), bucket.url("cursor"))
+
+
+def live(life, cursor):
+    table, followed = life.table, {}
     table.write([nested.row(key, 10) for key in KEYS[::2]])
 
     def step(operation):

@@ -134,6 +134,14 @@ def test_rows_give_types_fill_bytes_and_reasons(events, table):
     assert paths("-", stdin=events.read_bytes()).keys() == rows.keys() - {"id"}
 
 
+@pytest.mark.parametrize("suffix", [".parquet", ".vortex"])
+def test_the_root_of_an_unshredded_file_has_its_own_reason(events, tmp_path, suffix):
+    file = tmp_path / f"whole{suffix}"
+    run("convert", events, file, "--shredding", "off")
+    rows = paths(file)
+    assert rows["data"]["reason"].startswith("not in the layout of its files")
+
+
 def test_vortex_shows_what_parquet_shows(events, table, tmp_path):
     def outline(source):
         wanted = "types", "fill", "shredded_as", "reason"

@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import vortex
 
+from base_formats import base_format  # noqa: F401
 from support import base_files, log_files, parse, run, snapshot, write_jsonl
 from test_spark_tables import EXPECTED, TABLES
 from tools.datasets import REAL_SETS
@@ -54,14 +56,15 @@ def day(number, keys):
     return [{"id": key, "at": number, "user": {"name": f"u{key}", "tags": [1, 2]}} for key in keys]
 
 
-@pytest.fixture(scope="module")
-def lived(tmp_path_factory):
+@pytest.fixture(scope="module", params=["parquet", "vortex"])
+def lived(request, tmp_path_factory):
     """A base file that history needs, a current one and a log, from three inputs."""
     folder = tmp_path_factory.mktemp("lived")
     days = [day(1, range(100)), day(2, range(10)), day(3, range(5, 15))]
     inputs = [write_jsonl(folder / f"day{n}.jsonl", rows) for n, rows in enumerate(days, 1)]
+    flags = "--key", "id", "--order-by", "at", "--base-format", request.param
     for file in inputs:
-        run("write", folder / "table", file, "--key", "id", "--order-by", "at")
+        run("write", folder / "table", file, *flags)
         if file == inputs[1]:
             run("compact", folder / "table")
     return folder / "table", inputs
@@ -93,8 +96,12 @@ def double_the_base(table):
 
 
 def rewrite_base(table, edit):
-    rows = pq.ParquetFile(base(table), arrow_extensions_enabled=False).read()
-    pq.write_table(edit(rows), base(table))
+    file = base(table)
+    if file.suffix == ".vortex":
+        rows = vortex.open(str(file)).to_arrow().read_all()
+        vortex.io.write(edit(rows), str(file))
+    else:
+        pq.write_table(edit(pq.ParquetFile(file, arrow_extensions_enabled=False).read()), file)
 
 
 def with_variant(metadata, value):
@@ -146,6 +153,7 @@ def test_damage_is_found(damage, lived, table):
 
 
 @pytest.mark.parametrize("rewrite", [["compact"], ["cluster", "--by", "id"]])
+@pytest.mark.usefixtures("base_format")
 def test_history_that_starts_with_a_rewrite_needs_no_file_before_it(table, rewrite):
     for version in 1, 2:
         run("write", table, "-", "--key", "id", stdin=b'{"id":1,"v":%d}' % version)
@@ -218,6 +226,7 @@ def test_some_of_the_inputs_pass_only_as_partial(lived):
     )
 
 
+@pytest.mark.usefixtures("base_format")
 def test_a_row_that_is_newer_by_a_nanosecond_is_newer(table, tmp_path):
     rows = [{"id": 1, "at": f"2026-01-01T00:00:00.00000000{n}Z"} for n in (1, 2, 3)]
     files = [write_jsonl(tmp_path / f"{n}.jsonl", [row]) for n, row in enumerate(rows)]
@@ -227,6 +236,7 @@ def test_a_row_that_is_newer_by_a_nanosecond_is_newer(table, tmp_path):
     assert "data:at is" in problems(table, "--against", files[2], "--partial")[0]
 
 
+@pytest.mark.usefixtures("base_format")
 def test_without_a_key_copies_are_counted(table, tmp_path):
     documents = [{"a": 1, "b": 1}, {"a": 1, "b": 1}, {"a": 2, "b": 2}, "text"]
     run("write", table, write_jsonl(tmp_path / "in.jsonl", documents))
@@ -244,6 +254,7 @@ def test_without_a_key_copies_are_counted(table, tmp_path):
     )
 
 
+@pytest.mark.usefixtures("base_format")
 def test_declared_columns_and_delete_markers(table, tmp_path):
     schema = "id bigint, m map<string,double>, s struct<v: variant>, _hoodie_is_deleted boolean"
     documents = [{"id": n, "m": {"a": 1, "b": n}, "s": {"v": [n]}} for n in range(3)]
@@ -293,6 +304,7 @@ def test_every_form_of_input_is_replayed(shared_json, tmp_path):
         run("verify", table, "--against", "-", "--format", form, stdin=shorter, status=1)
 
 
+@pytest.mark.usefixtures("base_format")
 def test_a_change_stream_with_late_events_and_unchanged_values(table, tmp_path):
     def event(lsn, key, **row):
         image = {"after" if row else "before": {"id": key, **row}}
@@ -343,6 +355,7 @@ def test_a_table_passes_while_a_writer_replaces_its_tombstones(table, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["mor", "cow"])
+@pytest.mark.usefixtures("base_format")
 def test_every_operation_can_be_replayed(tmp_path, table, kind):
     steps = [
         ("upsert", day(9, range(20))),
@@ -368,6 +381,7 @@ def test_every_operation_can_be_replayed(tmp_path, table, kind):
     assert found.endswith("line 7: key '6': it is deleted where id = 6, but the table has it")
 
 
+@pytest.mark.usefixtures("base_format")
 def test_a_delete_by_condition_is_replayed_without_keys(tmp_path, table):
     file = write_jsonl(tmp_path / "in", day(1, range(4)))
     run("write", table, file)

@@ -53,6 +53,14 @@ def test_the_base_format_cannot_change(table):
     assert snapshot(table) == before
 
 
+def test_a_pin_that_no_base_file_could_have_is_refused(table):
+    run("write", table, "-", "--base-format", "vortex", stdin=b'{"a":1}')
+    before, pin = snapshot(table), ".".join("a" * 25) + "::bigint"
+    for command in ("write", table, "-"), ("paths", table):
+        assert "at most 24 levels" in run(*command, "--pin", pin, stdin=b"{}", status=2).stderr
+    assert snapshot(table) == before
+
+
 def test_compaction_rewrites_a_base_file_only_for_another_layout(table):
     table = vortex_table(table, "--shredding", "k string")
     run("compact", table.path, "--shredding", "k string")

@@ -197,8 +197,15 @@ def filled_table(nulls):
     points = [
         [{"x": 1, "name": "b"}] * (row % 5) + [{"x": row}] * (row % 70 == 1) for row in range(ROWS)
     ]
+    tags = pa.map_(pa.string(), pa.int32())
+    holders = pa.list_(pa.struct({"m": tags}))
     same = {
         "same": [["en"]] * ROWS,
+        "same_map": pa.array([[("k", 1)]] * ROWS, tags),
+        "same_holders": pa.array([[{"m": [("k", 1)]}] * (row % 3) for row in range(ROWS)], holders),
+        "holders": pa.array(
+            [[{"m": [("k", row * (row % 50 == 1))]}] * (row % 3) for row in range(ROWS)], holders
+        ),
         "same_points": [[{"x": 1, "name": "b"}] * (row % 3) for row in range(ROWS)],
     }
     return pa.table(columns | same | {"points": pa.array(points, pa.list_(POINT))})
@@ -227,9 +234,10 @@ def test_nested_types_are_sparse_around_a_common_value(tmp_path, nulls):
     table = filled_table(nulls)
     file = converted(tmp_path, table)
     columns = vortex_tree.read(Path(file.path).read_bytes()).children
-    for name in "list", "lists", "structs", "pairs":
+    for name in "list", "lists", "structs", "pairs", "maps":
         assert columns[name].encoding == "vortex.sparse", name
-    assert columns["same"].encoding == "vortex.constant"
+    for node in columns["same"], columns["same_map"], columns["same_holders"].children["elements"]:
+        assert node.encoding == "vortex.constant", node.dtype
     assert_equal(file.to_arrow().read_all(), table)
     rows = [0, 1, 2, 51, ROWS - 1]
     picked = file.to_arrow(indices=vortex.array(pa.array(rows, pa.uint64()))).read_all()
@@ -250,10 +258,29 @@ def test_the_page_lists_the_encodings_that_each_type_is_written_as(tmp_path, sha
                 n.encoding for n in column.walk() if n.dtype.rstrip("?") == column.dtype.rstrip("?")
             }
             found.setdefault(shaped_columns.family(data_type), set()).update(own)
-    for table in nested_table(9000, 0.95), filled_table(0):
-        for node in root_of(converted(tmp_path, table)).walk():
-            if name := {"l": "list", "{": "struct"}.get(node.dtype[0]):
-                found.setdefault(name, set()).update({node.encoding} - {"vortex.listview"})
+    tables = nested_table(9000, 0.95), filled_table(0), pa.table({"null": pa.nulls(9)})
+    roots = [root_of(converted(tmp_path, table)) for table in tables]
+    # Parquet has no fixed-size lists.
+    pairs = {
+        name: pa.array(
+            [[1, row * (row % period == 1)] for row in range(ROWS)], pa.list_(pa.int32(), 2)
+        )
+        for name, period in {"same": 1, "mixed": 2, "rare": 100}.items()
+    }
+    vortex.io.write(pa.table(pairs), str(tmp_path / "theirs.vortex"))
+    run("convert", tmp_path / "theirs.vortex", tmp_path / "pairs.vortex")
+    ours = vortex.open(str(tmp_path / "pairs.vortex"))
+    assert_equal(ours.to_arrow().read_all(), pa.table(pairs))
+    roots.append(root_of(ours))
+    run("convert", write_jsonl(tmp_path / "in.jsonl", [{"a": 1}]), tmp_path / "variant.vortex")
+    roots.append(vortex_tree.read((tmp_path / "variant.vortex").read_bytes()))
+    names = {"{": "struct", "list": "list", "fixed": "fixed-size list", "map": "map"}
+    for prefix, name in (names | {"null": "null", "variant": "Variant"}).items():
+        nodes = [node for root in roots for node in root.walk() if node.dtype.startswith(prefix)]
+        found[name] = {node.encoding for node in nodes}
+    # Only the entries of a map.
+    found["list"].remove("vortex.listview")
+    found["map"].add("vortex.listview")
 
     page = (ROOT / "docs/vortex.md").read_text()
     listed = page.split("| Type | Written as |\n|---|---|\n")[1].split("\n\n")[0].splitlines()
@@ -282,6 +309,40 @@ def test_the_reference_rebuilds_variants_at_any_nesting(tmp_path, layout):
     assert_rows(
         stored.arrow_rows(vortex.open(str(tmp_path / "out.vortex")).to_arrow().read_all()), rows
     )
+
+
+@pytest.mark.parametrize("leaf", ["bigint", "timestamp"])
+def test_no_layout_is_too_deep_for_the_reference(tmp_path, leaf):
+    def convert(levels, status):
+        layout = "a " + "struct<a: " * (levels - 1) + leaf + ">" * (levels - 1)
+        return run("convert", source, tmp_path / "out.vortex", "--shredding", layout, status=status)
+
+    document = 7
+    for _ in range(24):
+        document = {"a": document}
+    source = write_jsonl(tmp_path / "in.jsonl", [document])
+    assert "keep to 24 levels" in convert(25, status=1).stderr
+    convert(24, status=0)
+    read = vortex.open(str(tmp_path / "out.vortex")).to_arrow().read_all()
+    assert_same(map(decode_variant, read["data"].to_pylist()), [document])
+
+
+def test_the_lists_around_a_variant_count_towards_its_depth(tmp_path):
+    def convert(lists, status):
+        document = 7
+        for _ in range(20):
+            document = {"a": document}
+        for _ in range(lists):
+            document = [document]
+        source = write_jsonl(tmp_path / "in.jsonl", [{"v": document}])
+        schema = "v " + "array<" * lists + "variant" + ">" * lists
+        layout = "a " + "struct<a: " * 19 + "bigint" + ">" * 19
+        flags = "--schema", schema, "--shredding", layout
+        return run("convert", source, tmp_path / "out.vortex", *flags, status=status)
+
+    assert "shredded this deep" in convert(15, status=1).stderr
+    convert(14, status=0)
+    assert len(vortex.open(str(tmp_path / "out.vortex")).to_arrow().read_all()) == 1
 
 
 @pytest.mark.parametrize("data", datasets.REAL_SETS, ids=lambda data: data.name)

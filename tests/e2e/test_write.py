@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import orders
+from base_formats import base_format  # noqa: F401
 from support import (
     assert_same,
     base_files,
@@ -45,6 +46,7 @@ def test_input_may_be_compressed_in_several_members(tmp_path, table, suffix, pip
 
 @pytest.mark.parametrize("shredding", ["auto", "off", "price string, buyer struct<vip: boolean>"])
 @pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.usefixtures("base_format")
 def test_upserts_match_the_model(table, shredding, threads):
     flags = ["--shredding", shredding, "--threads", threads]
     expected = orders.load(table, orders.batches(reshape=True), *flags)
@@ -55,12 +57,14 @@ def test_upserts_match_the_model(table, shredding, threads):
     assert_same(free, [row["id"] for row in expected if row["price"] == "free"])
 
 
+@pytest.mark.usefixtures("base_format")
 def test_a_filter_does_not_bring_back_a_replaced_row(table):
     orders.load(table, [[orders.order(1, 1, price=5)], [orders.order(1, 2, price=900)]])
     assert column(table, "id", "--where", "data:price::bigint = 5") == []
     assert column(table, "id", "--where", "data:price::bigint = 900") == [1]
 
 
+@pytest.mark.usefixtures("base_format")
 def test_a_key_is_unique_across_partitions(table):
     expected = orders.load(
         table, [*orders.batches(), orders.moves()], "--partition-by", "day(time)"
@@ -79,12 +83,14 @@ def test_key_ordering_and_partition_values_are_also_columns(table):
     assert pa.types.is_timestamp(pq.read_schema(base_files(table)[0]).field("time").type)
 
 
+@pytest.mark.usefixtures("base_format")
 def test_composite_keys_with_separators_stay_apart(tmp_path, table):
     rows = [{"a": "x,b:y", "b": "z"}, {"a": "x", "b": "y,b:z"}]
     run("write", table, write_jsonl(tmp_path / "in.jsonl", rows), "--key", "a,b")
     assert_same(column(table, "data"), rows)
 
 
+@pytest.mark.usefixtures("base_format")
 def test_without_a_key_rows_are_appended(table):
     for _ in range(2):
         run("write", table, "-", stdin=b'{"a":1}\n[2]\nnull\n"s"')
@@ -96,6 +102,7 @@ def test_of_a_repeated_name_the_last_is_kept_with_a_warning(table):
     assert column(table, "data") == [{"a": 2}]
 
 
+@pytest.mark.usefixtures("base_format")
 def test_writers_at_once_lose_nothing_and_repeat_no_key(tmp_path, table):
     batches = [[orders.order(key, n) for key in range(n * 50, n * 50 + 100)] for n in range(4)]
     files = [write_jsonl(tmp_path / f"{n}.jsonl", batch) for n, batch in enumerate(batches)]

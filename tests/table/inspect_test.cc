@@ -117,7 +117,9 @@ TEST(Pin, FindsTheTypeOfAPathThatNoSampleHas) {
   const TestTable table;
   Lines documents(3000, R"({"a":1})");
   documents[0] = R"({"a":1,"e":[{"code":7}]})";
-  table.Write(documents, {.pin = {"e[].code"}, .resources = {.memory_limit = 64 << 10}});
+  table.Write(documents, {.base_format = FileFormat::kParquet,
+                          .pin = {"e[].code"},
+                          .resources = {.memory_limit = 64 << 10}});
   EXPECT_THAT(Unwrap(Pin(table.path(), {})), ElementsAre("data:e[].code"));
   const auto reader = Unwrap(Scan({table.path()}, {.select = "data:e[0].code::int"}));
   Unwrap(JsonLinesOf(*reader));

@@ -81,7 +81,7 @@ class Reporter {
       inner.path = stem + text;
       inner.name = text.starts_with('.') ? text.substr(1) : text;
       inner.depth = spot.depth + 1;
-      inner.parent_has_column = !node.column_type.empty();
+      inner.parent_has_column = !in_variant || !node.column_type.empty();
       if (!child.column_type.empty()) inner.column = ColumnOf(node, spot, step);
       if (in_variant) steps_.push_back(std::move(step));
       ARROW_RETURN_NOT_OK(Add(child, inner));

@@ -20,7 +20,8 @@ Result<TablePins> ChangePins(const hudi::Timeline& timeline, const std::vector<s
   ARROW_ASSIGN_OR_RAISE(const auto lock, LockTable(table));
   ARROW_ASSIGN_OR_RAISE(TablePins pins, TablePins::Load(table));
   ARROW_RETURN_NOT_OK(pins.Remove(unpin, *schema));
-  ARROW_RETURN_NOT_OK(pins.Add(pin, *schema, forced));
+  ARROW_RETURN_NOT_OK(
+      pins.Add(pin, *schema, forced, static_cast<FileFormat>(timeline.config().base_format)));
   ARROW_RETURN_NOT_OK(pins.Save(table));
   return pins;
 }

@@ -9,10 +9,12 @@
 #include "varlake/expr/diagnostics.h"
 #include "varlake/hudi/properties.h"
 #include "varlake/shredding/pins.h"
+#include "varlake/storage/leftover.h"
 #include "varlake/table/inspect/path_text.h"
 #include "varlake/table/table_spec.h"
 #include "varlake/variant/arrow_type.h"
 #include "varlake/variant/ddl.h"
+#include "varlake/vortex/write/writer.h"
 
 namespace varlake {
 namespace {
@@ -144,7 +146,7 @@ Result<TablePins> TablePins::Load(const hudi::TableLocation& table) {
 
 Status TablePins::Save(const hudi::TableLocation& table) const {
   const std::string path = AuxPath(table, kPinsFile);
-  if (entries_.empty()) return table.storage->Remove(path);
+  if (entries_.empty()) return RemoveLeftover(*table.storage, path);
   hudi::Properties stored = {{"version", std::string(kFormatVersion)}};
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Entry& entry = entries_[i];
@@ -154,18 +156,22 @@ Status TablePins::Save(const hudi::TableLocation& table) const {
   }
   ARROW_ASSIGN_OR_RAISE(const std::string text, hudi::FormatProperties(stored));
   const std::string next = path + ".next";
-  ARROW_RETURN_NOT_OK(table.storage->Remove(next));
+  ARROW_RETURN_NOT_OK(RemoveLeftover(*table.storage, next));
   ARROW_RETURN_NOT_OK(table.storage->Publish(next, text));
   return table.storage->Replace(next, path);
 }
 
 Status TablePins::Add(const std::vector<std::string>& texts, const arrow::Schema& schema,
-                      const Layouts& forced) {
+                      const Layouts& forced, FileFormat format) {
   const auto add = [&](const std::string& text) {
     ARROW_ASSIGN_OR_RAISE(Entry entry, ParsePin(text, schema));
     if (forced.contains(entry.place)) {
       return Status::Invalid("a pin adds to an inferred layout, and that of ", Quoted(entry.place),
                              " is off or given by --shredding");
+    }
+    if (format == FileFormat::kVortex && std::ssize(entry.path) > vortex::kDeepestShredding) {
+      return Status::Invalid("Vortex files are shredded at most ", vortex::kDeepestShredding,
+                             " levels deep");
     }
     const auto known = std::ranges::find(entries_, entry.PathText(), &Entry::PathText);
     (known != entries_.end() ? *known : entries_.emplace_back()) = std::move(entry);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "varlake/file_format.h"
 #include "varlake/hudi/table_location.h"
 #include "varlake/shredding/layout.h"
 #include "varlake/variant/path.h"
@@ -36,7 +37,7 @@ class TablePins {
   /// A pin of a known path replaces that one. `forced` has the layouts that the table does not
   /// infer, where a pin would have no effect. Errors are usage errors.
   Status Add(const std::vector<std::string>& texts, const arrow::Schema& schema,
-             const Layouts& forced);
+             const Layouts& forced, FileFormat format);
   Status Remove(const std::vector<std::string>& texts, const arrow::Schema& schema);
 
   /// `forced`, with the pins of those Variants that it leaves to inference.

@@ -46,10 +46,12 @@ Status CheckOptions(const TableSpec& spec, const WriteOptions& options) {
 
 Status AddPins(WriteTarget& target) {
   const arrow::Schema& columns = *target.spec.document_schema;
+  FileFormat format = target.options.base_format.value_or(FileFormat::kParquet);
   if (target.table != nullptr) {
     ARROW_ASSIGN_OR_RAISE(target.pins, TablePins::Load(target.location));
+    format = static_cast<FileFormat>(target.table->config().base_format);
   }
-  ARROW_RETURN_NOT_OK(target.pins.Add(target.options.pin, columns, target.forced_layouts));
+  ARROW_RETURN_NOT_OK(target.pins.Add(target.options.pin, columns, target.forced_layouts, format));
   return target.pins.AddTo(target.forced_layouts, columns).Value(&target.forced_layouts);
 }
 

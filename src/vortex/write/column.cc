@@ -5,9 +5,12 @@
 #include <arrow/extension_type.h>
 #include <arrow/type_traits.h>
 
+#include <unordered_set>
+
 #include "varlake/util/binary_column.h"
 #include "varlake/util/bytes.h"
 #include "varlake/vortex/write/text.h"
+#include "varlake/vortex/write/writer.h"
 
 namespace varlake::vortex {
 namespace {
@@ -51,6 +54,39 @@ void Widen(const arrow::ArrayData& array, int64_t first, const Bitmap& present, 
   for (size_t row = 0, rows = present.size(); row < rows; ++row) out[row] = at(row);
 }
 
+template <typename Tree>
+int DepthOf(const Tree& tree) {
+  int deepest = 0;
+  for (const Tree& child : tree.children) deepest = std::max(deepest, DepthOf(child));
+  return 1 + deepest;
+}
+
+Status CheckOthersCanRead(const Shape& shape) {
+  // The Rust reader would give the first one's values for both.
+  std::unordered_set<std::string_view> names;
+  for (const std::string& name : shape.type.names) {
+    if (names.insert(name).second) continue;
+    return Status::Invalid("Vortex cannot hold two fields of one struct that are both named ",
+                           Quoted(name));
+  }
+  // It parses 100 nested messages. A type takes two, and a level of shredding two types.
+  constexpr int kDeepestTypedValue = 2 * kDeepestShredding + 2;
+  if (shape.type.kind == Kind::kVariant && shape.children.size() > 2 &&
+      DepthOf(shape.children[2].type) > kDeepestTypedValue) {
+    return Status::Invalid("other Vortex readers cannot read ", Quoted(shape.name),
+                           " shredded this deep; keep to ", kDeepestShredding, " levels");
+  }
+  // And 64 nested arrays, some of which a leaf's encodings need. Outer structs are not arrays.
+  constexpr int kDeepestArray = 56;
+  if (shape.type.kind != Kind::kStruct && shape.Has(Kind::kVariant) &&
+      DepthOf(shape) > kDeepestArray) {
+    return Status::Invalid("other Vortex readers cannot read a Variant that is shredded this deep ",
+                           "within ", Quoted(shape.name),
+                           "; give it a flatter layout or fewer pins");
+  }
+  return Status::OK();
+}
+
 }  // namespace
 
 Result<Shape> Shape::Make(const arrow::Field& field) {
@@ -63,6 +99,7 @@ Result<Shape> Shape::Make(const arrow::Field& field) {
   for (const auto& child : type->fields()) {
     ARROW_ASSIGN_OR_RAISE(shape.children.emplace_back(), Make(*child));
   }
+  ARROW_RETURN_NOT_OK(CheckOthersCanRead(shape));
   return shape;
 }
 

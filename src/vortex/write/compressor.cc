@@ -159,6 +159,12 @@ Node FilledNode(const Column& column, std::string_view fill, const Bitmap& other
   return SparseNode(fill, others.Positions(), NestedNode(column.Select(others), false));
 }
 
+/// The Rust reader cannot spread out sparse maps, and makes the members of a sparse struct sparse.
+bool HasMapOutsideLists(const Shape& shape) {
+  return shape.type.kind == Kind::kMap || (shape.type.kind != Kind::kList &&
+                                           std::ranges::any_of(shape.children, HasMapOutsideLists));
+}
+
 Node Compress(const Column& column, bool in_variant) {
   const Shape& shape = column.shape();
   const Bitmap& present = column.present();
@@ -172,14 +178,16 @@ Node Compress(const Column& column, bool in_variant) {
     }
     return node;
   }
-  // The Rust reader finds its way through a Variant only by plain structs and lists, and cannot
-  // spread out sparse maps.
-  if (in_variant || shape.Has(Kind::kVariant) || shape.Has(Kind::kMap)) {
-    return NestedNode(column, in_variant);
+  // The Rust reader cannot spread out sparse Variants, and readers find the paths of a Variant only
+  // through plain structs and lists.
+  if (in_variant || shape.Has(Kind::kVariant)) return NestedNode(column, in_variant);
+  const bool can_be_sparse = !HasMapOutsideLists(shape);
+  if (can_be_sparse && shape.type.nullable && IsRare(present)) {
+    return FilledNode(column, NullScalar(), present);
   }
-  if (shape.type.nullable && IsRare(present)) return FilledNode(column, NullScalar(), present);
   Node plain = NestedNode(column, false);
-  if (const std::optional<CommonRow> common = FindCommonRow(column)) {
+  const std::optional<CommonRow> common = FindCommonRow(column);
+  if (common && (can_be_sparse || common->others.count() == 0)) {
     Node filled = FilledNode(column, common->scalar, common->others);
     if (filled.Size() < 0.9 * plain.Size()) return filled;
   }

@@ -9,6 +9,9 @@
 
 namespace varlake::vortex {
 
+/// In levels of a document. The Rust reference cannot read more.
+inline constexpr int kDeepestShredding = 24;
+
 /// `layouts` has an entry for every Variant of `schema`.
 Result<std::unique_ptr<PlannedFile>> PlanFile(std::shared_ptr<arrow::Schema> schema,
                                               Layouts layouts);
