@@ -99,7 +99,9 @@ TEST_F(PositionMergeTest, NotesGoWithTheirLogs) {
 
 TEST_F(PositionMergeTest, ADeleteThatSparesATwinDoesSoUnderBothMerges) {
   table_.Write({R"({"k":1,"t":1})", R"({"k":2,"t":2})", R"({"k":3,"t":3})"},
-               {.key = "k", .documents = {.schema = "k bigint, t bigint"}});
+               {.key = "k",
+                .base_format = FileFormat::kParquet,
+                .documents = {.schema = "k bigint, t bigint"}});
   // The second row gets the first one's key, which only another engine's insert would do.
   const auto reader = Unwrap(Scan({table_.path()}, {.select = "_hoodie_record_key, k, t"}));
   auto rows = Unwrap(reader->Next());

@@ -1,10 +1,10 @@
-#include <parquet/file_reader.h>
-#include <parquet/metadata.h>
 
 #include "upkeep_fixture.h"
 #include "varlake/changes.h"
 #include "varlake/hudi/avro_container.h"
 #include "varlake/hudi/service_plans.h"
+#include "varlake/table/read/data_file.h"
+#include "varlake/table/read/position_merge.h"
 
 namespace varlake::test {
 namespace {
@@ -18,17 +18,27 @@ using ::testing::SizeIs;
 
 constexpr Resources kLittleMemory = {.threads = 3, .memory_limit = 1 << 20};
 
-std::shared_ptr<parquet::FileMetaData> Footer(const TestTable& table, size_t slice = 0) {
-  return parquet::ParquetFileReader::OpenFile(table.Open()->slices.at(slice).base_file.value().path)
-      ->metadata();
+ColumnarFile FirstBase(const TestTable& table,
+                       const std::shared_ptr<ReadMeter>& meter = std::make_shared<ReadMeter>()) {
+  const hudi::DataFile base = table.Open()->slices.at(0).base_file.value();
+  return Unwrap(OpenDataFile({LocalStorage(), base.path, 0, base.size}, meter));
+}
+
+/// Only of Parquet, as the Vortex reader joins small stripes.
+void ExpectMoreRowGroupsThan(size_t count, const TestTable& table) {
+  if (TestedFormat() != FileFormat::kVortex) EXPECT_GT(FirstBase(table).row_groups.size(), count);
 }
 
 /// The paths that are shredded in the first base file.
 Lines TypedLeaves(const TestTable& table) {
-  const auto footer = Footer(table);
+  const auto meter = std::make_shared<ReadMeter>();
+  const ColumnarFile file = FirstBase(table, meter);
+  // A Vortex file shows its leaves only as they are read.
+  std::vector<ColumnUse> uses;
+  for (const auto& field : file.schema->fields()) uses.push_back({.column = {field->name()}});
+  Unwrap(Unwrap(file.row_groups.at(0)->Read(uses, 1))->Next());
   Lines leaves;
-  for (int i = 0; i < footer->num_columns(); ++i) {
-    const std::string path = footer->schema()->Column(i)->path()->ToDotString();
+  for (const auto& [path, bytes] : meter->columns()) {
     if (path.ends_with("typed_value")) leaves.push_back(path);
   }
   return leaves;
@@ -90,7 +100,7 @@ TEST(Compact, AFileGroupWithoutRowsGetsAnEmptyBaseFile) {
   table.Write(Documents(0, 5, 1), Keyed());
   ASSERT_OK(Delete(table.path(), "true"));
   ASSERT_OK(Compact(table.path()));
-  EXPECT_EQ(Footer(table)->num_rows(), 0);
+  EXPECT_EQ(StartsOf(FirstBase(table).row_groups).back(), 0);
   EXPECT_THAT(table.Rows(), IsEmpty());
   ASSERT_OK(Cluster(table.path(), "id"));
   EXPECT_THAT(table.Open()->slices, IsEmpty());
@@ -141,7 +151,7 @@ TEST(Compact, StreamsRowGroupsOfManyBatchesThatDoNotFitInMemory) {
   ASSERT_OK(Delete(table.path(), "id % 7 = 0"));
   const Lines before = KeptOf(table);
   ASSERT_OK(Compact(table.path(), {.resources = kLittleMemory}));
-  EXPECT_GT(Footer(table)->num_row_groups(), 10);
+  ExpectMoreRowGroupsThan(10, table);
   EXPECT_THAT(TypedLeaves(table), Contains("data.typed_value.text.typed_value"));
   EXPECT_TRUE(KeptOf(table) == before);
 }
@@ -265,7 +275,7 @@ TEST(Cluster, SortsOnDiskAndLeavesRowGroupsThatRangesSkipEvenAfterCompaction) {
   ASSERT_OK(Delete(table.path(), "id = 5"));
   ASSERT_OK(Compact(table.path()));
   ExpectSortedByN(table, 2499);
-  EXPECT_GT(Footer(table)->num_row_groups(), 5);
+  ExpectMoreRowGroupsThan(5, table);
 }
 
 TEST(Cluster, RefusesWhatItCannotSortOrWouldLose) {

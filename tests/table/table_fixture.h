@@ -3,8 +3,10 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +33,13 @@ inline Result<Lines> JsonLinesOf(arrow::RecordBatchReader& reader) {
     }
   }
   return lines;
+}
+
+/// The base format of new tables. CTest runs the suites once more with this variable set.
+inline std::optional<FileFormat> TestedFormat() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test changes the environment.
+  if (std::getenv("VARLAKE_TEST_VORTEX") == nullptr) return std::nullopt;
+  return FileFormat::kVortex;
 }
 
 /// A table in a folder of its own. What gives no Result fails the test on an error.
@@ -61,7 +70,9 @@ class TestTable {
     return folder_ / "input.jsonl";
   }
 
-  Result<WriteSummary> TryWrite(const Lines& documents, const WriteOptions& options = {}) const {
+  Result<WriteSummary> TryWrite(const Lines& documents, WriteOptions options = {}) const {
+    if (!options.base_format && !std::filesystem::exists(path()))
+      options.base_format = TestedFormat();
     return varlake::Write(path(), {Input(documents)}, options);
   }
   WriteSummary Write(const Lines& documents, const WriteOptions& options = {}) const {

@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 
+#include "varlake/encoding/simd.h"
 #include "varlake/hudi/file_name.h"
 #include "varlake/table/caches/cache_files.h"
 #include "varlake/table/table_spec.h"
@@ -69,12 +70,24 @@ Result<std::shared_ptr<arrow::Buffer>> ReadNote(Storage& storage, const std::str
 }
 
 bool DecodeNote(std::string_view note, std::vector<int64_t>& positions) {
+  const size_t earlier = positions.size();
+  positions.resize(earlier + note.size());
+  auto out = positions.begin() + static_cast<ptrdiff_t>(earlier);
   for (int64_t next = 0; !note.empty(); ++next) {
-    const std::optional<int64_t> skipped = TakeVarintCount(note);
-    if (!skipped || next > INT64_MAX / 2) return false;
-    next += *skipped;
-    positions.push_back(next);
+    // No task of a scan starts before this is done, and the longer a note, the shorter its steps.
+    if (const auto skipped = static_cast<int8_t>(note[0]); skipped >= 0) [[likely]] {
+      note.remove_prefix(1);
+      next += skipped;
+    } else {
+      std::string_view rest = note;
+      const std::optional<int64_t> many = TakeVarintCount(rest);
+      if (!many || next > INT64_MAX / 2) return false;
+      note = rest;
+      next += *many;
+    }
+    *out++ = next;
   }
+  positions.erase(out, positions.end());
   return true;
 }
 
@@ -158,21 +171,24 @@ std::optional<std::vector<int32_t>> SupersededRows::LiveRows(int64_t first, int6
   if (within.empty()) return std::nullopt;
   // The runs between superseded rows are short and of no steady length. Writing each in whole
   // strides, past its end, vectorizes and seldom mispredicts.
-  constexpr int64_t kStride = 16;
+  constexpr int32_t kStride = 16;
+  using Stride [[gnu::vector_size(kStride * sizeof(int32_t))]] = int32_t;
   std::vector<int32_t> live(count + kStride);
-  int64_t size = 0;
-  int64_t next = 0;
-  const auto append_up_to = [&](int64_t end) {
-    for (int64_t done = 0; done < end - next; done += kStride) {
-      for (int64_t i = done; i < done + kStride; ++i)
-        live[size + i] = static_cast<int32_t>(next + i);
+  live.resize(Vectorized([=, start = live.data()] {
+    constexpr Stride kSteps = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    int32_t* out = start;
+    int32_t next = 0;
+    for (size_t i = 0; i <= within.size(); ++i) {
+      const auto end = static_cast<int32_t>(i < within.size() ? within[i] - first : count);
+      for (int32_t row = next; row < end; row += kStride) {
+        const Stride rows = kSteps + row;
+        std::memcpy(out + (row - next), &rows, sizeof(rows));
+      }
+      out += std::max(end - next, 0);
+      next = end + 1;
     }
-    size += std::max<int64_t>(end - next, 0);
-    next = end + 1;
-  };
-  for (const int64_t position : within) append_up_to(position - first);
-  append_up_to(count);
-  live.resize(size);
+    return out - start;
+  }));
   return live;
 }
 

@@ -19,6 +19,9 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 /// A chunk of the result reads at least one block of every run, and so wants them small.
 constexpr int64_t kBlockBytes = int64_t{128} << 10;
 
+/// One thread finds where chunks end, so it compares only so many keys of a block.
+constexpr int64_t kStridesInBlock = 16;
+
 const arrow::BinaryArray& KeysOf(const arrow::RecordBatch& rows) {
   return static_cast<const arrow::BinaryArray&>(*rows.columns().back());
 }
@@ -48,17 +51,30 @@ class ExternalSort::KeyCursor {
   explicit KeyCursor(const Run& run) : run_(&run) {}
 
   bool done() const { return row_ == run_->rows; }
-  std::string_view key() const { return key_; }
   int64_t row_bytes() const { return 1 + run_->bytes / run_->rows; }
 
-  Status Advance() {
-    if (++row_ == run_->rows) return Status::OK();
-    const int64_t in_block = row_ % run_->block_rows;
-    if (in_block == 0) {
+  /// The next few rows, all in one block, and the key of the last.
+  int64_t stride() const { return stride_; }
+  std::string_view last_key() const { return last_key_; }
+
+  /// How many rows of the stride come before `key`.
+  int64_t CountBefore(std::string_view key) const {
+    const int64_t first = row_ % run_->block_rows;
+    int64_t count = 0;
+    while (count < stride_ && keys_->GetView(first + count) < key) ++count;
+    return count;
+  }
+
+  Status Advance(int64_t rows) {
+    row_ += rows;
+    if (done()) return Status::OK();
+    const int64_t first = row_ % run_->block_rows;
+    if (first == 0) {
       ARROW_ASSIGN_OR_RAISE(block_, run_->key_blocks[row_ / run_->block_rows].Load());
       keys_ = &KeysOf(*block_);
     }
-    key_ = keys_->GetView(in_block);
+    stride_ = std::min(1 + run_->block_rows / kStridesInBlock, keys_->length() - first);
+    last_key_ = keys_->GetView(first + stride_ - 1);
     return Status::OK();
   }
 
@@ -67,11 +83,12 @@ class ExternalSort::KeyCursor {
 
  private:
   const Run* run_;
-  int64_t row_ = -1;
+  int64_t row_ = 0;
+  int64_t stride_ = 0;
   int64_t taken_ = 0;
   BatchPtr block_;
   const arrow::BinaryArray* keys_ = nullptr;
-  std::string_view key_;
+  std::string_view last_key_;
 };
 
 ExternalSort::ExternalSort(const SortKey& key, const Resources& resources)
@@ -80,7 +97,8 @@ ExternalSort::ExternalSort(const SortKey& key, const Resources& resources)
       // A run is there twice while it is joined. Offsets of 32 bits bound it too.
       run_bytes_(
           std::min(resources.memory_limit / 8 / ThreadCount(resources.threads), int64_t{1} << 30)),
-      store_(resources.memory_limit / 16),
+      // Sorted rows, with their metadata spelt out, repay compression sooner than staged ones.
+      store_(resources.memory_limit / 16, BatchStore::CachedBytes() / 3),
       unsorted_(ThreadCount(resources.threads)) {}
 
 Status ExternalSort::Add(std::span<const RowChunk> chunks) {
@@ -143,25 +161,33 @@ Result<std::vector<RowChunk>> ExternalSort::Merge(int64_t chunk_bytes) const {
   std::vector<KeyCursor> cursors(runs_.begin(), runs_.end());
   std::vector<KeyCursor*> heap;
   for (KeyCursor& cursor : cursors) {
-    ARROW_RETURN_NOT_OK(cursor.Advance());
+    ARROW_RETURN_NOT_OK(cursor.Advance(0));
     heap.push_back(&cursor);
   }
-  std::ranges::make_heap(heap, std::greater<>(), &KeyCursor::key);
 
   std::vector<RowChunk> chunks;
   while (!heap.empty()) {
     RowChunk& chunk = chunks.emplace_back();
+    const auto take = [&](KeyCursor& cursor, int64_t rows) {
+      chunk.rows += rows;
+      chunk.bytes += rows * cursor.row_bytes();
+      return rows != 0 ? cursor.Advance(rows) : Status::OK();
+    };
+    std::string greatest;
+    std::ranges::make_heap(heap, std::greater<>(), &KeyCursor::last_key);
     while (!heap.empty() && (chunk.rows == 0 || chunk.bytes < chunk_bytes)) {
-      std::ranges::pop_heap(heap, std::greater<>(), &KeyCursor::key);
-      ++chunk.rows;
-      chunk.bytes += heap.back()->row_bytes();
-      ARROW_RETURN_NOT_OK(heap.back()->Advance());
+      std::ranges::pop_heap(heap, std::greater<>(), &KeyCursor::last_key);
+      greatest = heap.back()->last_key();
+      ARROW_RETURN_NOT_OK(take(*heap.back(), heap.back()->stride()));
       if (heap.back()->done()) {
         heap.pop_back();
       } else {
-        std::ranges::push_heap(heap, std::greater<>(), &KeyCursor::key);
+        std::ranges::push_heap(heap, std::greater<>(), &KeyCursor::last_key);
       }
     }
+    // No other stride ends before that key, but any may start before it.
+    for (KeyCursor* cursor : heap)
+      ARROW_RETURN_NOT_OK(take(*cursor, cursor->CountBefore(greatest)));
     std::vector<Range> ranges;
     for (KeyCursor& cursor : cursors) {
       if (const Range range = cursor.TakePassed(); range.begin != range.end)

@@ -17,6 +17,12 @@ constexpr int64_t kMostBuckets = 4096;
 /// Buckets that doubled would touch several times the memory that they end up with.
 constexpr size_t kBlockBytes = size_t{16} << 10;
 
+int64_t BucketsFor(int64_t versions) {
+  // A small input gets smaller ones, so that threads end together and reuse their memory.
+  const int64_t small = std::min<int64_t>(8 * versions / kVersionsPerBucket, 64);
+  return std::min(1 + std::max(versions / kVersionsPerBucket, small), kMostBuckets);
+}
+
 struct Header {
   int64_t origin;
   uint32_t key_size;
@@ -37,7 +43,7 @@ void ParseVersions(std::string_view bytes, std::vector<KeyVersion>& versions) {
 }  // namespace
 
 KeyBuckets::KeyBuckets(int64_t expected_versions, int workers, int64_t memory_budget)
-    : bucket_count_(std::min(1 + expected_versions / kVersionsPerBucket, kMostBuckets)),
+    : bucket_count_(BucketsFor(expected_versions)),
       budget_per_worker_(memory_budget / workers),
       workers_(workers) {
   for (Worker& worker : workers_) worker.buckets.resize(bucket_count_);

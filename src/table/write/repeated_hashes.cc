@@ -21,6 +21,8 @@ std::vector<int64_t> RowsThatShareASlot(std::span<const uint64_t> hashes) {
     word |= hit_bit(hash) | (word & hit_bit(hash)) << 1;
   }
   std::vector<int64_t> rows;
+  // What stays untouched takes no memory, whereas growing would hold two copies.
+  rows.reserve(hashes.size());
   for (int64_t row = 0; const uint64_t hash : hashes) {
     if ((word_of(hash) & hit_bit(hash) << 1) != 0) rows.push_back(row);
     ++row;

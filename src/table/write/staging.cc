@@ -7,7 +7,6 @@
 #include <set>
 
 #include "varlake/table/write/stager.h"
-#include "varlake/table/write/write_input.h"
 
 namespace varlake {
 namespace {
@@ -80,17 +79,6 @@ Result<std::unique_ptr<StagedInput>> StageInput(DocumentReader& reader, const Ta
   }
   if (!rules.deletes) WarnOfValues(spec, undeclared, *staged);
   return staged;
-}
-
-Result<std::unique_ptr<StagedInput>> StageJson(const std::vector<std::string>& inputs,
-                                               const TableSpec& spec,
-                                               const arrow::Schema* stored_schema,
-                                               const WriteOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(const auto files, ExpandInputs(inputs, options.documents.rejects));
-  ARROW_ASSIGN_OR_RAISE(
-      const auto reader,
-      DocumentReader::Open(FileInputs(files), ReadOptionsFor(options, spec.options)));
-  return StageInput(*reader, spec, stored_schema, options);
 }
 
 }  // namespace varlake

@@ -65,10 +65,4 @@ Result<std::unique_ptr<StagedInput>> StageInput(DocumentReader& reader, const Ta
                                                 const WriteOptions& options,
                                                 const ReadLimit& limit = {});
 
-/// StageInput() for all that paths, globs and folders name.
-Result<std::unique_ptr<StagedInput>> StageJson(const std::vector<std::string>& inputs,
-                                               const TableSpec& spec,
-                                               const arrow::Schema* stored_schema,
-                                               const WriteOptions& options);
-
 }  // namespace varlake
