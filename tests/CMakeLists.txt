@@ -36,4 +36,10 @@ foreach(layer IN LISTS layers)
       ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${part}")
   endforeach()
 endforeach()
+
+# Again with Vortex base files. Under sanitizers, Vortex has its own tests and its fuzzer.
+if(NOT VARLAKE_SANITIZE)
+  add_test(NAME table_on_vortex COMMAND table_test --gtest_filter=-*Faults*)
+  set_tests_properties(table_on_vortex PROPERTIES ENVIRONMENT VARLAKE_TEST_VORTEX=1 COST 30)
+endif()
 target_sources(vortex_test PRIVATE encoding/arrays.cc encoding/conformance.cc)

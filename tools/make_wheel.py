@@ -51,7 +51,7 @@ def copy_licences(prefix: Path, folder: Path) -> None:
         shutil.copy(file, folder / f"arrow-{file.name}")
 
 
-def make_wheel(build: Path, folder: Path) -> Path:
+def make_wheel(build: Path, folder: Path, jar: Path | None) -> Path:
     name = f"varlake-{version()}"
     with tempfile.TemporaryDirectory() as scratch:
         top = Path(scratch)
@@ -60,6 +60,9 @@ def make_wheel(build: Path, folder: Path) -> Path:
         shutil.copytree(
             build / "python/varlake", package, ignore=unwanted, ignore_dangling_symlinks=True
         )
+        if jar is not None:
+            (package / "_jars").mkdir()
+            shutil.copy(jar, package / "_jars")
         command = package / "_bin/varlake"
         command.parent.mkdir()
         bundle(build / "bin/varlake", command, package / "_libraries")
@@ -81,5 +84,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--jar", type=Path, help="the Spark connector")
     args = parser.parse_args()
-    print(make_wheel(args.build, args.folder))
+    print(make_wheel(args.build, args.folder, args.jar))

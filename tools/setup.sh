@@ -138,18 +138,17 @@ fetch_jar() {
   mvn --batch-mode --quiet dependency:copy -Dartifact="$1" -DoutputDirectory="$2"
 }
 
-# need_hudi_jar ARTIFACT VARIABLE
-need_hudi_jar() {
-  local version=1.2.0
-  local folder=$VARLAKE_CACHE/$1-$version
-  once "$folder/.fetched" fetch_jar "org.apache.hudi:$1:$version" "$folder"
-  export "$2=$folder/$1-$version.jar"
+# need_jar GROUP ARTIFACT VERSION VARIABLE
+need_jar() {
+  local folder=$VARLAKE_CACHE/$2-$3
+  once "$folder/.fetched" fetch_jar "$1:$2:$3" "$folder"
+  export "$4=$folder/$2-$3.jar"
 }
 
 need_java_hudi() {
-  local venv
-  need_hudi_jar hudi-spark3.5-bundle_2.12 VARLAKE_HUDI_JAR
-  need_hudi_jar hudi-java-client VARLAKE_HUDI_CLIENT_JAR
+  local venv version=1.2.0
+  need_jar org.apache.hudi hudi-spark3.5-bundle_2.12 "$version" VARLAKE_HUDI_JAR
+  need_jar org.apache.hudi hudi-java-client "$version" VARLAKE_HUDI_CLIENT_JAR
   need_venv requirements-hudi.txt
   export VARLAKE_HUDI_PYTHON=$venv/bin/python
 }

@@ -9,7 +9,8 @@
 //
 // The names are those of the command's flags, with `_` for `-`. Sizes are in bytes, durations in
 // seconds, switches "true" or "false", and a name is repeated where its flag would be.
-// `commit_every` is a number of documents, or a time such as "500ms".
+// `commit_every` is a number of documents, or a time such as "500ms". The settings of docs/s3.md
+// are options of every call, named as in "storage_options.region".
 //
 // All functions may be called from several threads at once.
 
@@ -86,7 +87,8 @@ VARLAKE_EXPORT VarlakeStatus varlake_changes(const char* table, const char* cons
                                              struct ArrowArrayStream* out);
 
 /// Streams a row for each of the table's instants.
-VARLAKE_EXPORT VarlakeStatus varlake_history(const char* table, struct ArrowArrayStream* out);
+VARLAKE_EXPORT VarlakeStatus varlake_history(const char* table, const char* const* options,
+                                             struct ArrowArrayStream* out);
 
 // The table services of varlake/upkeep.h.
 VARLAKE_EXPORT VarlakeStatus varlake_compact(const char* table, const char* const* options);

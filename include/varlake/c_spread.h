@@ -49,8 +49,8 @@ typedef struct VarlakeWorkers {
 // NOLINTEND(modernize-use-using)
 
 /// Plans a scan of one snapshot of a table, or of files, by the options `as_of`, `read_optimized`
-/// and `variant`. `columns` has Hudi's meta columns too. `splits` has rows of `split` (binary) and
-/// `bytes` (int64).
+/// and `variant`. `columns` has Hudi's meta columns too. `splits` has rows of `split` (binary),
+/// `bytes` (int64) and `file` (string), which is empty for a table.
 VARLAKE_EXPORT VarlakeStatus varlake_plan_scan(const char* const* sources,
                                                const char* const* options,
                                                struct ArrowSchema* columns,

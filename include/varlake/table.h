@@ -229,7 +229,7 @@ class VARLAKE_EXPORT ScanReader : public arrow::RecordBatchReader {
   virtual std::vector<std::string> warnings() const { return {}; }
 };
 
-/// \brief Query a snapshot of one Hudi table, or Parquet files and folders of them.
+/// \brief Query a snapshot of one Hudi table, or Parquet or Vortex files and folders of them.
 VARLAKE_EXPORT arrow::Result<std::shared_ptr<ScanReader>> Scan(
     const std::vector<std::string>& sources, const ScanOptions& options = {});
 

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from varlake import _native
+from varlake._keywords import named
 from varlake.errors import NotFoundError, UnsupportedError
+from varlake.options import StorageOptions
 
 __all__ = ["PARQUET_EXTENSION", "compact", "jar_path"]
 
@@ -33,15 +35,23 @@ def jar_path() -> str:
     jar = Path(__file__).with_name("_jars") / f"varlake-spark_2.13-{_native.version}.jar"
     if not jar.exists():
         raise NotFoundError(
-            "this installation lacks the Spark connector; './dev jar' builds it in a checkout"
+            "this installation was built without the Spark connector. Install it again where Maven "
+            "can download, with VARLAKE_WITHOUT_SPARK unset; or run './dev jar' in a checkout"
         )
     return str(jar)
 
 
-def compact(spark: Any, table: str | os.PathLike[str], **options: str | int) -> None:
+def compact(
+    spark: Any,
+    table: str | os.PathLike[str],
+    *,
+    storage_options: StorageOptions = None,
+    **options: str | int,
+) -> None:
     """Merges each file group's logs into a new base file, on the executors of a SparkSession.
 
     The options are `shredding`, and `threads` and `memory_limit` for each task.
     """
     texts = {name: str(value) for name, value in options.items()}
+    texts.update(named({"storage_options": storage_options}))
     spark._jvm.io.varlake.spark.Writes.compact(spark._jsparkSession, os.fspath(table), texts)

@@ -243,14 +243,10 @@ NATIVE(jlong, readFile, jobject path, jlong bytes, jlong begin, jlong end, jlong
   });
 }
 
-NATIVE(jboolean, isTable, jobject table) {
-  VarlakeStatus status = VARLAKE_OK;
-  Succeeds(env, [&] {
-    Stream instants;
-    status = varlake_history(Copy(env, table).c_str(), &instants.rows);
-    return status == VARLAKE_NOT_FOUND ? VARLAKE_OK : status;
+NATIVE(jlong, history, jobject table, jobject options) {
+  return Open(env, [&](Stream& out) {
+    return varlake_history(Copy(env, table).c_str(), List(env, options).texts(), &out.rows);
   });
-  return status == VARLAKE_OK ? JNI_TRUE : JNI_FALSE;
 }
 
 NATIVE(jbyteArray, coordinateWrite, jobject table, jobject options, jobject no_rows, jint slots,

@@ -23,7 +23,7 @@ const char* varlake_message() { return c_calls::LastMessage().c_str(); }
 
 VarlakeStatus varlake_write(const char* table, const char* const* inputs,
                             const char* const* options, VarlakeWriteSummary* summary) {
-  return Call({table, static_cast<const void*>(inputs)}, [&] {
+  return Call({table, static_cast<const void*>(inputs)}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<WriteOptions>(options));
     return Report(Write(table, ListOf(inputs), parsed), summary);
   });
@@ -31,7 +31,7 @@ VarlakeStatus varlake_write(const char* table, const char* const* inputs,
 
 VarlakeStatus varlake_write_stream(const char* table, ArrowArrayStream* rows,
                                    const char* const* options, VarlakeWriteSummary* summary) {
-  return Call({rows}, [&] {
+  return Call({rows}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(auto batches, arrow::ImportRecordBatchReader(rows));
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<WriteOptions>(options));
     return Report(WriteBatches(table != nullptr ? table : "", std::move(batches), parsed), summary);
@@ -40,7 +40,7 @@ VarlakeStatus varlake_write_stream(const char* table, ArrowArrayStream* rows,
 
 VarlakeStatus varlake_delete(const char* table, const char* where, const char* const* options,
                              VarlakeWriteSummary* summary) {
-  return Call({table, where}, [&] {
+  return Call({table, where}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<WriteOptions>(options));
     return Report(Delete(table, where, parsed), summary);
   });
@@ -48,7 +48,7 @@ VarlakeStatus varlake_delete(const char* table, const char* where, const char* c
 
 VarlakeStatus varlake_scan(const char* const* sources, const char* const* options,
                            ArrowArrayStream* out) {
-  return Call({static_cast<const void*>(sources), out}, [&] {
+  return Call({static_cast<const void*>(sources), out}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<ScanOptions>(options));
     ARROW_ASSIGN_OR_RAISE(auto reader, Scan(ListOf(sources), parsed));
     return arrow::ExportRecordBatchReader(std::move(reader), out);
@@ -57,7 +57,7 @@ VarlakeStatus varlake_scan(const char* const* sources, const char* const* option
 
 VarlakeStatus varlake_changes(const char* table, const char* const* options,
                               ArrowArrayStream* out) {
-  return Call({table, out}, [&] {
+  return Call({table, out}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<ChangesOptions>(options));
     if (!parsed.cursor.empty()) return UsageError("a C stream cannot save a cursor; give since");
     ARROW_ASSIGN_OR_RAISE(auto reader, Changes(table, parsed));
@@ -65,8 +65,11 @@ VarlakeStatus varlake_changes(const char* table, const char* const* options,
   });
 }
 
-VarlakeStatus varlake_history(const char* table, ArrowArrayStream* out) {
-  return Call({table, out}, [&] {
+VarlakeStatus varlake_history(const char* table, const char* const* options,
+                              ArrowArrayStream* out) {
+  return Call({table, out}, options, [&] {
+    ARROW_ASSIGN_OR_RAISE(const auto values, c_calls::NamedValuesOf(options));
+    ARROW_RETURN_NOT_OK(OptionReader(values).Finish());
     ARROW_ASSIGN_OR_RAISE(auto instants, History(table));
     ARROW_ASSIGN_OR_RAISE(auto reader, arrow::RecordBatchReader::Make({std::move(instants)}));
     return arrow::ExportRecordBatchReader(std::move(reader), out);
@@ -74,21 +77,21 @@ VarlakeStatus varlake_history(const char* table, ArrowArrayStream* out) {
 }
 
 VarlakeStatus varlake_compact(const char* table, const char* const* options) {
-  return Call({table}, [&] {
+  return Call({table}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<RewriteOptions>(options));
     return KeepWarnings(Compact(table, parsed));
   });
 }
 
 VarlakeStatus varlake_cluster(const char* table, const char* by, const char* const* options) {
-  return Call({table, by}, [&] {
+  return Call({table, by}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<RewriteOptions>(options));
     return KeepWarnings(Cluster(table, by, parsed));
   });
 }
 
 VarlakeStatus varlake_clean(const char* table, const char* const* options) {
-  return Call({table}, [&] {
+  return Call({table}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<CleanOptions>(options));
     return Clean(table, parsed).status();
   });

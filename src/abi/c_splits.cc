@@ -17,15 +17,20 @@ using c_calls::Parse;
 Status Export(const SplitPlan& plan, ArrowSchema* columns, ArrowArrayStream* splits) {
   arrow::BinaryBuilder messages;
   arrow::Int64Builder sizes;
+  arrow::StringBuilder files;
   for (const Split& split : plan.splits) {
     ARROW_RETURN_NOT_OK(messages.Append(split.Encode()));
     ARROW_RETURN_NOT_OK(sizes.Append(split.bytes));
+    const auto* file = std::get_if<FileSplit>(&split.source);
+    ARROW_RETURN_NOT_OK(files.Append(file != nullptr ? file->path : ""));
   }
-  arrow::ArrayVector arrays(2);
+  arrow::ArrayVector arrays(3);
   ARROW_RETURN_NOT_OK(messages.Finish(&arrays.front()));
-  ARROW_RETURN_NOT_OK(sizes.Finish(&arrays.back()));
-  const auto schema = arrow::schema(
-      {arrow::field("split", arrow::binary()), arrow::field("bytes", arrow::int64())});
+  ARROW_RETURN_NOT_OK(sizes.Finish(&arrays[1]));
+  ARROW_RETURN_NOT_OK(files.Finish(&arrays.back()));
+  const auto schema =
+      arrow::schema({arrow::field("split", arrow::binary()), arrow::field("bytes", arrow::int64()),
+                     arrow::field("file", arrow::utf8())});
   ARROW_ASSIGN_OR_RAISE(auto rows, arrow::RecordBatchReader::Make({arrow::RecordBatch::Make(
                                        schema, std::ssize(plan.splits), arrays)}));
   ARROW_RETURN_NOT_OK(arrow::ExportSchema(*plan.schema, columns));
@@ -56,7 +61,7 @@ extern "C" {
 
 VarlakeStatus varlake_plan_scan(const char* const* sources, const char* const* options,
                                 ArrowSchema* columns, ArrowArrayStream* splits) {
-  return Call({static_cast<const void*>(sources), columns, splits}, [&] {
+  return Call({static_cast<const void*>(sources), columns, splits}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<ScanOptions>(options));
     if (parsed.select != "*" || !parsed.where.empty() || parsed.limit) {
       return UsageError("a plan has no select, where or limit; say those when reading its splits");
@@ -68,7 +73,7 @@ VarlakeStatus varlake_plan_scan(const char* const* sources, const char* const* o
 
 VarlakeStatus varlake_plan_changes(const char* table, const char* const* options,
                                    ArrowSchema* columns, ArrowArrayStream* splits) {
-  return Call({table, columns, splits}, [&] {
+  return Call({table, columns, splits}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<ChangesOptions>(options));
     ARROW_ASSIGN_OR_RAISE(const auto plan, SplitPlan::OfChanges(table, parsed));
     return Export(plan, columns, splits);
@@ -78,7 +83,7 @@ VarlakeStatus varlake_plan_changes(const char* table, const char* const* options
 VarlakeStatus varlake_read_split(VarlakeBytes split, int64_t begin, int64_t end,
                                  ArrowSchema* wanted, const char* const* options,
                                  ArrowArrayStream* out) {
-  return Call({split.data, wanted, out}, [&] {
+  return Call({split.data, wanted, out}, options, [&] {
     return Read(Split::Decode({split.data, static_cast<size_t>(split.size)}), {begin, end}, wanted,
                 options, out);
   });
@@ -87,7 +92,7 @@ VarlakeStatus varlake_read_split(VarlakeBytes split, int64_t begin, int64_t end,
 VarlakeStatus varlake_read_file(const char* path, int64_t bytes, int64_t begin, int64_t end,
                                 ArrowSchema* wanted, const char* const* options,
                                 ArrowArrayStream* out) {
-  return Call({path, wanted, out}, [&] {
+  return Call({path, wanted, out}, options, [&] {
     return Read(Split{FileSplit{path}, bytes}, {begin, end}, wanted, options, out);
   });
 }

@@ -102,7 +102,7 @@ extern "C" {
 VarlakeStatus varlake_coordinate_write(const char* table, const char* const* options,
                                        const char* no_rows, const VarlakeWorkers* workers,
                                        VarlakeWriteSummary* summary) {
-  return Call({table, no_rows, workers}, [&] {
+  return Call({table, no_rows, workers}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<WriteOptions>(options));
     return c_calls::Report(Coordinator(WorkersOf(*workers)).Write(table, no_rows, parsed), summary);
   });
@@ -110,7 +110,7 @@ VarlakeStatus varlake_coordinate_write(const char* table, const char* const* opt
 
 VarlakeStatus varlake_coordinate_compaction(const char* table, const char* const* options,
                                             const VarlakeWorkers* workers) {
-  return Call({table, workers}, [&] {
+  return Call({table, workers}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<RewriteOptions>(options));
     ARROW_ASSIGN_OR_RAISE(const auto location, hudi::TableLocation::Of(table));
     const Coordinator coordinator(WorkersOf(*workers));
@@ -120,7 +120,7 @@ VarlakeStatus varlake_coordinate_compaction(const char* table, const char* const
 
 VarlakeStatus varlake_stage(const char* table, const char* const* options, const char* file,
                             int32_t part, ArrowArrayStream* out) {
-  return Call({table, file, out}, [&] {
+  return Call({table, file, out}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<WriteOptions>(options));
     ARROW_ASSIGN_OR_RAISE(Messages messages, StagePart(table, file, part, parsed));
     return ExportUndealt(std::move(messages), out);
@@ -134,7 +134,7 @@ VarlakeStatus varlake_deal(VarlakeBytes route, VarlakeMessages pieces, ArrowArra
 
 VarlakeStatus varlake_run_task(const char* table, const char* const* options, VarlakeBytes task,
                                VarlakeMessages pieces, ArrowArrayStream* out) {
-  return Call({table, task.data, out}, [&] {
+  return Call({table, task.data, out}, options, [&] {
     ARROW_ASSIGN_OR_RAISE(const auto parsed, Parse<WriteOptions>(options));
     ARROW_ASSIGN_OR_RAISE(std::optional<std::string> result,
                           RunTask(table, TextOf(task), MessagesOf(pieces), parsed));

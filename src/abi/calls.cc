@@ -4,8 +4,22 @@
 
 #include "varlake/abi/error_kind.h"
 #include "varlake/util/parallel.h"
+#include "varlake/util/storage_options.h"
 
 namespace varlake::c_calls {
+namespace {
+
+Result<NamedValues> PairsOf(const char* const* options) {
+  const std::vector<std::string> words = ListOf(options);
+  if (words.size() % 2 != 0) {
+    return UsageError("the option ", Quoted(words.back()), " has no value");
+  }
+  NamedValues values;
+  for (size_t i = 0; i < words.size(); i += 2) values.emplace_back(words[i], words[i + 1]);
+  return values;
+}
+
+}  // namespace
 
 std::string& LastMessage() {
   thread_local std::string message;
@@ -22,6 +36,16 @@ VarlakeStatus Call(std::initializer_list<const void*> required,
   return KindOf(status);
 }
 
+VarlakeStatus Call(std::initializer_list<const void*> required, const char* const* options,
+                   const std::function<Status()>& work) {
+  return Call(required, [&] {
+    // The work reports a list that is cut short, once it has taken over what it must release.
+    NamedValues values = PairsOf(options).ValueOr(NamedValues());
+    const StorageScope storage(TakeStorageOptions(values));
+    return work();
+  });
+}
+
 std::vector<std::string> ListOf(const char* const* texts) {
   std::vector<std::string> list;
   for (; texts != nullptr && *texts != nullptr; ++texts) list.emplace_back(*texts);
@@ -29,11 +53,8 @@ std::vector<std::string> ListOf(const char* const* texts) {
 }
 
 Result<NamedValues> NamedValuesOf(const char* const* options) {
-  const std::vector<std::string> words = ListOf(options);
-  if (words.size() % 2 != 0)
-    return UsageError("the option ", Quoted(words.back()), " has no value");
-  NamedValues values;
-  for (size_t i = 0; i < words.size(); i += 2) values.emplace_back(words[i], words[i + 1]);
+  ARROW_ASSIGN_OR_RAISE(NamedValues values, PairsOf(options));
+  TakeStorageOptions(values);
   return values;
 }
 

@@ -19,8 +19,13 @@ std::string& LastMessage();
 VarlakeStatus Call(std::initializer_list<const void*> required,
                    const std::function<Status()>& work);
 
+/// The same, with the storage options that are among `options` in force.
+VarlakeStatus Call(std::initializer_list<const void*> required, const char* const* options,
+                   const std::function<Status()>& work);
+
 std::vector<std::string> ListOf(const char* const* texts);
 
+/// All but the storage options.
 Result<NamedValues> NamedValuesOf(const char* const* options);
 
 template <typename Options>

@@ -45,7 +45,7 @@ TEST_F(CApi, RunsATablesLife) {
   EXPECT_EQ(varlake_cluster(path_.c_str(), "data:n", nullptr), VARLAKE_OK);
   EXPECT_EQ(varlake_clean(path_.c_str(), List{"retain_commits", "1", nullptr}.data()), VARLAKE_OK);
   EXPECT_EQ(table_.DataFiles().size(), 1);
-  ASSERT_EQ(varlake_history(path_.c_str(), &stream_), VARLAKE_OK);
+  ASSERT_EQ(varlake_history(path_.c_str(), nullptr, &stream_), VARLAKE_OK);
   EXPECT_EQ(LinesOf(stream_).size(), 5);
   ASSERT_EQ(varlake_scan(sources_.data(), nullptr, &stream_), VARLAKE_OK);
   EXPECT_EQ(LinesOf(stream_), Lines{R"({"id":2,"data":{"id":2,"n":6}})"});

@@ -23,6 +23,12 @@ PUSH = "spark.sql.variant.pushVariantIntoScan"
 VECTORIZED = "spark.sql.parquet.enableVectorizedReader"
 ZONE = "spark.sql.session.timeZone"
 
+#: In Thrift: the last field of a schema element, in either form of its header, which has field 16,
+#: which has version 1.
+VARIANT_ANNOTATION = re.compile(
+    rb"(?:[\x1c\x2c\x3c\x4c\x5c]|\x0c\x14)\x0c\x20\x13\x01\x00\x00(?=\x00)"
+)
+
 
 def session(spark, settings=None):
     """One that shares the JVM, and has Varlake read Parquet unless the settings say otherwise."""
@@ -45,6 +51,26 @@ def _session(spark, settings):
 
 def load(spark, path, **options):
     return spark.read.format("varlake").options(**options).load(str(path))
+
+
+def by_extension(spark, path, schema=None):
+    return (spark.read.schema(schema) if schema else spark.read).parquet(str(path))
+
+
+def by_source(spark, path, schema=None):
+    return (spark.read.schema(schema) if schema else spark.read).format("varlake").load(str(path))
+
+
+def for_sparks_reader(file, folder):
+    """Spark 4.0 cannot open a file that has the VARIANT annotation, so it gets a copy without."""
+    if SPARK >= (4, 1) or file.is_dir():
+        return file
+    content = file.read_bytes()
+    start = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    footer = VARIANT_ANNOTATION.sub(b"", content[start:-8])
+    copy = folder / f"unmarked-{file.name}"
+    copy.write_bytes(content[:start] + footer + len(footer).to_bytes(4, "little") + b"PAR1")
+    return copy
 
 
 def plan(frame):

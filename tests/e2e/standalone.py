@@ -25,18 +25,18 @@ def wait_for(find, what):
 
 
 @contextmanager
-def daemon(folder, name, *arguments):
+def daemon(folder, name, *arguments, host="127.0.0.1"):
     """In a process group of its own, with the executors that it starts."""
     folder.mkdir()
     home = Path(pyspark.__file__).parent
     environment = os.environ | {
         "SPARK_HOME": str(home),
         "SPARK_SCALA_VERSION": "2.13",
-        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_LOCAL_IP": host,
         "SPARK_LOCAL_DIRS": str(folder),
         "SPARK_DAEMON_JAVA_OPTS": f"{QUICK_JVM} -Dspark.master.rest.enabled=false",
     }
-    on_loopback = "--host", "127.0.0.1", "--port", "0", "--webui-port", "0"
+    on_loopback = "--host", host, "--port", "0", "--webui-port", "0"
     command = [home / "bin/spark-class", f"org.apache.spark.deploy.{name}", *on_loopback]
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(
@@ -58,9 +58,12 @@ def cluster(folder):
         log = folder / "master/log"
         url = wait_for(lambda: re.search(r"spark://127.0.0.1:\d+", log.read_text()), "a master")[0]
         workers = []
-        for own in folder / "worker-0", folder / "worker-1":
+        # Spark makes a speculative attempt only on another host.
+        for host in "127.0.0.1", "127.0.0.2":
+            own = folder / host
             resources = "--cores", "1", "--memory", "1g", "--work-dir", own / "work"
-            workers.append(stack.enter_context(daemon(own, "worker.Worker", *resources, url)))
+            worker = daemon(own, "worker.Worker", *resources, url, host=host)
+            workers.append(stack.enter_context(worker))
         yield url, workers
 
 
@@ -72,6 +75,24 @@ def executor_of(worker):
     return int(child)
 
 
+def speculative_attempts(spark):
+    context = spark.sparkContext._jsc.sc()
+    context.listenerBus().waitUntilEmpty()
+    tracker = spark.sparkContext.statusTracker()
+    jobs = map(tracker.getJobInfo, tracker.getJobIdsForGroup())
+    stages = {stage for job in jobs for stage in job.stageIds}
+    lists = (context.statusStore().taskList(stage, 0, 1000) for stage in stages)
+    return sum(tasks.apply(n).speculative() for tasks in lists for n in range(tasks.size()))
+
+
+def running_tasks(spark):
+    return sum(it.numRunningTasks() for it in spark._jsc.sc().statusTracker().getExecutorInfos())
+
+
+def executors(spark):
+    return spark.sparkContext._jsc.sc().getExecutorIds().size()
+
+
 def drive(url, folder):
     """Runs each line of standard input as Python, and prints its value."""
     settings = {
@@ -81,13 +102,19 @@ def drive(url, folder):
         "spark.cores.max": "2",
         "spark.sql.files.maxPartitionBytes": "2m",
         "spark.speculation": "true",
+        "spark.speculation.efficiency.enabled": "false",
         "spark.speculation.multiplier": "1",
         "spark.speculation.quantile": "0.1",
+        # For a stage of one task, which has none to be compared with.
+        "spark.speculation.task.duration.threshold": "3s",
         **peers.connector_settings(),
     }
     spark = peers.start_spark(Path(folder), threads=2, memory="1g", others=settings)
     for line in sys.stdin:
-        print(repr(eval(line, {"spark": spark, "varlake": sys.modules["varlake"]})), flush=True)
+        print(
+            repr(eval(line, globals() | {"spark": spark, "varlake": sys.modules["varlake"]})),
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import standalone
-from connector import THOROUGH
+from connector import SPARK, THOROUGH
 from modelled import lines
 from support import log_files, run
 from tools import datasets
@@ -28,12 +28,17 @@ class Driver:
     def result(self):
         return ast.literal_eval(self.process.stdout.readline())
 
+    def ask(self, expression):
+        self.start(expression)
+        return self.result()
+
 
 def text_of(table, *flags):
     return sorted(run("scan", table, *flags).stdout.splitlines())
 
 
 @pytest.mark.skipif(not THOROUGH, reason="it starts six JVMs; ./dev test-spark runs it")
+@pytest.mark.skipif(SPARK != (4, 1), reason="one version of Spark is enough for this")
 def test_load_upsert_and_query_while_executors_die(table, tmp_path, bucket):
     alone = tmp_path / "alone"
     attempts = table / ".hoodie/.aux/varlake/attempts"
@@ -79,8 +84,21 @@ def test_load_upsert_and_query_while_executors_die(table, tmp_path, bucket):
             expected[row["c"]] = expected.get(row["c"], 0) + row["time_us"] % 997
         assert driver.result() == expected
 
-        driver.start(f"varlake.spark.compact(spark, '{table}')")
-        driver.result()
+        def with_a_straggler(expression):
+            """One executor sleeps through it, and wakes to find its task done by the other."""
+            standalone.wait_for(lambda: driver.ask("executors(spark)") == 2, "both executors")
+            standalone.wait_for(lambda: driver.ask("running_tasks(spark)") == 0, "idle executors")
+            before = driver.ask("speculative_attempts(spark)")
+            straggler = standalone.executor_of(workers[0])
+            os.kill(straggler, signal.SIGSTOP)
+            driver.ask(expression)
+            os.kill(straggler, signal.SIGCONT)
+            assert driver.ask("speculative_attempts(spark)") > before
+
+        writer = f"spark.read.text('{updates}').write.format('varlake').mode('append')"
+        with_a_straggler(f"{writer}.options({options}).save('{table}')")
+        assert text_of(table) == text_of(alone)
+        with_a_straggler(f"varlake.spark.compact(spark, '{table}')")
         assert text_of(table, "--read-optimized") == text_of(alone)
         run("verify", table, "--against", events, updates)
 
@@ -88,13 +106,11 @@ def test_load_upsert_and_query_while_executors_die(table, tmp_path, bucket):
         remote = bucket.url("table")
         for source in events, updates:
             writer = f"spark.read.text('{source}').write.format('varlake').mode('append')"
-            driver.start(f"{writer}.options({options}).save('{remote}')")
-            driver.result()
+            driver.ask(f"{writer}.options({options}).save('{remote}')")
         driver.start(
             f"spark.read.format('varlake').load('{remote}').select('id').distinct().count()"
         )
         assert driver.result() == ROWS
-        driver.start(f"varlake.spark.compact(spark, '{remote}')")
-        driver.result()
+        driver.ask(f"varlake.spark.compact(spark, '{remote}')")
         assert text_of(remote, "--read-optimized") == text_of(alone)
         assert bucket.files("table/.hoodie/.aux/varlake/attempts") == []

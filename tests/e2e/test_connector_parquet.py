@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from functools import cache, partial
 from itertools import product
 
@@ -9,7 +10,21 @@ import pytest
 
 import connector
 import nested
-from connector import EXTENSION, PUSH, SPARK, VECTORIZED, ZONE, is_ours, outcome, plan, session
+from connector import (
+    EXTENSION,
+    PUSH,
+    SPARK,
+    THOROUGH,
+    VECTORIZED,
+    ZONE,
+    by_extension,
+    by_source,
+    for_sparks_reader,
+    is_ours,
+    outcome,
+    plan,
+    session,
+)
 from support import run, write_jsonl
 from tools.locations import SHARED_DATA
 
@@ -32,37 +47,33 @@ COLUMN_TYPES = {
 }
 
 
-def by_extension(spark, paths, schema=None):
-    return (spark.read.schema(schema) if schema else spark.read).parquet(*map(str, paths))
+#: Whether paths are pushed, whether Spark's own reader is vectorized, and the way into Varlake's.
+EVERY_MODE = list(product([True, False], [True, False], [by_extension, by_source]))
+PUSHED = [(True, True, by_extension), (True, True, by_source)]
 
 
-def by_source(spark, paths, schema=None):
-    reader = spark.read.schema(schema) if schema else spark.read
-    return reader.format("varlake").load(list(map(str, paths)))
+def modes_for(turn):
+    return EVERY_MODE if THOROUGH else [EVERY_MODE[turn % len(EVERY_MODE)]]
 
 
-def compare(spark, paths, query, schema=None, *, settings=None, ways=None, pushes=(True, False)):
-    """Gives Spark's outcome and ours, wherever they differ. A way has Spark's reader first."""
+def compare(spark, path, query, schema=None, *, settings=None, modes=PUSHED, their_path=None):
+    """Gives Spark's outcome and ours, wherever they differ."""
 
     @cache
     def theirs(push, vectorized):
-        own = session(
-            spark, {**(settings or {}), VECTORIZED: vectorized, PUSH: push, EXTENSION: False}
-        )
-        return outcome(lambda: query(by_extension(own, paths, schema)))
+        own = {**(settings or {}), VECTORIZED: vectorized, PUSH: push, EXTENSION: False}
+        return outcome(lambda: query(by_extension(session(spark, own), their_path or path, schema)))
 
     @cache
     def ours(push, way):
-        frame = query(way(session(spark, {**(settings or {}), PUSH: push}), paths, schema))
+        frame = query(way(session(spark, {**(settings or {}), PUSH: push}), path, schema))
         assert is_ours(frame)
         return outcome(lambda: frame)
 
     pairs = [
         # Before 4.1, Spark pushes paths only into its own file sources.
         (theirs(push and (SPARK >= (4, 1) or way is by_extension), vectorized), ours(push, way))
-        for push, (vectorized, way) in product(
-            pushes, ways or [(True, by_extension), (True, by_source)]
-        )
+        for push, vectorized, way in modes
     ]
     return [pair for pair in pairs if pair[0] != pair[1]]
 
@@ -84,7 +95,7 @@ def test_the_recordings_are_there(shared_json):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
-def test_recorded_files(spark, case):
+def test_recorded_files(spark, tmp_path, case):
     variant = case["variant_column"]
     schema = f"{case['column']} {COLUMN_TYPES[variant]}"
     failing = {case["column"]: "error" in case["spark_full_read"]}
@@ -93,16 +104,14 @@ def test_recorded_files(spark, case):
         failing[text] = "error" in get["pushdown_on"] or "error" in get["pushdown_off"]
     # One error would hide the other outcomes, and the whole column would keep paths from a scan.
     paths = [text for text, fails in list(failing.items())[1:] if not fails]
-    alone = [[text] for text in failing if text not in paths]
-    ways, pushes = list(product([True, False], [by_extension, by_source])), [True, False]
-    if not connector.THOROUGH:
-        turn = CASES.index(case)
-        ways, pushes = [ways[turn % 4]], [pushes[turn // 4 % 2]]
-        # Of the paths that fail, one.
-        alone[1:] = alone[1:][turn % len(alone[1:]) :][:1] if alone[1:] else []
-    for expressions in alone + ([paths] if paths else []):
-        query = select(*expressions)
-        for theirs, ours in compare(spark, [case["path"]], query, schema, ways=ways, pushes=pushes):
+    queries = [[text] for text in failing if text not in paths] + ([paths] if paths else [])
+    turn = CASES.index(case)
+    if not THOROUGH:
+        # Each invalid state is in three files, which share its queries among them.
+        queries = [queries[turn % len(queries)] if "state" in case else list(failing)]
+    reading = {"modes": modes_for(turn), "their_path": for_sparks_reader(case["path"], tmp_path)}
+    for expressions in queries:
+        for theirs, ours in compare(spark, case["path"], select(*expressions), schema, **reading):
             assert is_documented(case, theirs, ours), (expressions, theirs, ours)
 
 
@@ -112,9 +121,10 @@ def ordered(*expressions, where="true"):
     )
 
 
-@pytest.mark.parametrize(
-    "layout", ["auto", "off", "k string", "k bigint, more struct<tags: array<string>>"]
-)
+LAYOUTS = ["auto", "off", "k string", "k bigint, more struct<tags: array<string>>"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_generated_layouts(spark, tmp_path, layout):
     source = write_jsonl(tmp_path / "rows.jsonl", [nested.row(key, 1) for key in range(300)])
     file = tmp_path / "rows.parquet"
@@ -129,11 +139,15 @@ def test_generated_layouts(spark, tmp_path, layout):
         "to_json(variant_get(m['q'], '$.more'))",
         *(f"{column} is null" for column in ("v", "s", "s.inner", "d", "d.e", "d.e.leaf")),
     ]
-    for query in ordered("v", "s", "d", "a", "m"), ordered(*paths):
-        assert compare(spark, [file], query) == []
+    differences = partial(
+        compare, spark, file, schema=nested.SCHEMA, their_path=for_sparks_reader(file, tmp_path)
+    )
+    turn = 3 * LAYOUTS.index(layout)
+    assert differences(ordered("v", "s", "d", "a", "m"), modes=modes_for(turn + 4)) == []
+    assert differences(ordered(*paths), modes=modes_for(turn)) == []
     bad_cast = select("variant_get(s.inner, '$.k', 'int')")
-    assert compare(spark, [file], bad_cast, pushes=[True]) == []
-    assert outcome(lambda: bad_cast(by_source(session(spark), [file]))) == "INVALID_VARIANT_CAST"
+    assert differences(bad_cast, modes=modes_for(turn + 1)) == []
+    assert outcome(lambda: bad_cast(by_source(session(spark), file))) == "INVALID_VARIANT_CAST"
 
 
 @pytest.fixture(scope="module")
@@ -189,17 +203,19 @@ def test_plain_columns_partitions_and_ranges_of_files(spark, typed, whole_stage)
     }
     schema = schema_of(spark, typed)
     query = ordered(*(f"cast({name} as string)" for name in schema.names))
-    assert compare(spark, [typed], query, schema, settings=settings, pushes=[True]) == []
+    assert compare(spark, typed, query, schema, settings=settings) == []
     for way in by_extension, by_source:
-        frame = way(session(spark, settings), [typed], schema)
+        frame = way(session(spark, settings), typed, schema)
         assert frame._jdf.rdd().getNumPartitions() > 2
         assert frame.count() == 120
 
 
 def test_names_match_without_case_unless_spark_says_so(spark, typed):
+    # Spark 4.0 takes a struct for NULL if the file has none of the wanted members.
+    other = ", other: string" if SPARK < (4, 1) else ""
     schema = (
         "ID bigint, mixedcase int, absent string, V variant, S struct<b: string, absent: int>, "
-        "pairs map<bigint, array<struct<inner: bigint>>>"
+        f"pairs map<bigint, array<struct<inner: bigint{other}>>>"
     )
     wanted = ["mixedcase", "absent", "S", "pairs", "variant_get(V, '$.n', 'int')"]
 
@@ -208,10 +224,9 @@ def test_names_match_without_case_unless_spark_says_so(spark, typed):
 
     for sensitive in True, False:
         settings = {"spark.sql.caseSensitive": sensitive}
-        assert (
-            compare(spark, [typed / "part=0"], query, schema, settings=settings, pushes=[True])
-            == []
-        )
+        assert compare(spark, typed / "part=0", query, schema, settings=settings) == []
+    loose = session(spark, {"spark.sql.caseSensitive": False})
+    assert by_source(loose, typed, "PART int, v variant").where("PART = 1").count() == 60
 
 
 FILTERS = {
@@ -233,12 +248,10 @@ FILTERS = {
 def test_filters(spark, typed, where):
     schema = schema_of(spark, typed)
     query = ordered(where=where)
-    ways = [(True, by_extension), (True, by_source)]
-    assert compare(spark, [typed], query, schema, ways=ways, pushes=[True]) == []
-    frame = query(by_source(session(spark), [typed], schema))
+    assert compare(spark, typed, query, schema) == []
+    frame = query(by_source(session(spark), typed, schema))
     assert 0 < len(frame.collect()) < 120
-    is_pushed = FILTERS[where] and SPARK >= (4, 1)
-    assert bool(re.search(r"PushedFilters: \[.*[=<>(].*\] Runtime", plan(frame))) == is_pushed
+    assert bool(re.search(r"PushedFilters: \[.*[=<>(].*\] Runtime", plan(frame))) == FILTERS[where]
 
 
 @pytest.mark.parametrize(
@@ -247,8 +260,8 @@ def test_filters(spark, typed, where):
 )
 def test_a_pushed_filter_casts_no_row_that_spark_would_not(spark, typed, guard):
     query = ordered(where=f"{guard} and cast(variant_get(v, '$.text') as int) = 1")
-    assert compare(spark, [typed], query, schema_of(spark, typed), pushes=[True]) == []
-    assert outcome(lambda: query(by_extension(session(spark), [typed]))) == []
+    assert compare(spark, typed, query, schema_of(spark, typed)) == []
+    assert outcome(lambda: query(by_extension(session(spark), typed))) == []
 
 
 def test_casts_follow_the_sessions_time_zone(spark, typed):
@@ -263,13 +276,14 @@ def test_casts_follow_the_sessions_time_zone(spark, typed):
     ]
     queries = [
         ordered(*(f"cast(variant_get(v, '$.{path}', '{kind}') as string)" for path, kind in gets)),
-        ordered("cast(v as map<string, string>)"),
+        ordered("cast(v as map<string, string>)", "cast(v as struct<n: int, at: string>)"),
+        ordered("try_cast(v as struct<text: date, iso: timestamp>)"),
         ordered(where="variant_get(v, '$.at', 'string') = '1970-01-05 08:13:20.000101'"),
     ]
     settings = {ZONE: "America/Los_Angeles"}
     for query in queries:
-        assert compare(spark, [typed], query, schema, settings=settings, pushes=[True]) == []
-        assert query(by_extension(session(spark, settings), [typed])).collect()
+        assert compare(spark, typed, query, schema, settings=settings) == []
+        assert query(by_extension(session(spark, settings), typed)).collect()
 
 
 @pytest.mark.parametrize("way", [by_extension, by_source])
@@ -282,8 +296,8 @@ def test_paths_above_aggregates_joins_and_sorts_reach_the_scan(spark, typed, way
         f"select a.id, {text} from t a left join t b on a.id = {n} * 2 order by 1",
     ]
     own, ours = session(spark, {EXTENSION: False}), session(spark)
-    by_extension(own, [typed]).createOrReplaceTempView("t")
-    way(ours, [typed], schema_of(spark, typed)).createOrReplaceTempView("t")
+    by_extension(own, typed).createOrReplaceTempView("t")
+    way(ours, typed, schema_of(spark, typed)).createOrReplaceTempView("t")
     for query in queries:
         frame = ours.sql(query)
         assert frame.collect() == own.sql(query).collect()
@@ -295,25 +309,55 @@ def test_paths_above_aggregates_joins_and_sorts_reach_the_scan(spark, typed, way
             assert "variant_get(v#" not in plan(frame)
 
 
+def test_types_are_inferred_as_spark_does(spark, typed):
+    """Spark writes its timestamps as INT96."""
+    frame = by_source(session(spark), typed / "part=0")
+    expected = dict(by_extension(session(spark), typed / "part=0").dtypes)
+    assert dict(frame.dtypes) == expected | {"months": "int", "span": "bigint"}
+
+
 def test_the_plan_shows_whose_scan_runs(spark, typed, tmp_path):
     ours = session(spark)
     assert "FileScan varlake" in plan(ours.read.parquet(str(typed)))
     assert not is_ours(session(spark, {EXTENSION: False}).read.parquet(str(typed)))
+    assert not is_ours(ours.read.option("ignoreCorruptFiles", True).parquet(str(typed)))
+    assert not is_ours(ours.read.option("datetimeRebaseMode", "LEGACY").parquet(str(typed)))
     assert not is_ours(ours.read.schema("id bigint").parquet(str(typed)))
     assert not is_ours(ours.read.parquet(str(typed)).select("v", "_metadata.row_index"))
 
 
-def test_a_file_in_the_legacy_calendar_is_refused(spark, tmp_path):
-    legacy = session(spark, {"spark.sql.parquet.datetimeRebaseModeInWrite": "LEGACY"})
-    legacy.sql("select date '1000-01-01' d, parse_json('1') v").write.parquet(str(tmp_path / "old"))
-    frame = session(spark).read.parquet(str(tmp_path / "old"))
-    assert frame.selectExpr("cast(v as int)").collect()[0][0] == 1
-    with pytest.raises(Exception, match="legacy calendar"):
-        frame.collect()
+def test_patterns_and_a_folder_column_without_its_zone(spark, typed, tmp_path):
+    assert by_source(session(spark), typed / "part=[01]/*.parquet").count() == 120
+    shutil.copytree(typed / "part=0", tmp_path / "hour=2024-01-01 07%3A00%3A00")
+    frame = by_source(session(spark), tmp_path, "hour timestamp_ntz")
+    assert frame.selectExpr("hour(hour)").first()[0] == 7
+    with pytest.raises(Exception, match="does not say its time zone"):
+        by_source(session(spark), tmp_path, "hour timestamp").collect()
+
+
+def test_sparks_reader_is_not_kept_in_silence(spark, typed):
+    log4j, log = spark._jvm.org.apache.logging.log4j, spark._jvm.java.io.StringWriter()
+    appender = log4j.core.appender.WriterAppender.createAppender(None, None, log, "t", False, True)
+    appender.start()
+    logger = log4j.LogManager.getLogger("io.varlake.spark.ParquetRule")
+    logger.addAppender(appender)
+    logger.setAdditive(False)
+    logger.setLevel(log4j.Level.WARN)
+    assert not is_ours(session(spark).read.option("ignoreCorruptFiles", True).parquet(str(typed)))
+    logger.removeAppender(appender)
+    assert re.search("own reader keeps .* since ignoreCorruptFiles", log.toString())
+
+
+def test_a_missing_file_is_ignored_if_spark_says_so(spark, typed, tmp_path):
+    folder = shutil.copytree(typed, tmp_path / "copy")
+    frame = session(spark).read.option("ignoreMissingFiles", True).parquet(str(folder))
+    shutil.rmtree(folder / "part=0")
+    assert is_ours(frame)
+    assert len(frame.selectExpr("string(day)").collect()) == 60
 
 
 def test_an_error_has_sparks_class_and_names_file_and_row(spark, shared_json):
-    frame = by_source(session(spark), [RECORDED / "missing/element_missing.root.parquet"])
+    frame = by_source(session(spark), RECORDED / "missing/element_missing.root.parquet")
     with pytest.raises(Exception, match=r"element_missing.root.parquet.*row 1") as caught:
         frame.collect()
     assert type(caught.value).__name__ == "SparkRuntimeException"

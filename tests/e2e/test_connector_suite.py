@@ -30,7 +30,6 @@ OPENED = (
 
 
 @pytest.mark.skipif("VARLAKE_SPARK_SUITE" not in os.environ, reason="./dev test-spark fetches it")
-@pytest.mark.xfail(raises=AssertionError, reason="two of its tests fail; see docs/spark.md")
 def test_variant_shredding_suite(tmp_path):
     settings = peers.connector_settings()
     jars = Path(pyspark.__file__).with_name("jars"), os.environ["VARLAKE_SPARK_SUITE"]

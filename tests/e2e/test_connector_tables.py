@@ -72,9 +72,12 @@ def test_a_frame_stays_at_the_instant_of_its_load(spark, table):
     table.write(rows(KEYS, 1))
     table.write(rows(KEYS[::2], 2))
     frame, before = load(session(spark), table.path), list(table.rows.values())
+    declared = session(spark).read.schema("id bigint").format("varlake").load(str(table.path))
     table.write(rows(range(200), 3))
     table.rewrite("compact")
     assert_rows(documents(frame), before)
+    assert len(declared.collect()) == len(before)
+    assert load(session(spark), table.path, latest_state=False).columns == frame.columns
     run("clean", table.path, "--retain-commits", 1)
     with pytest.raises(Exception, match="o such"):
         frame.collect()
@@ -99,8 +102,7 @@ def test_meta_columns_show_when_asked_for_and_filters_are_pushed(spark, table, t
     frame = load(spark, table, meta_columns=True).where("variant_get(data, '$.k', 'string') = 'k3'")
     frame = frame.select("_hoodie_record_key")
     assert [tuple(r) for r in frame.collect()] == [("3",)]
-    pushed = "variant_get(`data`, '$.k', 'string') = 'k3'" if SPARK >= (4, 1) else ""
-    assert f"PushedFilters: [{pushed}]" in plan(frame)
+    assert "PushedFilters: [variant_get(`data`, '$.k', 'string') = 'k3']" in plan(frame)
     assert "VarlakeScan" in plan(frame)
 
 
@@ -111,15 +113,18 @@ def test_two_variants_of_which_a_query_looks_into_one(spark, table):
     table.write([{"id": 1, "ts": 1, "v": {"k": 1}, "w": 2, "s": {"a": {"k": 3}, "b": 4}}])
     frame = load(session(spark), table.path)
     get = "variant_get({}, '$.k', 'int')".format
-    for expressions, expected in (
-        ([get("v"), "w is null"], (1, False)),
-        ([get("s.a"), "s.b is null"], (3, False)),
-        ([get("s.a"), "cast(s.b as int)", get("v")], (3, 4, 1)),
-        ([get("s.a"), "to_json(s)"], (3, '{"a":{"k":3},"b":4}')),
+    for expressions, expected, is_pushed in (
+        (["v is null"], (False,), True),
+        ([get("v"), "w is null"], (1, False), True),
+        ([get("s.a")], (3,), True),
+        ([get("s.a"), "s.b is null"], (3, False), True),
+        ([get("s.a"), "cast(s.b as int)", get("v")], (3, 4, 1), True),
+        ([get("s.a"), "to_json(s)"], (3, '{"a":{"k":3},"b":4}'), False),
     ):
-        assert [tuple(r) for r in frame.where("id > 0").selectExpr(*expressions).collect()] == [
-            expected
-        ]
+        query = frame.where("id > 0").selectExpr(*expressions)
+        assert [tuple(r) for r in query.collect()] == [expected]
+        assert (":variant" not in scan_of(query)) == (is_pushed and SPARK >= (4, 1))
+        assert "PushedFilters: [`id` is not null and `id` > 0]" in plan(query)
 
 
 def test_vortex_files(spark, tmp_path):
@@ -150,6 +155,7 @@ def test_tables_that_java_hudi_wrote(spark, tmp_path, name):
         ({"asof": "1"}, "did you mean 'as_of'"),
         ({"as_of": "2001-01-01"}, "before the table began"),
         ({"where": "id = 1"}, "a plan has no select, where or limit"),
+        ({"policy": "parquet"}, "no option 'policy'"),
         ({"meta_columns": "yes"}, "must be true or false"),
     ],
 )

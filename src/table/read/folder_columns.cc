@@ -155,6 +155,11 @@ Result<std::vector<RowGroupPtr>> WithFolderColumns(std::vector<RowGroupPtr> row_
   for (const auto& column : columns) {
     const auto value = values.find(column->name());
     if (value == values.end() || !value->second) continue;
+    if (column->type()->id() == arrow::Type::TIMESTAMP &&
+        !static_cast<const arrow::TimestampType&>(*column->type()).timezone().empty()) {
+      return UsageError("the folder column ", Quoted(column->name()), " does not say its time ",
+                        "zone; read it as a string or timestamp_ntz, and cast that");
+    }
     ARROW_ASSIGN_OR_RAISE(constants[column->name()],
                           arrow::Scalar::Parse(column->type(), *value->second));
   }

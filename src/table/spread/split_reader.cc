@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "varlake/hudi/avro_arrow.h"
 #include "varlake/hudi/meta_columns.h"
@@ -64,11 +65,13 @@ class SplitOpener {
     ARROW_ASSIGN_OR_RAISE(ColumnarFile file, OpenFile(source.path, split_.bytes));
     arrow::FieldVector in_folders;
     arrow::FieldVector stored = file.schema->fields();
-    for (const auto& field : wanted_.fields()) {
-      if (!source.folder_values.contains(field->name())) continue;
-      if (file.schema->GetFieldIndex(field->name()) >= 0) continue;
-      in_folders.push_back(field);
-      stored.push_back(field);
+    for (const std::string& name : std::views::keys(source.folder_values)) {
+      const auto is_it = [&](const std::shared_ptr<arrow::Field>& field) {
+        return IsSameName(field->name(), name, options_.ignore_case);
+      };
+      const auto field = std::ranges::find_if(wanted_.fields(), is_it);
+      if (field == wanted_.fields().end() || std::ranges::any_of(stored, is_it)) continue;
+      stored.push_back(in_folders.emplace_back((*field)->WithName(name)));
     }
     ARROW_ASSIGN_OR_RAISE(auto row_groups, WithFolderColumns(std::move(file.row_groups), in_folders,
                                                              source.folder_values));

@@ -117,10 +117,7 @@ class Speller {
   Result<FieldPtr> Find(const std::string& name, const arrow::FieldVector& stored) const {
     FieldPtr match;
     for (const FieldPtr& field : stored) {
-      if (ignore_case_ ? !arrow::internal::AsciiEqualsCaseInsensitive(field->name(), name)
-                       : field->name() != name) {
-        continue;
-      }
+      if (!IsSameName(field->name(), name, ignore_case_)) continue;
       if (match != nullptr) {
         return Status::Invalid(Quoted(name), " could be ", Quoted(match->name()), " or ",
                                Quoted(field->name()));
@@ -245,6 +242,10 @@ class Projector {
 };
 
 }  // namespace
+
+bool IsSameName(std::string_view a, std::string_view b, bool ignore_case) {
+  return ignore_case ? arrow::internal::AsciiEqualsCaseInsensitive(a, b) : a == b;
+}
 
 Result<WantedColumns> WantedColumns::Bind(const arrow::Schema& wanted, const arrow::Schema& stored,
                                           std::span<const RowGroupPtr> row_groups,

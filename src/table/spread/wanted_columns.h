@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "varlake/expr/expression.h"
@@ -18,6 +19,8 @@ namespace varlake {
 inline constexpr const char* kPathKey = "varlake.path";
 /// If a path has this too, a value that does not convert is NULL.
 inline constexpr const char* kTryKey = "varlake.try";
+
+bool IsSameName(std::string_view a, std::string_view b, bool ignore_case);
 
 struct WantedColumns {
   /// `stored` is the schema of the file or table. What it lacks reads as NULL. The statistics of

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,17 @@ def test_the_package_and_its_command_work_beside_pyarrow(installed, tmp_path):
     assert output_of(command, "sql", query, **bare) == '{"n":3}\n'
     (program,) = installed.parent.glob("lib/*/site-packages/varlake/_bin/varlake")
     assert str(CACHE) not in output_of("ldd", program, **bare)
+
+
+def test_the_package_has_the_spark_connector_or_says_how_to_get_it(installed, tmp_path):
+    command = installed / "python", "-Ic", "import varlake.spark as s; print(s.jar_path())"
+    jar = Path(output_of(*command).strip())
+    assert jar.is_relative_to(installed.parent)
+    with zipfile.ZipFile(jar) as archive:
+        names = {Path(name).name.partition(".so")[0] for name in archive.namelist()}
+    assert {"VarlakeSource.class", "libvarlake_jni", "libarrow-varlake"} <= names
+    shutil.move(jar, tmp_path)
+    assert "./dev jar" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
 def test_the_command_leaves_the_systems_libcurl_its_own_openssl(installed, bucket, tmp_path):

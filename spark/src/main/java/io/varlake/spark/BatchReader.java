@@ -13,6 +13,7 @@ final class BatchReader implements PartitionReader<ColumnarBatch> {
   }
 
   private final ScanRequest request;
+  private final LegacyCalendar legacy;
   private final Source source;
   private final ColumnVector[] constants;
   private Extractions extractions;
@@ -22,9 +23,14 @@ final class BatchReader implements PartitionReader<ColumnarBatch> {
   private long rowsToSkip;
   private ColumnarBatch batch;
 
-  /** {@code constants} follow the request's columns. */
-  BatchReader(ScanRequest request, Source source, ColumnVector... constants) {
-    this.request = request;
+  /**
+   * @param file empty for a part of a table
+   * @param constants follow the request's columns
+   */
+  BatchReader(ScanRequest request, String file, Source source, ColumnVector... constants) {
+    legacy = LegacyCalendar.of(file, request.columns());
+    // A filter could hide the rows to refuse.
+    this.request = legacy != LegacyCalendar.NOWHERE ? request.unfiltered() : request;
     this.source = source;
     this.constants = constants;
     open(true);
@@ -51,6 +57,9 @@ final class BatchReader implements PartitionReader<ColumnarBatch> {
         stream.close();
         open(false);
         continue;
+      }
+      if (legacy != LegacyCalendar.NOWHERE) {
+        legacy.check(rows);
       }
       extractions.complete(rows);
       ColumnVector[] columns = new ColumnVector[type.size() + constants.length];

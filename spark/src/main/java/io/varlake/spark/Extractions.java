@@ -1,25 +1,27 @@
 package io.varlake.spark;
 
 import java.time.ZoneOffset;
-import java.util.function.Predicate;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.expressions.variant.VariantGet;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.execution.RowToColumnConverter;
 import org.apache.spark.sql.execution.datasources.VariantMetadata;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampNTZType;
 import org.apache.spark.sql.types.TimestampType;
 import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
 
@@ -71,14 +73,33 @@ final class Extractions {
   }
 
   private boolean isCastBySpark(StructField field) {
-    DataType type = field.dataType();
-    if (!ArrowSchemas.supports(type)) {
-      return true;
+    return !typeToAsk(field).equals(field.dataType());
+  }
+
+  private DataType typeToAsk(StructField path) {
+    boolean inUtc =
+        isUtc(pathOf(path).timeZoneId()) || trustsStrings && path.dataType() instanceof StringType;
+    return withVariantsForSpark(path.dataType(), inUtc);
+  }
+
+  /** Only the scalars, so that no more of the value is read and validated than the type has. */
+  private static DataType withVariantsForSpark(DataType type, boolean inUtc) {
+    if (type instanceof StructType struct) {
+      StructField[] members = struct.fields().clone();
+      for (int i = 0; i < members.length; i++) {
+        StructField old = members[i];
+        DataType asked = withVariantsForSpark(old.dataType(), inUtc);
+        members[i] = new StructField(old.name(), asked, old.nullable(), old.metadata());
+      }
+      return new StructType(members);
+    } else if (type instanceof ArrayType array) {
+      return new ArrayType(withVariantsForSpark(array.elementType(), inUtc), array.containsNull());
+    } else if (type instanceof MapType map) {
+      DataType values = withVariantsForSpark(map.valueType(), inUtc);
+      return new MapType(map.keyType(), values, map.valueContainsNull());
     }
-    Predicate<DataType> hasZone = part -> isTime(part) || part instanceof StringType;
-    return !isUtc(pathOf(field).timeZoneId())
-        && !(trustsStrings && type instanceof StringType)
-        && type.existsRecursively(hasZone::test);
+    boolean needsZone = !inUtc && (isTime(type) || type instanceof StringType);
+    return needsZone || !ArrowSchemas.supports(type) ? DataTypes.VariantType : type;
   }
 
   private StructType request(StructType struct) {
@@ -87,7 +108,7 @@ final class Extractions {
       DataType type = field.dataType();
       if (pathOf(field) != null) {
         pathOf(field).parsedPath();
-        type = isCastBySpark(field) ? DataTypes.VariantType : type;
+        type = typeToAsk(field);
       } else if (type instanceof StructType inner) {
         type = request(inner);
       }
@@ -137,20 +158,19 @@ final class Extractions {
 
   private static ColumnVector cast(ColumnVector variants, int rows, StructField target) {
     VariantMetadata path = pathOf(target);
-    VariantGet cast =
-        new VariantGet(
-            new BoundReference(0, DataTypes.VariantType, true),
-            Literal.create("$", DataTypes.StringType),
+    Cast cast =
+        new Cast(
+            new BoundReference(0, variants.dataType(), true),
             target.dataType(),
-            path.failOnError(),
-            Option.apply(path.timeZoneId()));
+            Option.apply(path.timeZoneId()),
+            path.failOnError() ? EvalMode.ANSI() : EvalMode.TRY());
     StructType schema = new StructType().add(target.name(), target.dataType()).asNullable();
     OnHeapColumnVector[] results = OnHeapColumnVector.allocateColumns(rows, schema);
     RowToColumnConverter converter = new RowToColumnConverter(schema);
     InternalRow value = new GenericInternalRow(1);
+    ColumnarBatch batch = new ColumnarBatch(new ColumnVector[] {variants}, rows);
     for (int row = 0; row < rows; row++) {
-      value.update(0, variants.getVariant(row));
-      value.update(0, cast.eval(value));
+      value.update(0, cast.eval(batch.getRow(row)));
       converter.convert(value, results);
     }
     return results[0];

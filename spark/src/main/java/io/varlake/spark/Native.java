@@ -2,6 +2,7 @@ package io.varlake.spark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.FileNotFoundException;
 import java.util.List;
 
 /**
@@ -47,7 +48,7 @@ final class Native {
   static native long readFile(
       byte[] path, long bytes, long begin, long end, long wanted, byte[][] options);
 
-  static native boolean isTable(byte[] table);
+  static native long history(byte[] table, byte[][] options) throws FileNotFoundException;
 
   /** Gives the warnings, a line each. */
   static native byte[] coordinateWrite(

@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.types.Metadata;
 
@@ -73,6 +74,14 @@ final class Options {
       throw new IllegalArgumentException("give the path of a table, or of files");
     }
     return paths.stream().map(Options::location).toList();
+  }
+
+  /** Names and values in turn, of the options that say how to reach S3. */
+  List<String> storage() {
+    return values.entrySet().stream()
+        .filter(option -> option.getKey().startsWith("storage_options."))
+        .flatMap(option -> Stream.of(option.getKey(), option.getValue()))
+        .toList();
   }
 
   byte[][] forLibrary() {

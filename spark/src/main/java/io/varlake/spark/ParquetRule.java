@@ -2,6 +2,7 @@ package io.varlake.spark;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.spark.sql.catalyst.FileSourceOptions;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -12,6 +13,8 @@ import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.execution.datasources.v2.parquet.ParquetTable;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.VariantType;
 
@@ -52,6 +55,11 @@ final class ParquetRule extends Rule<LogicalPlan> {
               files.options(),
               files.sparkSession()));
     }
+    if (plan instanceof DataSourceV2Relation relation
+        && relation.table() instanceof ParquetTable table
+        && plan.schema().existsRecursively(VariantType.class::isInstance)) {
+      log().warn("Spark's own reader keeps {}, since useV1SourceList lacks parquet", table.name());
+    }
     List<Expression> above = new ArrayList<>();
     if (plan instanceof Filter filter && filter.condition().deterministic()) {
       above.add(filter.condition());
@@ -78,6 +86,8 @@ final class ParquetRule extends Rule<LogicalPlan> {
       obstacle = "a column has a default value";
     } else if (conf().parquetFieldIdReadEnabled() && ParquetUtils.hasFieldIds(stored)) {
       obstacle = "columns are matched by field id";
+    } else if (new FileSourceOptions(files.options()).ignoreCorruptFiles()) {
+      obstacle = "ignoreCorruptFiles would also skip the sound files that Varlake refuses";
     } else if (conf().isParquetINT96TimestampConversion() || rebases(files)) {
       obstacle = "their dates or timestamps are to be converted";
     }

@@ -44,7 +44,9 @@ final class PathRule extends Rule<LogicalPlan> {
       return plan;
     }
     LogicalPlan moved = move(plan, List.of(), false);
-    return prune(moved == plan ? plan : CollapseProject.apply(ColumnPruning.apply(moved)));
+    LogicalPlan pruned =
+        prune(moved == plan ? plan : CollapseProject.apply(ColumnPruning.apply(moved)));
+    return VarlakeTable.IN_SPARK_4_0 ? pruned : UnreadVariants.mention(pruned);
   }
 
   private static boolean isOurs(LogicalPlan plan) {
@@ -171,7 +173,7 @@ final class PathRule extends Rule<LogicalPlan> {
     return withLeaf(
         plan,
         Trees.withFirstArguments(
-            relation, new VarlakeTable(table.plan(), fields), Trees.seq(used)));
+            relation, new VarlakeTable(table.plan(), fields, table.conditions()), Trees.seq(used)));
   }
 
   private static LogicalPlan withLeaf(LogicalPlan plan, LogicalPlan leaf) {

@@ -11,6 +11,9 @@ public final class SourceRules implements SparkSessionExtensionsProvider {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     extensions.injectPreCBORule(session -> new PathRule());
+    if (VarlakeTable.IN_SPARK_4_0) {
+      extensions.injectPreCBORule(session -> new FilterRule());
+    }
     return BoxedUnit.UNIT;
   }
 }

@@ -36,12 +36,16 @@ final class SparkWorkers implements Native.Workers, AutoCloseable {
   /** Reports are fetched in jobs of about this size, well within spark.driver.maxResultSize. */
   private static final long REPORT_BYTES = 128 << 20;
 
+  /** So few reports are fetched without a job that first finds their sizes. */
+  private static final int UNMEASURED_PARTS = 4;
+
   private interface Step<T, R> extends Function1<Iterator<T>, Iterator<R>>, Serializable {}
 
   private final JavaSparkContext context;
   private final WorkerSteps steps;
   private JavaRDD<byte[]> staged;
   private long largestReport;
+  private int fetched;
   private final Queue<byte[]> reports = new ArrayDeque<>();
   private final List<byte[]> checksums = new ArrayList<>();
   private Throwable failure;
@@ -73,25 +77,39 @@ final class SparkWorkers implements Native.Workers, AutoCloseable {
 
   @Override
   public byte[] next() {
-    if (reports.isEmpty() && checksums.size() < staged.getNumPartitions()) {
+    if (reports.isEmpty() && fetched < staged.getNumPartitions()) {
       fetchReports();
     }
     return reports.poll();
   }
 
+  /** All checksums are of the first job, as parts from two runs of a query need not fit. */
   private void fetchReports() {
     int end = staged.getNumPartitions();
-    if (end > slots()) {
+    if (end > Math.min(slots(), UNMEASURED_PARTS)) {
       if (checksums.isEmpty()) {
-        largestReport = Collections.max(heads().map(head -> head.length).collect());
+        for (Tuple2<byte[], Integer> head : staged.mapPartitions(SparkWorkers::measure).collect()) {
+          checksums.add(head._1());
+          largestReport = Math.max(largestReport, head._2());
+        }
       }
-      end = (int) Math.min(end, checksums.size() + 1 + REPORT_BYTES / largestReport);
+      end = (int) Math.min(end, fetched + 1 + REPORT_BYTES / largestReport);
     }
-    int[] parts = IntStream.range(checksums.size(), end).toArray();
-    for (List<byte[]> head : heads().collectPartitions(parts)) {
-      checksums.add(head.get(0));
+    for (List<byte[]> head : heads().collectPartitions(IntStream.range(fetched, end).toArray())) {
+      if (fetched == checksums.size()) {
+        checksums.add(head.get(0));
+      }
+      if (!Arrays.equals(checksums.get(fetched++), head.get(0))) {
+        throw new WorkerSteps.InputChanged();
+      }
       reports.add(head.get(1));
     }
+  }
+
+  /** A part's checksum, and the size of its report. */
+  private static java.util.Iterator<Tuple2<byte[], Integer>> measure(
+      java.util.Iterator<byte[]> part) {
+    return List.of(new Tuple2<>(part.next(), part.next().length)).iterator();
   }
 
   private JavaRDD<byte[]> heads() {

@@ -1,5 +1,6 @@
 package io.varlake.spark;
 
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -11,7 +12,8 @@ import org.apache.spark.sql.types.StructType;
 
 /** A table at one instant, its changes, or files, as splits. Planned once, when first needed. */
 final class SplitPlan {
-  private static final StructType ROW = StructType.fromDDL("split binary, bytes bigint");
+  private static final StructType ROW =
+      StructType.fromDDL("split binary, bytes bigint, file string");
   private static final Set<String> META_COLUMNS =
       Set.of(
           "_hoodie_commit_time",
@@ -20,7 +22,7 @@ final class SplitPlan {
           "_hoodie_partition_path",
           "_hoodie_file_name");
 
-  record Split(byte[] message, long bytes) {}
+  record Split(byte[] message, long bytes, String file) implements Serializable {}
 
   private final Map<String, String> given;
   private StructType schema;
@@ -32,6 +34,10 @@ final class SplitPlan {
 
   String name() {
     return String.join(", ", new Options(given).takePaths());
+  }
+
+  List<String> storage() {
+    return new Options(given).storage();
   }
 
   /** Not to be called where the user gives one: Spark may lack a type. */
@@ -49,10 +55,27 @@ final class SplitPlan {
     return splits;
   }
 
+  /** Fixes the instant if it can. Otherwise the first query tries again, and has the error. */
+  void tryPlanning() {
+    try {
+      splits();
+    } catch (Exception e) {
+      // Spark also asks for the table of a write, which may not exist and has other options.
+    }
+  }
+
   private void plan(boolean needsSchema) {
     Options options = new Options(given);
     List<String> paths = options.takePaths();
     boolean showsMeta = options.takeSwitch("meta_columns");
+    if (options.takeSwitch("latest_state")) {
+      options.put("latest_state", "true");
+    }
+    for (String name : List.of("policy", "threads", "memory_limit")) {
+      if (options.get(name) != null) {
+        throw new IllegalArgumentException("a scan in Spark has no option '" + name + "'");
+      }
+    }
     boolean changes =
         Stream.of("since", "until", "latest_state").anyMatch(name -> options.get(name) != null);
     if (changes && paths.size() != 1) {
@@ -73,7 +96,9 @@ final class SplitPlan {
       List<Split> found = new ArrayList<>();
       for (ArrowVector rows; (rows = stream.next(ROW)) != null; ) {
         for (int row = 0; row < rows.length(); row++) {
-          found.add(new Split(rows.getChild(0).getBinary(row), rows.getChild(1).getLong(row)));
+          String file = rows.getChild(2).getUTF8String(row).toString();
+          found.add(
+              new Split(rows.getChild(0).getBinary(row), rows.getChild(1).getLong(row), file));
         }
       }
       splits = found;

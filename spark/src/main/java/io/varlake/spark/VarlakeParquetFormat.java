@@ -1,18 +1,13 @@
 package io.varlake.spark;
 
-import java.io.IOException;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
+import java.net.URI;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.parquet.ParquetReadOptions;
-import org.apache.parquet.format.converter.ParquetMetadataConverter;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.io.LocalInputFile;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -23,7 +18,6 @@ import org.apache.spark.sql.execution.vectorized.ColumnVectorUtils;
 import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.sources.Filter;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
@@ -98,10 +92,13 @@ final class VarlakeParquetFormat extends ParquetFileFormat {
     @Override
     @SuppressWarnings("unchecked") // That is how Spark's readers give batches.
     public scala.collection.Iterator<InternalRow> apply(PartitionedFile file) {
-      String path = file.toPath().toUri().getPath();
-      if (hasStoredTime(request.columns())) {
-        checkCalendar(path);
+      URI location = file.toPath().toUri();
+      if (!"file".equals(location.getScheme())) {
+        throw new UnsupportedOperationException(
+            "%s is not in the local file system; set %s to false"
+                .formatted(location, ParquetRule.ENABLED));
       }
+      String path = location.getPath();
       ConstantColumnVector[] constants = new ConstantColumnVector[partitions.size()];
       for (int i = 0; i < constants.length; i++) {
         constants[i] = new ConstantColumnVector(1, partitions.apply(i).dataType());
@@ -111,6 +108,7 @@ final class VarlakeParquetFormat extends ParquetFileFormat {
       BatchReader reader =
           new BatchReader(
               request,
+              path,
               (wanted, options) ->
                   Native.readFile(
                       Native.utf8(path), file.fileSize(), file.start(), end, wanted, options),
@@ -150,35 +148,6 @@ final class VarlakeParquetFormat extends ParquetFileFormat {
           return reader.get();
         }
       };
-    }
-
-    /** Outside Variants, which have one calendar. */
-    private static boolean hasStoredTime(DataType type) {
-      if (type instanceof StructType struct) {
-        return Stream.of(struct.fields())
-            .anyMatch(
-                field -> Extractions.pathOf(field) == null && hasStoredTime(field.dataType()));
-      }
-      return ArrowSchemas.stored(type).existsRecursively(Extractions::isTime);
-    }
-
-    private static void checkCalendar(String path) {
-      ParquetReadOptions options =
-          ParquetReadOptions.builder()
-              .withMetadataFilter(ParquetMetadataConverter.SKIP_ROW_GROUPS)
-              .build();
-      try (ParquetFileReader file =
-          ParquetFileReader.open(new LocalInputFile(java.nio.file.Path.of(path)), options)) {
-        var footer = file.getFileMetaData().getKeyValueMetaData();
-        if (footer.containsKey("org.apache.spark.legacyDateTime")
-            || footer.containsKey("org.apache.spark.legacyINT96")) {
-          throw new UnsupportedOperationException(
-              "Varlake does not rebase dates from the legacy calendar; set %s to false"
-                  .formatted(ParquetRule.ENABLED));
-        }
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
     }
   }
 }

@@ -17,7 +17,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** A partition for each split, or for each range of a large one. */
 record VarlakeScan(SplitPlan plan, ScanRequest request) implements Batch, SupportsReportStatistics {
-  private record Range(byte[] split, long begin, long end) implements InputPartition {}
+  private record Range(SplitPlan.Split split, long begin, long end) implements InputPartition {}
 
   private record Size(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
 
@@ -32,8 +32,9 @@ record VarlakeScan(SplitPlan plan, ScanRequest request) implements Batch, Suppor
       Range range = (Range) partition;
       return new BatchReader(
           request,
+          range.split.file(),
           (wanted, options) ->
-              Native.readSplit(range.split, range.begin, range.end, wanted, options));
+              Native.readSplit(range.split.message(), range.begin, range.end, wanted, options));
     }
 
     @Override
@@ -81,7 +82,7 @@ record VarlakeScan(SplitPlan plan, ScanRequest request) implements Batch, Suppor
       long count = (split.bytes() + most - 1) / most;
       long each = (split.bytes() + count - 1) / count;
       for (long begin = 0; begin < split.bytes(); begin += each) {
-        ranges.add(new Range(split.message(), begin, begin + each));
+        ranges.add(new Range(split, begin, begin + each));
       }
     }
     return ranges.toArray(InputPartition[]::new);
@@ -89,7 +90,7 @@ record VarlakeScan(SplitPlan plan, ScanRequest request) implements Batch, Suppor
 
   @Override
   public PartitionReaderFactory createReaderFactory() {
-    return new Readers(request);
+    return new Readers(request.withStorage(plan.storage()));
   }
 
   private long totalBytes() {

@@ -15,12 +15,13 @@ import scala.collection.immutable.Seq;
 class VarlakeScanBuilder
     implements SupportsPushDownRequiredColumns, SupportsPushDownCatalystFilters {
   private final SplitPlan plan;
-  private List<Condition> conditions = List.of();
+  private List<Condition> conditions;
   StructType columns;
 
   VarlakeScanBuilder(VarlakeTable table) {
     plan = table.plan();
     columns = table.fields();
+    conditions = table.conditions();
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.varlake.spark;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -46,7 +47,8 @@ public final class VarlakeSource
   public Table getTable(StructType schema, Transform[] partitioning, Map<String, String> options) {
     SplitPlan plan = inferred != null ? inferred : new SplitPlan(options);
     inferred = null;
-    return new VarlakeTable(plan, schema.asNullable());
+    plan.tryPlanning();
+    return new VarlakeTable(plan, schema.asNullable(), List.of());
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.varlake.spark;
 
+import java.util.List;
 import java.util.Set;
 import org.apache.spark.package$;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
@@ -10,8 +11,13 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /**
  * Without BATCH_WRITE, which allows one stage only, Spark gives writes to {@link VarlakeSource}.
+ *
+ * @param conditions those that {@link FilterRule} has found above it
  */
-record VarlakeTable(SplitPlan plan, StructType fields) implements SupportsRead {
+record VarlakeTable(SplitPlan plan, StructType fields, List<Condition> conditions)
+    implements SupportsRead {
+  static final boolean IN_SPARK_4_0 = package$.MODULE$.SPARK_VERSION().startsWith("4.0.");
+
   @Override
   public String name() {
     return "varlake " + plan.name();
@@ -30,8 +36,6 @@ record VarlakeTable(SplitPlan plan, StructType fields) implements SupportsRead {
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return package$.MODULE$.SPARK_VERSION().startsWith("4.0.")
-        ? new VarlakeScanBuilder(this)
-        : ExtractingScanBuilder.of(this);
+    return IN_SPARK_4_0 ? new VarlakeScanBuilder(this) : ExtractingScanBuilder.of(this);
   }
 }

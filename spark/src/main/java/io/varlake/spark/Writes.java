@@ -3,17 +3,22 @@ package io.varlake.spark;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.Platform;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,6 +27,12 @@ import org.slf4j.LoggerFactory;
 public final class Writes {
   private static final Logger LOG = LoggerFactory.getLogger(Writes.class);
   private static final int MOST_TRIES = 4;
+
+  /** Its first columns. Only a completed write has counts. */
+  private static final StructType HISTORY =
+      StructType.fromDDL(
+          "instant string, completed string, action string, state string, operation string, "
+              + "inserted bigint");
 
   private Writes() {}
 
@@ -39,9 +50,19 @@ public final class Writes {
   static void save(Dataset<Row> rows, SaveMode mode, Options options) throws IOException {
     String path = options.takePaths().get(0);
     byte[] table = Native.utf8(path);
+    SQLConf conf = rows.queryExecution().sparkSession().sessionState().conf();
+    String overwrites =
+        Objects.requireNonNullElse(
+            options.take("partitionoverwritemode"),
+            conf.getConfString("spark.sql.sources.partitionOverwriteMode"));
     if (mode == SaveMode.Overwrite) {
+      if (!overwrites.equalsIgnoreCase("static") && hasCommit(table, options)) {
+        throw new UnsupportedOperationException(
+            "Varlake cannot overwrite single partitions. With partitionOverwriteMode set to static "
+                + "it replaces the whole table, and drops the partitions that these rows lack");
+      }
       putOnce(options, "op", "overwrite", "mode(\"overwrite\")");
-    } else if (mode != SaveMode.Append && Native.isTable(table)) {
+    } else if (mode != SaveMode.Append && hasCommit(table, options)) {
       if (mode == SaveMode.Ignore) {
         return;
       }
@@ -50,7 +71,8 @@ public final class Writes {
     }
     List<String> partitions = options.takeArray("__partition_columns");
     if (!partitions.isEmpty()) {
-      String paths = partitions.stream().map(name -> "$[\"" + name + "\"]").collect(joining(","));
+      String paths =
+          partitions.stream().map(name -> pathOf(name, rows.schema(), conf)).collect(joining(","));
       putOnce(options, "partition_by", paths, "partitionBy()");
     }
     InputFile input = InputFile.of(rows.schema(), options.get("format"));
@@ -68,6 +90,30 @@ public final class Writes {
     } finally {
       Files.delete(noRows);
     }
+  }
+
+  /** A first write that failed leaves a table without one. */
+  private static boolean hasCommit(byte[] table, Options options) {
+    try (ArrowStream history =
+        new ArrowStream(Native.history(table, Native.utf8(options.storage())))) {
+      for (ArrowVector rows; (rows = history.next(HISTORY)) != null; ) {
+        if (rows.getChild(HISTORY.fieldIndex("inserted")).numNulls() < rows.length()) {
+          return true;
+        }
+      }
+      return false;
+    } catch (FileNotFoundException e) {
+      return false;
+    }
+  }
+
+  private static String pathOf(String name, StructType columns, SQLConf conf) {
+    String column =
+        Stream.of(columns.fieldNames())
+            .filter(own -> !conf.caseSensitiveAnalysis() && own.equalsIgnoreCase(name))
+            .findFirst()
+            .orElse(name);
+    return "$[\"" + column + "\"]";
   }
 
   /** False if it must start again. */
@@ -94,6 +140,8 @@ public final class Writes {
     String warnings;
     try {
       warnings = new String(work.get(), UTF_8);
+    } catch (WorkerSteps.InputChanged e) {
+      return false;
     } catch (IllegalStateException e) {
       if (workers.hasInputChanged()) {
         return false;
