@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import varlake
 from bench.life import newest_totals
-from bench.queries import chdb_insert, kept
+from bench.queries import chdb_insert
 from bench.report import Comparison, Row, spread
 from bench.systems import SHORT_ROUNDS, Bench, Usage, cached, check_agreement, size_of, timed
 from tools import datasets
@@ -55,8 +56,6 @@ def duckdb(bench: Bench) -> Iterator[Row]:
     )
     yield Comparison("Load, wall time", "s", [ours], "DuckDB", [theirs]).speedup(at_least=3)
     yield Comparison("Size", "MB", [size_of(table)], "DuckDB", [size_of(folder)]).cost()
-    # Later jobs read this file.
-    kept(bench, "duckdb", "duckdb", write=folder.rename(bench.empty("written")).rename)
 
 
 def chdb(bench: Bench) -> Iterator[Row]:
@@ -123,14 +122,18 @@ def load_real_set(bench: Bench, measure: str, source: Path) -> Iterator[Row]:
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    """One round with ten times the events, between two with the events alone."""
-    before, large, after = (load_upsert_cluster(bench, times) for times in (1, 10, 1))
-    for step, usage in large.items():
+    """Each round with ten times the events lies between two with the events alone."""
+    small, large = [load_upsert_cluster(bench, 1)], []
+    for _ in range(bench.repeats):
+        large.append(load_upsert_cluster(bench, 10))
+        small.append(load_upsert_cluster(bench, 1))
+    for step in large[0]:
         measure = f"{step}, ten times the events"
-        small = (before[step].wall + after[step].wall) / 2
-        yield Comparison(measure, "s", [usage.wall], "the events", [small]).cost(at_most=11)
-        peak, met = spread([usage.peak], "MB"), usage.peak < MEMORY_LIMIT
-        yield Row(f"{measure}, peak memory", peak, target="under 1 GB", met=met)
+        walls, _, peaks = zip(*(usage[step] for usage in large), strict=True)
+        around = [(one[step].wall + other[step].wall) / 2 for one, other in pairwise(small)]
+        yield Comparison(measure, "s", walls, "the events", around).cost(at_most=11)
+        met = max(peaks) < MEMORY_LIMIT
+        yield Row(f"{measure}, peak memory", spread(peaks, "MB"), target="under 1 GB", met=met)
 
 
 def load_upsert_cluster(bench: Bench, times: int) -> dict[str, Usage]:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import varlake
 from bench.report import Comparison, Row
-from bench.systems import SHORT_ROUNDS, Bench, cached, check_agreement, timed
+from bench.systems import SHORT_ROUNDS, ZSTD, Bench, cached, check_agreement, timed
 from tools import peers
 
 Answer: TypeAlias = list[tuple[Any, ...]]
@@ -92,24 +92,28 @@ def plain_columns(bench: Bench, connection: Any) -> System:
         values = typed("(json->>'$.{path}')::{type}")
         select = ", ".join(f'{value} as "{name}"' for name, value in values.items())
         rows = f"select {select} from read_ndjson_objects('{bench.events}')"
-        target = f"'{folder}/events.parquet' (compression zstd, compression_level 1)"
+        target = f"'{folder}/events.parquet' {ZSTD}"
         connection.execute(f"copy ({rows}) to {target}")
 
     file = kept(bench, "columns", "duckdb", write) / "events.parquet"
     return duckdb_sql(connection, str(file), {name: f'"{name}"' for name in PATHS})
 
 
-def duckdb_variant(bench: Bench, connection: Any) -> System:
+def duckdb_variant_file(bench: Bench, connection: Any) -> Path:
     """DuckDB shreds and writes the file itself. It is given Variants, since it would leave the
     integers of JSON text unshredded, and then read them ten times as slowly."""
 
     def write(folder: Path) -> None:
         folder.mkdir()
         connection.register("documents", varlake.scan(bench.table, "data"))
-        target = f"'{folder}/events.parquet' (compression zstd, compression_level 1)"
+        target = f"'{folder}/events.parquet' {ZSTD}"
         connection.execute(f"copy documents to {target}")
 
-    file = kept(bench, "variants", "duckdb", write) / "events.parquet"
+    return kept(bench, "variants", "duckdb", write) / "events.parquet"
+
+
+def duckdb_variant(bench: Bench, connection: Any) -> System:
+    file = duckdb_variant_file(bench, connection)
     # With it, a count of distinct values rebuilds whole documents.
     connection.execute("set disabled_optimizers = 'distinct_aggregate_rewrite'")
     return duckdb_sql(connection, str(file), typed("data.{path}::{type}"))

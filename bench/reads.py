@@ -14,12 +14,11 @@ import pyarrow.compute as pc
 
 import varlake
 from bench.life import small_documents
-from bench.queries import kept
+from bench.queries import duckdb_variant_file
 from bench.report import Comparison, Row, spread
-from bench.systems import SHORT_ROUNDS, Bench, cached, check_agreement, timed
+from bench.systems import SHORT_ROUNDS, ZSTD, Bench, cached, check_agreement, timed
 from tools import datasets, peers
 
-ZSTD = "(compression zstd, compression_level 1)"
 KEY_PERCENT_TARGET = 1
 PATHS = [
     ("integer", "time_us", "bigint"),
@@ -143,8 +142,8 @@ def one_key(bench: Bench) -> Iterator[Row]:
 
 
 def to_json(bench: Bench) -> Iterator[Row]:
-    file = kept(bench, "duckdb", "duckdb", lambda _: bench.duckdb_load()) / "events.parquet"
     with peers.start_duckdb(bench.threads) as duck:
+        file = duckdb_variant_file(bench, duck)
         texts = {}
 
         def by_varlake() -> None:

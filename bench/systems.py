@@ -22,6 +22,7 @@ from tools.locations import VARLAKE
 NATIVE = VARLAKE.with_name("varlake_bench")
 # A short job gets this many rounds for each repeat.
 SHORT_ROUNDS = 3
+ZSTD = "(compression zstd, compression_level 1)"
 
 
 class Usage(NamedTuple):
@@ -160,7 +161,7 @@ class Bench:
         folder = self.empty("duckdb")
         folder.mkdir()
         lines = f"read_ndjson_objects('{cached(source or self.events)}')"
-        target = f"'{folder}/events.parquet' (compression zstd, compression_level 1)"
+        target = f"'{folder}/events.parquet' {ZSTD}"
         return timed(
             self.duckdb, f"copy (select json::variant as data from {lines}) to {target}", limit
         )
