@@ -4,6 +4,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include "varlake/shredding/address_memo.h"
 #include "varlake/util/binary_column.h"
 #include "varlake/util/string_interner.h"
 #include "varlake/variant/arrow_type.h"
@@ -26,7 +27,7 @@ class WholeDocuments : public RowBuilder {
   }
 
   Status Append(const Variant& document) override {
-    shape_of_row_.AppendValue(shapes_.Intern(document.metadata.bytes()));
+    shape_of_row_.AppendValue(NumberOf(document.metadata.bytes()));
     values_.Append(document.value.bytes());
     return Status::OK();
   }
@@ -53,7 +54,15 @@ class WholeDocuments : public RowBuilder {
   }
 
  private:
+  /// The parser keeps each known shape at one address, which spares hashing it.
+  uint32_t NumberOf(std::string_view metadata) {
+    const uint32_t* guess = guesses_.Find(metadata);
+    if (guess != nullptr && *guess < shapes_.size() && shapes_[*guess] == metadata) return *guess;
+    return guesses_.Put(metadata, shapes_.Intern(metadata));
+  }
+
   StringInterner shapes_;
+  AddressMemo<uint32_t> guesses_;
   ByteBuffer shape_of_row_;
   BinaryColumnBuilder values_;
   double text_bytes_ = 0;

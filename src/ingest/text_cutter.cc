@@ -12,9 +12,15 @@ namespace {
 constexpr size_t kNone = std::string_view::npos;
 
 int64_t CountLines(std::string_view text) {
+  // No other thread can take input meanwhile. Sums that fit a byte are made a vector at a time.
+  constexpr size_t kBlock = 240;
   int64_t lines = 0;
-  for (size_t at = text.find('\n'); at != kNone; at = text.find('\n', at + 1)) ++lines;
-  return lines;
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    uint8_t in_block = 0;
+    for (size_t i = 0; i < kBlock; ++i) in_block += text[i] == '\n' ? 1 : 0;
+    lines += in_block;
+  }
+  return lines + std::ranges::count(text, '\n');
 }
 
 /// The start of one of the last lines, if that is surely the start of a document, and else 0.

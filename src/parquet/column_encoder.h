@@ -1,15 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "varlake/parquet/bounds.h"
-#include "varlake/parquet/page_compressor.h"
-#include "varlake/parquet/page_frame.h"
-#include "varlake/util/byte_buffer.h"
+#include "varlake/parquet/page_packer.h"
 #include "varlake/util/error.h"
 #include "varlake/util/string_interner.h"
 
@@ -18,14 +15,13 @@ namespace varlake {
 /// A column chunk that lacks only its place in a file.
 struct EncodedChunk {
   struct DataPage {
-    FramedPage frame;
-    parquet::Encoding::type encoding;
+    PagePacker::Promised packed;
     int64_t first_row;
     parquet::EncodedStatistics statistics;
   };
 
-  /// Nothing if no page uses one.
-  std::optional<FramedPage> dictionary;
+  /// Null if no page uses one.
+  PagePacker::Promised dictionary;
   std::vector<DataPage> pages;
   /// Levels, which under lists are more than rows.
   int64_t entries = 0;
@@ -41,11 +37,11 @@ struct EncodedChunk {
 class ColumnEncoder {
  public:
   /// Both must outlive the encoder.
-  ColumnEncoder(const parquet::ColumnDescriptor& column, PageCompressor& compressor,
-                size_t page_bytes);
+  ColumnEncoder(const parquet::ColumnDescriptor& column, PagePacker& packer, size_t page_bytes);
 
-  /// `repetition` is empty outside lists.
-  void AddLevels(std::span<const uint8_t> definition, std::span<const uint8_t> repetition);
+  /// `repetition` is empty outside lists. Gives the copy of `definition`, which may be changed.
+  std::span<uint8_t> AddLevels(std::span<const uint8_t> definition,
+                               std::span<const uint8_t> repetition);
 
   /// The values of those entries that are defined, as PLAIN stores them but without lengths, and
   /// with a boolean as one byte.
@@ -58,6 +54,7 @@ class ColumnEncoder {
   /// Says that all entries of `rows` more rows have been added. Pages end only here.
   Status EndRows(int64_t rows);
 
+  /// Its pages are complete once the packer has finished.
   Result<EncodedChunk> Finish();
 
   const parquet::ColumnDescriptor& column() const { return *column_; }
@@ -67,11 +64,9 @@ class ColumnEncoder {
   void DropDictionaryIfDistinct(double share);
   void AddEntriesToBounds();
   Status FlushPage();
-  parquet::Encoding::type EncodeIndices(ByteBuffer& page);
-  parquet::Encoding::type EncodePlainValues(ByteBuffer& page);
 
   const parquet::ColumnDescriptor* column_;
-  PageCompressor* compressor_;
+  PagePacker* packer_;
   size_t page_bytes_;
   size_t value_width_;  ///< 0 for byte arrays.
 
@@ -80,12 +75,7 @@ class ColumnEncoder {
   /// For each dictionary entry, one more than the last page that has it.
   std::vector<uint32_t> last_page_with_entry_;
 
-  ByteBuffer definition_;
-  ByteBuffer repetition_;
-  ByteBuffer indices_;
-  ByteBuffer values_;
-  ByteBuffer lengths_;
-  int64_t page_values_ = 0;
+  RawPage page_;
   int64_t page_rows_ = 0;
   Bounds page_bounds_;
 

@@ -16,6 +16,7 @@
 
 #include "varlake/parquet/levels.h"
 #include "varlake/shredding/shred_column.h"
+#include "varlake/util/bytes.h"
 #include "varlake/util/row_selection.h"
 
 namespace varlake {

@@ -2,17 +2,18 @@
 
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
+#include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
-#include <parquet/schema.h>
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
+#include "varlake/parquet/leaf_values.h"
 #include "varlake/util/binary_column.h"
 #include "varlake/util/bytes.h"
+#include "varlake/variant/arrow_type.h"
 
 namespace varlake {
 namespace {
@@ -23,65 +24,21 @@ uint64_t SpreadBits(uint8_t bits) {
   return ((own_bit + 0x7F7F7F7F7F7F7F7F) >> 7) & 0x0101010101010101;
 }
 
-/// Appends `convert(values[slot])` for each slot.
-template <typename Stored, typename Convert>
-void Gather(const arrow::Array& array, std::span<const int32_t> slots, ByteBuffer& out,
-            Convert convert) {
-  const uint8_t* values = array.data()->buffers[1]->data() + array.offset() * sizeof(Stored);
-  constexpr size_t kWidth = sizeof(convert(Stored{}));
-  char* next = out.Extend(slots.size() * kWidth);
-  for (const int32_t slot : slots) {
-    Store(next, convert(Load<Stored>(values + slot * sizeof(Stored))));
-    next += kWidth;
-  }
-}
-
-template <typename Stored, typename Physical>
-void GatherAs(const arrow::Array& array, std::span<const int32_t> slots, ByteBuffer& out) {
-  Gather<Stored>(array, slots, out, [](Stored value) { return static_cast<Physical>(value); });
-}
-
-void GatherDecimals(const arrow::Array& array, std::span<const int32_t> slots,
-                    const parquet::ColumnDescriptor& column, ByteBuffer& out) {
-  if (column.physical_type() == parquet::Type::INT32) {
-    GatherAs<Int128, int32_t>(array, slots, out);
-  } else if (column.physical_type() == parquet::Type::INT64) {
-    GatherAs<Int128, int64_t>(array, slots, out);
-  } else {
-    const auto& decimals = static_cast<const arrow::FixedSizeBinaryArray&>(array);
-    const size_t width = column.type_length();
-    char* next = out.Extend(slots.size() * width);
-    for (const int32_t slot : slots) {
-      const std::string_view little_endian = decimals.GetView(slot).substr(0, width);
-      next = std::ranges::reverse_copy(little_endian, next).out;
-    }
-  }
-}
-
 void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots,
                       const parquet::ColumnDescriptor& column, ByteBuffer& out) {
-  const bool is_unsigned = arrow::is_unsigned_integer(array.type_id());
-  switch (array.type()->bit_width()) {
-    case 1:
-      for (const int32_t slot : slots) {
-        out.AppendByte(static_cast<const arrow::BooleanArray&>(array).Value(slot) ? 1 : 0);
-      }
-      break;
-    case 8:
-      (is_unsigned ? GatherAs<uint8_t, int32_t> : GatherAs<int8_t, int32_t>)(array, slots, out);
-      break;
-    case 16:
-      (is_unsigned ? GatherAs<uint16_t, int32_t> : GatherAs<int16_t, int32_t>)(array, slots, out);
-      break;
-    case 32:
-      GatherAs<uint32_t, uint32_t>(array, slots, out);
-      break;
-    case 64:
-      GatherAs<uint64_t, uint64_t>(array, slots, out);
-      break;
-    default:
-      GatherDecimals(array, slots, column, out);
+  const arrow::DataType& type = *array.type();
+  if (type.id() != arrow::Type::BOOL) {
+    const char* values = array.data()->GetValues<char>(1, array.offset() * type.byte_width());
+    GatherNumbers(type, values, slots, column, out);
+    return;
   }
+  for (const int32_t slot : slots) {
+    out.AppendByte(static_cast<const arrow::BooleanArray&>(array).Value(slot) ? 1 : 0);
+  }
+}
+
+bool IsShredded(const arrow::Field& stored) {
+  return stored.type()->num_fields() == 3 && IsVariant(stored);
 }
 
 /// Whether it is quicker to look up the entries of an array's dictionary than `values` of its rows.
@@ -95,13 +52,23 @@ bool HasFewCodes(const arrow::Array& array, size_t values) {
 
 }  // namespace
 
-Status Striper::Add(const arrow::Schema& schema, const arrow::ArrayVector& columns, int64_t rows) {
+Striper::Striper(const FilePlan& plan, std::span<ColumnEncoder> leaves)
+    : shredded_schema_(*plan.shredded_schema), leaves_(leaves) {
+  for (const std::string& place : VariantPlaces(*plan.schema)) {
+    const Layout& layout = plan.layouts.at(place);
+    if (!IsVariant(*layout)) variants_.emplace_back(place, layout);
+  }
+}
+
+Status Striper::Add(const arrow::RecordBatch& batch) {
+  const int64_t rows = batch.num_rows();
   const std::vector<uint8_t> top_level(rows, 0);
-  next_leaf_ = 0;
-  for (int i = 0; i < schema.num_fields(); ++i) {
+  leaves_left_ = leaves_;
+  next_variant_ = variants_.begin();
+  for (int i = 0; const auto& field : shredded_schema_.fields()) {
+    column_name_ = field->name();
     ARROW_RETURN_NOT_OK(
-        WithContext(AddNode(*schema.field(i), *columns[i], {.definition = top_level, .live = rows}),
-                    schema.field(i)->name()));
+        AddNode(*field, *batch.column(i++), {.definition = top_level, .live = rows}));
   }
   for (ColumnEncoder& leaf : leaves_) ARROW_RETURN_NOT_OK(leaf.EndRows(rows));
   return Status::OK();
@@ -149,6 +116,7 @@ Status Striper::AddNode(const arrow::Field& field, const arrow::Array& array, En
   const arrow::DataType& type = *field.type();
   if (type.id() == arrow::Type::STRUCT) {
     const auto& structs = static_cast<const arrow::StructArray&>(array);
+    if (IsShredded(field)) return AddVariants(field, structs, entries);
     for (int i = 0; i < type.num_fields(); ++i) {
       ARROW_RETURN_NOT_OK(AddNode(*type.field(i), *structs.field(i), entries));
     }
@@ -157,9 +125,32 @@ Status Striper::AddNode(const arrow::Field& field, const arrow::Array& array, En
   if (type.id() == arrow::Type::LIST || type.id() == arrow::Type::MAP) {
     return AddList(*type.field(0), static_cast<const arrow::ListArray&>(array), entries);
   }
-  leaves_[next_leaf_].AddLevels(entries.definition, entries.repetition);
-  if (entries.live != 0) ARROW_RETURN_NOT_OK(AddValues(field, array, entries));
-  ++next_leaf_;
+  leaves_left_.front().AddLevels(entries.definition, entries.repetition);
+  if (entries.live != 0) {
+    ARROW_RETURN_NOT_OK(WithContext(AddValues(field, array, entries), column_name_));
+  }
+  leaves_left_ = leaves_left_.subspan(1);
+  return Status::OK();
+}
+
+Status Striper::AddVariants(const arrow::Field& field, const arrow::StructArray& variants,
+                            const Entries& entries) {
+  ARROW_RETURN_NOT_OK(AddNode(*field.type()->field(0), *variants.field(0), entries));
+  auto& [place, shredder] = *next_variant_++;
+  ARROW_ASSIGN_OR_RAISE(const SplitGroup* root,
+                        WithContext(shredder.Split(variants, LiveSlots(entries)), place));
+  std::span<const int32_t> live_entries;
+  if (entries.live != std::ssize(entries.definition)) {
+    Entries unnumbered = entries;
+    unnumbered.slots = {};
+    live_entries = LiveSlots(unnumbered);
+  }
+  leaves_left_ = groups_.Add(*root,
+                             {.definition = entries.definition,
+                              .repetition = entries.repetition,
+                              .of_slot = live_entries,
+                              .list_depth = entries.list_depth},
+                             leaves_left_);
   return Status::OK();
 }
 
@@ -196,8 +187,8 @@ Status Striper::AddList(const arrow::Field& element, const arrow::ListArray& lis
   return AddNode(element, *lists.values(), inner);
 }
 
-Status Striper::AddValues(const arrow::Field& field, const arrow::Array& array,
-                          const Entries& entries) {
+/// Valid until the next call.
+std::span<int32_t> Striper::LiveSlots(const Entries& entries) {
   const size_t count = entries.definition.size();
   if (live_slots_.size() <= count) live_slots_.resize(count + 1);
   const auto slots = std::span(live_slots_).first(entries.live);
@@ -210,12 +201,18 @@ Status Striper::AddValues(const arrow::Field& field, const arrow::Array& array,
       next += static_cast<int>(entries.definition[i] == entries.level);
     }
   }
+  return slots;
+}
+
+Status Striper::AddValues(const arrow::Field& field, const arrow::Array& array,
+                          const Entries& entries) {
+  const std::span<int32_t> slots = LiveSlots(entries);
   if (!field.nullable() && array.null_count() != 0 &&
       std::ranges::any_of(slots, [&](int32_t slot) { return array.IsNull(slot); })) {
     return Status::Invalid(Quoted(field.name()), " is required but holds NULL");
   }
 
-  ColumnEncoder& leaf = leaves_[next_leaf_];
+  ColumnEncoder& leaf = leaves_left_.front();
   if (!BinaryColumn::Supports(*field.type())) {
     fixed_.Clear();
     GatherFixedWidth(array, slots, leaf.column(), fixed_);

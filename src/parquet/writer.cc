@@ -28,12 +28,12 @@ struct EncodedRowGroup final : EncodedRows {
   std::map<int, std::string> bloom_filters;
 };
 
-std::vector<ColumnEncoder> MakeEncoders(const parquet::SchemaDescriptor& schema,
-                                        PageCompressor& compressor, int64_t page_bytes) {
+std::vector<ColumnEncoder> MakeEncoders(const parquet::SchemaDescriptor& schema, PagePacker& packer,
+                                        int64_t page_bytes) {
   std::vector<ColumnEncoder> encoders;
   encoders.reserve(schema.num_columns());
   for (int i = 0; i < schema.num_columns(); ++i)
-    encoders.emplace_back(*schema.Column(i), compressor, page_bytes);
+    encoders.emplace_back(*schema.Column(i), packer, page_bytes);
   return encoders;
 }
 
@@ -50,9 +50,8 @@ class RowGroupEncoder final : public RowEncoder {
  public:
   explicit RowGroupEncoder(std::shared_ptr<const FilePlan> plan)
       : plan_(std::move(plan)),
-        shredder_(plan_->schema, plan_->layouts),
-        leaves_(MakeEncoders(plan_->parquet_schema, compressor_, plan_->tuning.page_bytes)),
-        striper_(leaves_) {
+        leaves_(MakeEncoders(plan_->parquet_schema, packer_, plan_->tuning.page_bytes)),
+        striper_(*plan_, leaves_) {
     for (const std::string& name : plan_->tuning.searched_columns) {
       const auto field = plan_->schema->GetFieldByName(name);
       if (field != nullptr && BloomFilterBuilder::Supports(*field->type())) filters_[name] = {};
@@ -62,9 +61,7 @@ class RowGroupEncoder final : public RowEncoder {
   Status Append(const arrow::RecordBatch& batch) override {
     const int64_t step = RowsPerSlice(batch);
     for (int64_t start = 0; start < batch.num_rows(); start += step) {
-      const auto slice = batch.Slice(start, step);
-      ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector columns, shredder_.Shred(*slice));
-      ARROW_RETURN_NOT_OK(striper_.Add(*plan_->shredded_schema, columns, slice->num_rows()));
+      ARROW_RETURN_NOT_OK(striper_.Add(*batch.Slice(start, step)));
     }
     for (auto& [name, filter] : filters_) {
       ARROW_RETURN_NOT_OK(filter.Add(batch.column(plan_->schema->GetFieldIndex(name))));
@@ -88,13 +85,13 @@ class RowGroupEncoder final : public RowEncoder {
         row_group->bloom_filters[leaf] = std::move(stored);
       }
     }
+    ARROW_RETURN_NOT_OK(packer_.Finish());
     return row_group;
   }
 
  private:
   std::shared_ptr<const FilePlan> plan_;
-  BatchShredder shredder_;
-  PageCompressor compressor_;
+  PagePacker packer_;
   std::vector<ColumnEncoder> leaves_;
   Striper striper_;
   std::map<std::string, BloomFilterBuilder> filters_;
@@ -173,7 +170,7 @@ class ParquetWriter final : public FileWriter {
     };
     std::map<parquet::Encoding::type, int32_t> dictionary_pages;
     if (column.dictionary) {
-      ARROW_RETURN_NOT_OK(write(*column.dictionary));
+      ARROW_RETURN_NOT_OK(write(column.dictionary->frame));
       dictionary_pages[parquet::Encoding::PLAIN] = 1;
     }
     const int64_t data_start = position;
@@ -181,10 +178,11 @@ class ParquetWriter final : public FileWriter {
     parquet::ColumnIndexBuilder& bounds = *page_index_->GetColumnIndexBuilder(index);
     parquet::OffsetIndexBuilder& offsets = *page_index_->GetOffsetIndexBuilder(index);
     for (const EncodedChunk::DataPage& page : column.pages) {
+      const auto& [frame, encoding] = *page.packed;
       bounds.AddPage(page.statistics, {});
-      offsets.AddPage(position, static_cast<int32_t>(page.frame.stored_size()), page.first_row);
-      ++data_pages[page.encoding];
-      ARROW_RETURN_NOT_OK(write(page.frame));
+      offsets.AddPage(position, static_cast<int32_t>(frame.stored_size()), page.first_row);
+      ++data_pages[encoding];
+      ARROW_RETURN_NOT_OK(write(frame));
     }
     bounds.Finish();
     offsets.Finish(0);
@@ -196,7 +194,7 @@ class ParquetWriter final : public FileWriter {
       chunk.SetSizeStatistics({.unencoded_byte_array_data_bytes = column.byte_array_bytes});
     }
     chunk.Finish(column.entries, column.dictionary ? start : 0, /*index_page_offset=*/-1,
-                 data_start, position - start, size, column.dictionary.has_value(),
+                 data_start, position - start, size, column.dictionary != nullptr,
                  /*dictionary_fallback=*/false, dictionary_pages, data_pages);
     return size;
   }

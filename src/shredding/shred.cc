@@ -7,9 +7,12 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
+#include <optional>
 
 #include "varlake/shredding/address_memo.h"
 #include "varlake/shredding/shred_column.h"
+#include "varlake/shredding/split_numbers.h"
 #include "varlake/util/binary_column.h"
 #include "varlake/util/string_interner.h"
 #include "varlake/variant/arrow_type.h"
@@ -18,8 +21,6 @@
 
 namespace varlake {
 namespace {
-
-using ArrayDataPtr = std::shared_ptr<arrow::ArrayData>;
 
 /// An array's element takes a slot in every column beneath it, so that a few megabytes of empty
 /// objects could take gigabytes. These are the slots that a batch may have, and more for each row.
@@ -74,75 +75,104 @@ class NameTables {
   std::vector<size_t> ends_ = {0};
 };
 
-/// One value and typed_value pair. Its parent hands it items, and then asks for the columns.
+/// One value and typed_value pair. Its parent hands it items, and then has it fill its group.
 class Node {
  public:
   Node(const arrow::Field& layout, const arrow::StructType& storage, NameTables& names) {
     if (IsVariant(layout)) return;
-    typed_type_ = storage.fields().back()->type();
+    group_.typed_type = storage.fields().back()->type();
+    const arrow::DataType& type = *group_.typed_type;
+    if (type.id() == arrow::Type::STRING) text_type_ = VariantType::kString;
+    if (type.id() == arrow::Type::BINARY) text_type_ = VariantType::kBinary;
     const arrow::FieldVector& members = layout.type()->fields();
     children_.reserve(members.size());
     for (size_t i = 0; i < members.size(); ++i) {
-      const auto& child_storage = typed_type_->fields()[i]->type();
+      const auto& child_storage = type.fields()[i]->type();
       children_.emplace_back(*members[i], static_cast<const arrow::StructType&>(*child_storage),
                              names);
-      if (typed_type_->id() != arrow::Type::STRUCT) continue;
+      group_.children.push_back(&children_.back().group_);
+      if (type.id() != arrow::Type::STRUCT) continue;
       const uint32_t number = names.Number(members[i]->name());
       if (number >= child_by_name_.size()) child_by_name_.resize(number + 1);
       child_by_name_[number] = &children_.back();
     }
   }
 
-  std::vector<ShredItem>& items() { return items_; }
+  const SplitGroup& group() const { return group_; }
 
-  /// `value`, then `typed_value` if there is one.
-  Result<arrow::ArrayDataVector> Shred(int64_t length, const NameTables& names,
-                                       int64_t& slots_left) {
+  void Clear() {
+    items_.clear();
+    last_slot_ = -1;
+    group_.residual_slots.clear();
+    group_.residuals.clear();
+    group_.typed_slots.clear();
+    group_.texts.clear();
+    group_.numbers.Clear();
+    group_.list_ends.clear();
+  }
+
+  /// Slots must ascend.
+  [[gnu::always_inline]] void Take(const ShredItem& item) {
+    if (item.value.type() == text_type_) {
+      group_.typed_slots.push_back(item.slot);
+      group_.texts.push_back(item.value.AsBytes());
+    } else {
+      items_.push_back(item);
+    }
+  }
+
+  Status Split(int64_t length, const NameTables& names, int64_t& slots_left) {
     slots_left -= length;
     if (slots_left < 0) {
       return Status::CapacityError("an array is too long to be shredded into so many columns; ",
                                    "name fewer with --shredding, or turn it off");
     }
-    residual_.Reset(length);
-    ArrayDataPtr typed;
-    if (typed_type_ == nullptr) {
-      for (const ShredItem& item : items_) KeepWhole(item);
-    } else if (typed_type_->id() == arrow::Type::STRUCT) {
-      ARROW_ASSIGN_OR_RAISE(typed, ShredObjects(length, names, slots_left));
-    } else if (typed_type_->id() == arrow::Type::LIST) {
-      ARROW_ASSIGN_OR_RAISE(typed, ShredArrays(length, names, slots_left));
-    } else {
-      ARROW_ASSIGN_OR_RAISE(typed, ShredScalars(typed_type_, items_, length, residual_));
+    group_.length = length;
+    if (group_.typed_type == nullptr || text_type_) {
+      for (const ShredItem& item : items_) item.AddAsResidual(group_);
+      return Status::OK();
     }
-    arrow::ArrayDataVector columns;
-    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), residual_.Finish(arrow::binary()));
-    if (typed != nullptr) columns.push_back(std::move(typed));
-    return columns;
+    for (Node& child : children_) child.Clear();
+    if (group_.typed_type->id() == arrow::Type::STRUCT) {
+      ARROW_RETURN_NOT_OK(SplitObjects(names));
+    } else if (group_.typed_type->id() == arrow::Type::LIST) {
+      ARROW_ASSIGN_OR_RAISE(length, SplitArrays());
+    } else {
+      return SplitNumbers(items_, group_);
+    }
+    for (Node& child : children_) ARROW_RETURN_NOT_OK(child.Split(length, names, slots_left));
+    return Status::OK();
   }
 
  private:
-  void KeepWhole(const ShredItem& item) { residual_.Open(item.slot).Append(item.value.bytes()); }
+  /// An object of the fields that the layout lacks.
+  struct Remainder {
+    size_t residual;
+    size_t end;  ///< In `remainder_bytes_`.
+  };
 
-  Result<ArrayDataPtr> ShredObjects(int64_t length, const NameTables& names, int64_t& slots_left) {
-    validity_.Reset(length);
-    for (Node& child : children_) {
-      child.items_.clear();
-      child.last_slot_ = -1;
-    }
+  Status SplitObjects(const NameTables& names) {
+    remainders_.clear();
+    remainder_bytes_.Clear();
     for (const ShredItem& item : items_) {
       if (item.value.type() != VariantType::kObject) {
-        KeepWhole(item);
+        item.AddAsResidual(group_);
         continue;
       }
-      validity_.Set(item.slot);
+      group_.typed_slots.push_back(item.slot);
       ARROW_RETURN_NOT_OK(SplitObject(item, names[item.names]));
     }
-    return WithChildren(validity_.Finish(typed_type_, {}), length, names, slots_left);
+    // Only now have their bytes stopped moving.
+    for (size_t start = 0; const auto [residual, end] : remainders_) {
+      group_.residuals[residual] = remainder_bytes_.view().substr(start, end - start);
+      start = end;
+    }
+    return Status::OK();
   }
 
   Status SplitObject(const ShredItem item, std::span<const uint32_t> name_numbers) {
     MemberReader object(item.value);
-    const size_t residual_start = residual_.bytes().size();
+    const size_t remainder_start = remainder_bytes_.size();
     const std::span<Node* const> children = child_by_name_;
     leftovers_.clear();
     for (uint32_t i = 0; i < object.size(); ++i) {
@@ -155,68 +185,71 @@ class Node {
       const uint32_t number = name_numbers[id];
       Node* child = number < children.size() ? children[number] : nullptr;
       if (child == nullptr) {
-        ByteBuffer& out = leftovers_.empty() ? residual_.Open(item.slot) : residual_.bytes();
-        leftovers_.push_back({id, static_cast<uint32_t>(out.size() - residual_start)});
-        out.Append(value.bytes());
+        leftovers_.push_back(
+            {id, static_cast<uint32_t>(remainder_bytes_.size() - remainder_start)});
+        remainder_bytes_.Append(value.bytes());
         continue;
       }
       if (std::exchange(child->last_slot_, item.slot) == item.slot) {
         return MalformedVariant("an object has one key twice");
       }
-      child->items_.push_back({.value = value, .slot = item.slot, .names = item.names});
+      child->Take({.value = value, .slot = item.slot, .names = item.names});
     }
-    if (!leftovers_.empty()) FinishObject(residual_.bytes(), residual_start, leftovers_);
+    if (leftovers_.empty()) return Status::OK();
+    FinishObject(remainder_bytes_, remainder_start, leftovers_);
+    remainders_.push_back({group_.residuals.size(), remainder_bytes_.size()});
+    group_.residual_slots.push_back(item.slot);
+    group_.residuals.emplace_back();
     return Status::OK();
   }
 
-  Result<ArrayDataPtr> ShredArrays(int64_t length, const NameTables& names, int64_t& slots_left) {
-    validity_.Reset(length);
-    SparseOffsets offsets;
-    offsets.Reset(length);
-    std::vector<ShredItem>& elements = children_[0].items_;
-    elements.clear();
+  /// Gives the count of their elements.
+  Result<int32_t> SplitArrays() {
+    Node& elements = children_.front();
+    int32_t count = 0;
     for (const ShredItem& item : items_) {
       if (item.value.type() != VariantType::kArray) {
-        KeepWhole(item);
+        item.AddAsResidual(group_);
         continue;
       }
-      validity_.Set(item.slot);
-      offsets.Start(item.slot, elements.size());
       MemberReader array(item.value);
-      if (elements.size() + array.size() > std::numeric_limits<int32_t>::max()) {
+      if (int64_t{count} + array.size() > std::numeric_limits<int32_t>::max()) {
         return Status::CapacityError("too many array elements; shred fewer rows at once");
       }
-      // Doubling would hold a long array's items one and a half times over.
-      if (array.size() > elements.capacity()) elements.reserve(elements.size() + array.size());
+      elements.ReserveForLongArray(array.size());
       for (uint32_t i = 0; i < array.size(); ++i) {
         VariantValue value;
         if (!array.Read(i, &value)) return array.WhyMalformed(i);
-        elements.push_back(
-            {.value = value, .slot = static_cast<int32_t>(elements.size()), .names = item.names});
+        elements.Take({.value = value, .slot = count++, .names = item.names});
       }
+      group_.typed_slots.push_back(item.slot);
+      group_.list_ends.push_back(count);
     }
-    return WithChildren(validity_.Finish(typed_type_, {offsets.Finish(elements.size())}),
-                        std::ssize(elements), names, slots_left);
+    return count;
   }
 
-  Result<ArrayDataPtr> WithChildren(ArrayDataPtr typed, int64_t child_length,
-                                    const NameTables& names, int64_t& slots_left) {
-    for (size_t i = 0; i < children_.size(); ++i) {
-      ARROW_ASSIGN_OR_RAISE(auto columns, children_[i].Shred(child_length, names, slots_left));
-      typed->child_data.push_back(arrow::ArrayData::Make(
-          typed_type_->fields()[i]->type(), child_length, {nullptr}, std::move(columns), 0));
+  /// Doubling would hold its items one and a half times over.
+  void ReserveForLongArray(size_t size) {
+    const auto reserve = [size](auto& list) {
+      if (size > list.capacity()) list.reserve(list.size() + size);
+    };
+    if (text_type_) {
+      reserve(group_.texts);
+    } else {
+      reserve(items_);
     }
-    return typed;
   }
 
-  std::shared_ptr<arrow::DataType> typed_type_;
-  std::vector<Node> children_;
-  /// They point into `children_`, which has its full capacity from the start.
-  std::vector<Node*> child_by_name_;
-  std::vector<ShredItem> items_;
+  /// Values of this type, which most are, go straight into the group.
+  std::optional<VariantType> text_type_;
   int32_t last_slot_ = -1;
-  SparseValidity validity_;
-  SparseBinary residual_;
+  std::vector<ShredItem> items_;
+  SplitGroup group_;
+  /// It has its full capacity from the start, since much points into it.
+  std::vector<Node> children_;
+  std::vector<Node*> child_by_name_;
+  std::vector<Remainder> remainders_;
+  ByteBuffer remainder_bytes_;
   std::vector<ContainerMember> leftovers_;
 };
 
@@ -231,9 +264,13 @@ class Shredder::Impl {
 
   Result<std::shared_ptr<arrow::StructArray>> Shred(const arrow::StructArray& variants) {
     if (IsVariant(*layout_)) return std::make_shared<arrow::StructArray>(variants.data());
-    ARROW_RETURN_NOT_OK(CollectRows(variants));
-    int64_t slots_left = kSlotsOfBatch + kSlotsOfRow * variants.length();
-    ARROW_ASSIGN_OR_RAISE(auto children, root_.Shred(variants.length(), names_, slots_left));
+    if (variants.length() > std::numeric_limits<int32_t>::max()) {
+      return Status::CapacityError("too many rows; shred fewer at once");
+    }
+    std::vector<int32_t> rows(variants.length());
+    std::iota(rows.begin(), rows.end(), 0);
+    ARROW_ASSIGN_OR_RAISE(const SplitGroup* root, Split(variants, rows));
+    ARROW_ASSIGN_OR_RAISE(auto children, ColumnsOf(*root));
 
     const auto& metadata = variants.field(0)->data();
     children.insert(children.begin(), metadata);
@@ -250,17 +287,23 @@ class Shredder::Impl {
         storage_, variants.length(), {validity}, std::move(children), variants.null_count()));
   }
 
+  Result<const SplitGroup*> Split(const arrow::StructArray& variants,
+                                  std::span<const int32_t> rows) {
+    ARROW_RETURN_NOT_OK(CollectRows(variants, rows));
+    int64_t slots_left = kSlotsOfBatch + kSlotsOfRow * std::ssize(rows);
+    ARROW_RETURN_NOT_OK(root_.Split(std::ssize(rows), names_, slots_left));
+    return &root_.group();
+  }
+
  private:
-  Status CollectRows(const arrow::StructArray& variants) {
-    if (variants.length() > std::numeric_limits<int32_t>::max()) {
-      return Status::CapacityError("too many rows; shred fewer at once");
-    }
+  Status CollectRows(const arrow::StructArray& variants, std::span<const int32_t> rows) {
     ARROW_ASSIGN_OR_RAISE(const auto metadata, BinaryColumn::Make(variants.field(0)));
     ARROW_ASSIGN_OR_RAISE(const auto values, BinaryColumn::Make(variants.field(1)));
     names_.Trim();
-    root_.items().clear();
+    root_.Clear();
     AddressMemo<int32_t> tables;
-    for (int32_t row = 0; row < variants.length(); ++row) {
+    for (int32_t slot = 0; slot < std::ssize(rows); ++slot) {
+      const int32_t row = rows[slot];
       if (variants.IsNull(row)) continue;
       const std::string_view bytes = values[row];
       Prefetch(bytes);
@@ -271,7 +314,7 @@ class Shredder::Impl {
       }
       VariantValue value;
       if (!VariantValue::TryMake(bytes, &value)) return VariantValue::WhyMalformed(bytes);
-      root_.items().push_back({.value = value, .slot = row, .names = *names});
+      root_.Take({.value = value, .slot = slot, .names = *names});
     }
     return Status::OK();
   }
@@ -287,6 +330,11 @@ Shredder::~Shredder() = default;
 
 Result<std::shared_ptr<arrow::StructArray>> Shredder::Shred(const arrow::StructArray& variants) {
   return impl_->Shred(variants);
+}
+
+Result<const SplitGroup*> Shredder::Split(const arrow::StructArray& variants,
+                                          std::span<const int32_t> rows) {
+  return impl_->Split(variants, rows);
 }
 
 }  // namespace varlake

@@ -2,9 +2,12 @@
 
 #include <arrow/type_fwd.h>
 
+#include <cstdint>
 #include <memory>
+#include <span>
 
 #include "varlake/shredding/layout.h"
+#include "varlake/shredding/split_group.h"
 #include "varlake/util/error.h"
 
 namespace varlake {
@@ -21,6 +24,11 @@ class Shredder {
 
   /// `variants` has the children `metadata` and `value`, in that order and in any binary form.
   Result<std::shared_ptr<arrow::StructArray>> Shred(const arrow::StructArray& variants);
+
+  /// Short of making arrays: gives the root, whose slots are `rows` of the `variants`. It is valid
+  /// until the next call, and while they last.
+  Result<const SplitGroup*> Split(const arrow::StructArray& variants,
+                                  std::span<const int32_t> rows);
 
  private:
   class Impl;

@@ -2,110 +2,107 @@
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 
+#include <cstring>
 #include <limits>
-#include <optional>
 
 namespace varlake {
 namespace {
 
 using ArrayDataResult = Result<std::shared_ptr<arrow::ArrayData>>;
 
-struct ScalarJob {
-  const std::shared_ptr<arrow::DataType>& type;
-  std::span<const ShredItem> items;
-  int64_t length;
-  SparseBinary& residual;
+SparseValidity ValidityOf(std::span<const int32_t> slots, int64_t length) {
+  SparseValidity validity;
+  validity.Reset(length);
+  validity.Set(slots);
+  return validity;
+}
 
-  /// `store(item)` puts the item into the typed column, or says that it does not fit.
-  template <typename StoreItem>
-  void Distribute(StoreItem store) const {
-    for (const ShredItem& item : items) {
-      if (!store(item)) residual.Open(item.slot).Append(item.value.bytes());
-    }
+ArrayDataResult BytesColumn(std::shared_ptr<arrow::DataType> type, int64_t length,
+                            std::span<const int32_t> slots,
+                            std::span<const std::string_view> values) {
+  size_t size = 0;
+  for (const std::string_view value : values) size += value.size();
+  if (size > std::numeric_limits<int32_t>::max()) {
+    return Status::CapacityError("one shredded column exceeds 2 GiB; shred fewer rows at once");
   }
-
-  /// `fit(value)` gives an optional<T>.
-  template <typename T, typename Fit>
-  ArrayDataResult FixedWidth(Fit fit) const {
-    SparseValidity validity;
-    validity.Reset(length);
-    ByteBuffer values;
-    values.AppendZeros(length * sizeof(T));
-    Distribute([&](const ShredItem& item) {
-      const std::optional<T> value = fit(item.value);
-      if (!value) return false;
-      Store(values.data() + item.slot * sizeof(T), *value);
-      validity.Set(item.slot);
-      return true;
-    });
-    return validity.Finish(type, {values.Finish()});
+  SparseOffsets offsets;
+  offsets.Reset(length);
+  ByteBuffer bytes;
+  bytes.Reserve(size);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    offsets.Start(slots[i], bytes.size());
+    bytes.Append(values[i]);
   }
+  return ValidityOf(slots, length).Finish(std::move(type), {offsets.Finish(size), bytes.Finish()});
+}
 
-  /// For a type whose payload is what the column stores.
-  template <typename T>
-  ArrayDataResult Payloads(VariantType wanted) const {
-    return FixedWidth<T>([wanted](VariantValue value) {
-      return value.type() == wanted ? std::optional(Load<T>(&value.bytes()[1])) : std::nullopt;
-    });
+template <size_t kWidth>
+void Spread(const SplitGroup& group, ByteBuffer& out) {
+  out.AppendZeros(group.length * kWidth);
+  for (const char* next = group.numbers.data(); const int32_t slot : group.typed_slots) {
+    std::memcpy(out.data() + slot * kWidth, next, kWidth);
+    next += kWidth;
   }
+}
 
-  template <typename T>
-  ArrayDataResult Integers() const {
-    return FixedWidth<T>([](VariantValue value) -> std::optional<T> {
-      if (!IsInteger(value.type()) || !std::in_range<T>(value.AsInt())) return std::nullopt;
-      return static_cast<T>(value.AsInt());
-    });
-  }
-
-  ArrayDataResult Decimals() const {
-    const auto& decimal_type = static_cast<const arrow::DecimalType&>(*type);
-    const int precision = decimal_type.precision();
-    const int scale = decimal_type.scale();
-    return FixedWidth<Int128>([=](VariantValue value) -> std::optional<Int128> {
-      if (!IsDecimal(value.type())) return std::nullopt;
-      const Decimal decimal = value.AsDecimal();
-      const int added = scale - decimal.scale;
-      if (added >= 0) {
-        if (!FitsDigits(decimal.unscaled, precision - added)) return std::nullopt;
-        return decimal.unscaled * kPowersOfTen[added];
+std::shared_ptr<arrow::Buffer> SpreadNumbers(const SplitGroup& group) {
+  ByteBuffer out;
+  switch (group.typed_type->bit_width()) {
+    case 1:
+      out.AppendZeros((group.length + 7) / 8);
+      for (const char* next = group.numbers.data(); const int32_t slot : group.typed_slots) {
+        arrow::bit_util::SetBitTo(out.As<uint8_t>().data(), slot, *next++ != 0);
       }
-      const Int128 shortened = decimal.unscaled / kPowersOfTen[-added];
-      const bool exact = shortened * kPowersOfTen[-added] == decimal.unscaled;
-      return exact && FitsDigits(shortened, precision) ? std::optional(shortened) : std::nullopt;
-    });
+      break;
+    case 8:
+      Spread<1>(group, out);
+      break;
+    case 16:
+      Spread<2>(group, out);
+      break;
+    case 32:
+      Spread<4>(group, out);
+      break;
+    case 64:
+      Spread<8>(group, out);
+      break;
+    default:
+      Spread<16>(group, out);
   }
+  return out.Finish();
+}
 
-  ArrayDataResult Booleans() const {
-    SparseValidity validity;
-    validity.Reset(length);
-    ByteBuffer bits;
-    bits.AppendZeros((length + 7) / 8);
-    Distribute([&](const ShredItem& item) {
-      if (!IsBoolean(item.value.type())) return false;
-      const unsigned bit = item.value.type() == VariantType::kTrue ? 1 : 0;
-      bits.As<uint8_t>()[item.slot >> 3] |= bit << (item.slot & 7);
-      validity.Set(item.slot);
-      return true;
-    });
-    return validity.Finish(type, {bits.Finish()});
+std::shared_ptr<arrow::Buffer> SpreadOffsets(const SplitGroup& lists) {
+  SparseOffsets offsets;
+  offsets.Reset(lists.length);
+  int32_t end = 0;
+  for (size_t i = 0; i < lists.typed_slots.size(); ++i) {
+    offsets.Start(lists.typed_slots[i], end);
+    end = lists.list_ends[i];
   }
+  return offsets.Finish(end);
+}
 
-  ArrayDataResult Bytes(VariantType wanted) const {
-    size_t most_bytes = 0;
-    for (const ShredItem& item : items) most_bytes += item.value.bytes().size();
-    SparseBinary column;
-    column.Reset(length);
-    column.bytes().Reserve(most_bytes);
-    Distribute([&](const ShredItem& item) {
-      if (item.value.type() != wanted) return false;
-      column.Open(item.slot).Append(item.value.AsBytes());
-      return true;
-    });
-    return column.Finish(type);
+ArrayDataResult TypedColumn(const SplitGroup& group) {
+  const std::shared_ptr<arrow::DataType>& type = group.typed_type;
+  if (arrow::is_binary_like(type->id())) {
+    return BytesColumn(type, group.length, group.typed_slots, group.texts);
   }
-};
+  arrow::BufferVector buffers;
+  if (type->id() != arrow::Type::STRUCT) {
+    buffers = {type->id() == arrow::Type::LIST ? SpreadOffsets(group) : SpreadNumbers(group)};
+  }
+  auto typed = ValidityOf(group.typed_slots, group.length).Finish(type, std::move(buffers));
+  for (int i = 0; const SplitGroup* child : group.children) {
+    ARROW_ASSIGN_OR_RAISE(auto columns, ColumnsOf(*child));
+    typed->child_data.push_back(arrow::ArrayData::Make(type->field(i++)->type(), child->length,
+                                                       {nullptr}, std::move(columns), 0));
+  }
+  return typed;
+}
 
 }  // namespace
 
@@ -124,49 +121,13 @@ std::shared_ptr<arrow::ArrayData> SparseValidity::Finish(std::shared_ptr<arrow::
   return arrow::ArrayData::Make(std::move(type), length_, std::move(buffers), length_ - valid_);
 }
 
-ArrayDataResult SparseBinary::Finish(std::shared_ptr<arrow::DataType> type) {
-  const size_t size = bytes_.size();
-  if (size > std::numeric_limits<int32_t>::max()) {
-    return Status::CapacityError("one shredded column exceeds 2 GiB; shred fewer rows at once");
-  }
-  return validity_.Finish(std::move(type), {offsets_.Finish(size), bytes_.Finish()});
-}
-
-ArrayDataResult ShredScalars(const std::shared_ptr<arrow::DataType>& type,
-                             std::span<const ShredItem> items, int64_t length,
-                             SparseBinary& residual) {
-  const ScalarJob job{.type = type, .items = items, .length = length, .residual = residual};
-  switch (type->id()) {
-    case arrow::Type::BOOL:
-      return job.Booleans();
-    case arrow::Type::INT8:
-      return job.Integers<int8_t>();
-    case arrow::Type::INT16:
-      return job.Integers<int16_t>();
-    case arrow::Type::INT32:
-      return job.Integers<int32_t>();
-    case arrow::Type::INT64:
-      return job.Integers<int64_t>();
-    case arrow::Type::FLOAT:
-      return job.Payloads<float>(VariantType::kFloat);
-    case arrow::Type::DOUBLE:
-      return job.Payloads<double>(VariantType::kDouble);
-    case arrow::Type::DECIMAL128:
-      return job.Decimals();
-    case arrow::Type::DATE32:
-      return job.Payloads<int32_t>(VariantType::kDate);
-    case arrow::Type::TIMESTAMP:
-      return job.Payloads<int64_t>(
-          static_cast<const arrow::TimestampType&>(*type).timezone().empty()
-              ? VariantType::kTimestampNtz
-              : VariantType::kTimestamp);
-    case arrow::Type::STRING:
-      return job.Bytes(VariantType::kString);
-    case arrow::Type::BINARY:
-      return job.Bytes(VariantType::kBinary);
-    default:
-      return Status::NotImplemented("a Variant cannot be shredded as ", *type);
-  }
+Result<arrow::ArrayDataVector> ColumnsOf(const SplitGroup& group) {
+  arrow::ArrayDataVector columns;
+  ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), BytesColumn(arrow::binary(), group.length,
+                                                            group.residual_slots, group.residuals));
+  if (group.typed_type == nullptr) return columns;
+  ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), TypedColumn(group));
+  return columns;
 }
 
 }  // namespace varlake

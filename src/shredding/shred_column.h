@@ -6,21 +6,14 @@
 #include <memory>
 #include <span>
 
+#include "varlake/shredding/split_group.h"
 #include "varlake/util/byte_buffer.h"
 #include "varlake/util/error.h"
-#include "varlake/variant/value.h"
 
-// The leaf columns that shredding fills. Most are sparse, so they are written by slot: a slot that
+// The Arrow columns that shredding fills. Most are sparse, so they are written by slot: a slot that
 // is passed over is NULL, and costs nearly nothing.
 
 namespace varlake {
-
-/// A value on its way down a layout.
-struct ShredItem {
-  VariantValue value;
-  int32_t slot;   ///< Its row in the columns of the layout node that it has reached.
-  int32_t names;  ///< Which of the shredder's name tables reads its field ids.
-};
 
 class SparseValidity {
  public:
@@ -79,37 +72,7 @@ class SparseOffsets {
   int64_t next_ = 0;
 };
 
-class SparseBinary {
- public:
-  void Reset(int64_t length) {
-    validity_.Reset(length);
-    offsets_.Reset(length);
-    bytes_.Clear();
-  }
-
-  /// What is appended to the result from now on is this slot's value.
-  ByteBuffer& Open(int32_t slot) {
-    validity_.Set(slot);
-    offsets_.Start(slot, bytes_.size());
-    return bytes_;
-  }
-
-  ByteBuffer& bytes() { return bytes_; }
-
-  Result<std::shared_ptr<arrow::ArrayData>> Finish(std::shared_ptr<arrow::DataType> type);
-
- private:
-  SparseValidity validity_;
-  SparseOffsets offsets_;
-  ByteBuffer bytes_;
-};
-
-/// The typed column for a scalar layout. Items that it cannot hold exactly go to `residual`.
-///
-/// A value keeps its kind: an integer does not enter a decimal column, nor the other way round,
-/// since schema_of_variant would then depend on the layout.
-Result<std::shared_ptr<arrow::ArrayData>> ShredScalars(const std::shared_ptr<arrow::DataType>& type,
-                                                       std::span<const ShredItem> items,
-                                                       int64_t length, SparseBinary& residual);
+/// `value`, then `typed_value` if there is one.
+Result<arrow::ArrayDataVector> ColumnsOf(const SplitGroup& group);
 
 }  // namespace varlake

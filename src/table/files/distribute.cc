@@ -11,6 +11,7 @@
 #include "varlake/table/files/task_input.h"
 #include "varlake/util/parallel.h"
 #include "varlake/util/row_selection.h"
+#include "varlake/util/side_jobs.h"
 
 namespace varlake {
 namespace {
@@ -217,8 +218,8 @@ Status Distribute(Distribution distribution) {
       const auto input,
       TaskInput::Make(distribution.chunks, plan, distribution.destination_of_row, threads));
   Distributor distributor(distribution, plan, *input);
-  return ParallelFor(std::ssize(plan.tasks), threads,
-                     [&](int64_t task, int /*worker*/) { return distributor.RunTask(task); });
+  return ParallelForWithHelp(std::ssize(plan.tasks), threads,
+                             [&](int64_t task) { return distributor.RunTask(task); });
 }
 
 }  // namespace varlake

@@ -83,14 +83,14 @@ std::shared_ptr<arrow::Array> AsIntegers(const arrow::BinaryArray& values) {
 PathValueCollector::PathValueCollector(const PathColumn& column, const arrow::DataType* type,
                                        Presence presence, bool is_whole_key)
     : column_(&column),
+      path_(column.path),
       orders_by_instant_(DecidesOrder(column) && !column.declared &&
                          (type == nullptr || type->id() != arrow::Type::STRING)),
       presence_(presence),
       is_whole_key_(is_whole_key) {}
 
 Status PathValueCollector::Append(const Variant& document, InputPosition position) {
-  ARROW_ASSIGN_OR_RAISE(const std::optional<VariantValue> found,
-                        FindPath(document.metadata, document.value, column_->path));
+  ARROW_ASSIGN_OR_RAISE(const std::optional<VariantValue> found, path_.Find(document));
   const VariantValue value = found.value_or(VariantValue());
   const VariantType type = value.type();
   last_ = value;

@@ -17,6 +17,7 @@
 // The key, ordering and partition values of documents. A new table's column types follow from all
 // of its first input, so values are gathered as Variant scalars and typed afterwards. A scalar is
 // followed by its Remainder, unless that is 0.
+#include "varlake/variant/repeated_path.h"
 
 namespace varlake {
 
@@ -55,6 +56,7 @@ class PathValueCollector {
   Status AppendDay(VariantValue time, InputPosition position);
 
   const PathColumn* column_;
+  RepeatedPath path_;
   bool orders_by_instant_;
   Presence presence_;
   bool is_whole_key_;
