@@ -13,20 +13,15 @@
 
 #include "varlake/parquet/bloom_filter.h"
 #include "varlake/parquet/column_encoder.h"
+#include "varlake/parquet/encoded_row_group.h"
 #include "varlake/parquet/file_plan.h"
 #include "varlake/parquet/guard.h"
+#include "varlake/parquet/parked_column.h"
 #include "varlake/parquet/striper.h"
 #include "varlake/shredding/shred_batch.h"
 
 namespace varlake {
 namespace {
-
-struct EncodedRowGroup final : EncodedRows {
-  int64_t rows = 0;
-  std::vector<EncodedChunk> columns;
-  /// By leaf.
-  std::map<int, std::string> bloom_filters;
-};
 
 std::vector<ColumnEncoder> MakeEncoders(const parquet::SchemaDescriptor& schema, PagePacker& packer,
                                         int64_t page_bytes) {
@@ -114,16 +109,11 @@ class ParquetWriter final : public FileWriter {
     return GuardParquet([&]() -> Status {
       parquet::RowGroupMetaDataBuilder& metadata = *metadata_->AppendRowGroup();
       page_index_->AppendRowGroup();
-      int64_t size = 0;
-      int index = 0;
-      for (const EncodedChunk& column : row_group.columns) {
-        ARROW_ASSIGN_OR_RAISE(const int64_t column_size,
-                              WriteColumn(index++, column, *metadata.NextColumnChunk()));
-        size += column_size;
-      }
+      ARROW_ASSIGN_OR_RAISE(const int64_t size, WriteColumns(row_group, metadata));
       metadata.set_num_rows(row_group.rows);
       metadata.Finish(size);
-      for (const auto& [leaf, filter] : row_group.bloom_filters) {
+      for (const auto& [index, filter] : row_group.bloom_filters) {
+        const int leaf = index + (index < row_group.before_parked ? 0 : CountParked(row_group));
         ARROW_ASSIGN_OR_RAISE(const int64_t start, sink_->Tell());
         ARROW_RETURN_NOT_OK(sink_->Write(filter));
         bloom_filters_.push_back(
@@ -154,6 +144,39 @@ class ParquetWriter final : public FileWriter {
   Status Start() const {
     ARROW_ASSIGN_OR_RAISE(const int64_t position, sink_->Tell());
     return position == 0 ? sink_->Write(std::string_view("PAR1")) : Status::OK();
+  }
+
+  static int CountParked(const EncodedRowGroup& row_group) {
+    return row_group.parked != nullptr ? row_group.parked->leaves() : 0;
+  }
+
+  /// Gives their size before compression.
+  Result<int64_t> WriteColumns(const EncodedRowGroup& row_group,
+                               parquet::RowGroupMetaDataBuilder& metadata) const {
+    if (std::ssize(row_group.columns) + CountParked(row_group) !=
+        plan_->parquet_schema.num_columns()) {
+      return Status::Invalid("a row group was encoded for a file with other columns");
+    }
+    int64_t size = 0;
+    int leaf = 0;
+    const auto write = [&](const EncodedChunk& column) {
+      ARROW_ASSIGN_OR_RAISE(const int64_t bytes,
+                            WriteColumn(leaf++, column, *metadata.NextColumnChunk()));
+      size += bytes;
+      return Status::OK();
+    };
+    const std::span columns = row_group.columns;
+    for (const EncodedChunk& column : columns.first(row_group.before_parked)) {
+      ARROW_RETURN_NOT_OK(write(column));
+    }
+    for (int i = 0; i < CountParked(row_group); ++i) {
+      ARROW_ASSIGN_OR_RAISE(const EncodedChunk column, row_group.parked->Load(i));
+      ARROW_RETURN_NOT_OK(write(column));
+    }
+    for (const EncodedChunk& column : columns.subspan(row_group.before_parked)) {
+      ARROW_RETURN_NOT_OK(write(column));
+    }
+    return size;
   }
 
   /// Gives the chunk's size before compression.

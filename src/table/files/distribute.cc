@@ -16,20 +16,13 @@
 namespace varlake {
 namespace {
 
-/// As staged. For JSON events that is about 180,000 rows, and 20 MB in the file.
-constexpr int64_t kRowGroupBytes = int64_t{64} << 20;
-
-/// A look-up by key reads the key column of one row group.
-constexpr int64_t kRowGroupRows = 200'000;
-
 constexpr size_t kSampledPieces = 16;
 
 int64_t RowGroupBytes(const Distribution& job) {
   int64_t bytes = 0;
   for (const RowChunk& chunk : job.chunks) bytes += chunk.bytes;
   const int64_t row_bytes = 1 + bytes / std::max<int64_t>(1, std::ssize(job.destination_of_row));
-  return std::clamp<int64_t>(job.resources.memory_limit / 8, 1,
-                             std::min(kRowGroupBytes, row_bytes * kRowGroupRows));
+  return std::min(UsualRowGroupBytes(job.resources), row_bytes * kMostRowGroupRows);
 }
 
 /// A file, from its first row group's start to its last one's end.
@@ -118,13 +111,26 @@ class Distributor {
         all_rows = pieces;
       }
     }
+    const HeadStart* head_start = HeadStartOf(file.row_groups.first);
     ARROW_ASSIGN_OR_RAISE(Layouts layouts,
-                          ChooseLayouts(*job_.schema, job_.forced_layouts, pieces, all_rows));
+                          head_start != nullptr
+                              ? head_start->layouts
+                              : ChooseLayouts(*job_.schema, job_.forced_layouts, pieces, all_rows));
     OpenFile::Started started;
     ARROW_ASSIGN_OR_RAISE(started.sink, job_.open(file.destination));
     ARROW_ASSIGN_OR_RAISE(started.plan, PlanFile(started.sink->format(), job_.schema,
                                                  std::move(layouts), job_.reads));
     return started;
+  }
+
+  const HeadStart* HeadStartOf(int32_t row_group) const {
+    const auto found = job_.head_starts.find(plan_.destination_of_row_group[row_group]);
+    return found != job_.head_starts.end() ? &found->second : nullptr;
+  }
+
+  Result<std::unique_ptr<RowEncoder>> EncoderOf(int32_t row_group, const PlannedFile& file) const {
+    const HeadStart* head_start = HeadStartOf(row_group);
+    return head_start != nullptr && head_start->encoder ? head_start->encoder() : file.NewEncoder();
   }
 
   Status WriteRowGroup(int32_t row_group, const std::vector<Piece>& pieces) {
@@ -134,7 +140,7 @@ class Distributor {
     }));
     OpenFile::Encoded encoded{};
     {
-      const auto encoder = started->plan->NewEncoder();
+      ARROW_ASSIGN_OR_RAISE(const auto encoder, EncoderOf(row_group, *started->plan));
       for (const Piece& piece : pieces) {
         ARROW_ASSIGN_OR_RAISE(auto rows, piece());
         ARROW_ASSIGN_OR_RAISE(rows, rows->RemoveColumn(rows->num_columns() - 1));
@@ -188,6 +194,12 @@ class Distributor {
 };
 
 }  // namespace
+
+int64_t UsualRowGroupBytes(const Resources& resources) {
+  // For JSON events that is about 180,000 rows, and 20 MB in the file.
+  constexpr int64_t kMostBytes = int64_t{64} << 20;
+  return std::clamp<int64_t>(resources.memory_limit / 8, 1, kMostBytes);
+}
 
 Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
                               const std::vector<const Piece*>& pieces,

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -13,6 +14,20 @@
 #include "varlake/table/files/row_plan.h"
 
 namespace varlake {
+
+/// A look-up by key reads the key column of one row group.
+inline constexpr int64_t kMostRowGroupRows = 200'000;
+
+/// As staged.
+int64_t UsualRowGroupBytes(const Resources& resources);
+
+/// What was settled beforehand for a destination that shares a file.
+struct HeadStart {
+  /// The same for all in that file.
+  Layouts layouts;
+  /// If set, it takes the place of the file's own.
+  std::function<Result<std::unique_ptr<RowEncoder>>()> encoder;
+};
 
 struct Distribution {
   std::vector<RowChunk> chunks;
@@ -25,6 +40,8 @@ struct Distribution {
   std::shared_ptr<arrow::Schema> schema;
   /// The other Variants get a layout from a sample of each file's own rows.
   Layouts forced_layouts;
+  /// By destination.
+  std::map<size_t, HeadStart> head_starts;
   ExpectedReads reads;
   Resources resources;
   std::function<void(const Progress&)> on_progress;

@@ -20,6 +20,8 @@ struct RowChunk {
   int64_t bytes = 0;
   /// Whether loading them costs next to nothing.
   bool in_memory = false;
+  /// Whether it costs too much for a sample. Never for the first chunk.
+  bool is_costly = false;
   Piece load;
   /// Shared by neighbours that are cheap to load only whole and in order, as a stored row group's
   /// batches are. It gives their first rows, which stand in for all of them in a sample.

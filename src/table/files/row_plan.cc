@@ -56,6 +56,11 @@ void AddFiles(RowPlan& plan, size_t destination, int64_t row_groups, int64_t fil
   }
 }
 
+void ExtendLastFile(RowPlan& plan) {
+  plan.file_of_row_group.push_back(plan.files.size() - 1);
+  ++plan.files.back().row_groups.end;
+}
+
 }  // namespace
 
 RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLimits> destinations,
@@ -82,16 +87,24 @@ RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLi
     const int64_t bytes = std::max<int64_t>(1, dealer.total_bytes);
     const int64_t files = limits.file_bytes != 0 ? CeilDiv(bytes, limits.file_bytes) : 1;
     // Files come out equally large only if they have equally many row groups.
-    const int64_t row_groups = CeilDiv(CeilDiv(bytes, most), files) * files;
+    const int64_t row_groups =
+        limits.shared_file ? 1 : CeilDiv(CeilDiv(bytes, most), files) * files;
     dealer.bytes_left = dealer.share = CeilDiv(dealer.total_bytes, row_groups);
     dealer.row_group = static_cast<int32_t>(plan.file_of_row_group.size());
     dealer.last_row_group = static_cast<int32_t>(dealer.row_group + row_groups - 1);
-    AddFiles(plan, destination, row_groups, files);
+    if (limits.shared_file && !plan.files.empty() &&
+        destinations[plan.files.back().destination].shared_file == limits.shared_file) {
+      ExtendLastFile(plan);
+    } else {
+      AddFiles(plan, destination, row_groups, files);
+    }
+    plan.destination_of_row_group.resize(plan.file_of_row_group.size(), destination);
 
     for (int32_t row_group = dealer.row_group; row_group < std::ssize(plan.file_of_row_group);
          ++row_group) {
       // A shared task holds its rows in memory, twice for a moment. A file also has a fixed cost.
-      const int64_t weight = row_groups > 1 ? share : std::max(dealer.share * 2, share / 64);
+      const int64_t weight =
+          row_groups > 1 || limits.shared_file ? share : std::max(dealer.share * 2, share / 64);
       if (weight > room_in_task || plan.tasks.empty()) {
         plan.tasks.push_back({row_group, row_group});
         room_in_task = share;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct DestinationLimits {
   bool even_if_empty = false;
   /// As staged, for row groups smaller than usual. 0 for the usual.
   int64_t row_group_bytes = 0;
+  /// If set, its rows are one row group, in a file with those of its neighbours of the same number.
+  std::optional<int64_t> shared_file;
 };
 
 /// Rows dealt into row groups, row groups into files, and both into tasks.
@@ -29,12 +32,14 @@ struct RowPlan {
     int32_t end = 0;
   };
   struct File {
+    /// That of its first row group.
     size_t destination = 0;
     Run row_groups;
   };
 
   std::vector<File> files;
   std::vector<size_t> file_of_row_group;
+  std::vector<size_t> destination_of_row_group;
   /// What one thread writes at a time: a large row group, or several whole small files.
   std::vector<Run> tasks;
   std::vector<int32_t> task_of_row_group;

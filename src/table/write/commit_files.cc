@@ -40,6 +40,8 @@ class CommitFiles {
         resources_(target.options.resources),
         avro_schema_(avro_schema),
         chunks_(change.chunks),
+        early_(change.early),
+        without_documents_(change.without_documents),
         routing_(change.routing),
         commit_{.transaction = &transaction,
                 .schema = hudi::WithMetaColumns(*change.schema),
@@ -62,15 +64,17 @@ class CommitFiles {
     if (target_.options.log_format == LogFormat::kAvro) ARROW_RETURN_NOT_OK(WriteAvroLogs(logged));
     if (commit_.logs_changes) ARROW_RETURN_NOT_OK(SpoolChanges(rewritten));
     ARROW_RETURN_NOT_OK(AddStoredRows(rewritten));
-    return Distribute({.chunks = std::move(chunks_),
-                       .destination_of_row = std::move(routing_.destination_of_row),
-                       .destinations = limits_,
-                       .open = [this](size_t destination) { return Open(destination); },
-                       .schema = commit_.schema,
-                       .forced_layouts = target_.forced_layouts,
-                       .reads = {.key_columns = table_.config().key_fields},
-                       .resources = resources_,
-                       .on_progress = target_.options.on_progress});
+    Distribution distribution{.chunks = std::move(chunks_),
+                              .destination_of_row = std::move(routing_.destination_of_row),
+                              .destinations = limits_,
+                              .open = [this](size_t destination) { return Open(destination); },
+                              .schema = commit_.schema,
+                              .forced_layouts = target_.forced_layouts,
+                              .reads = {.key_columns = table_.config().key_fields},
+                              .resources = resources_,
+                              .on_progress = target_.options.on_progress};
+    early_.ApplyTo(distribution, without_documents_);
+    return Distribute(std::move(distribution));
   }
 
  private:
@@ -78,7 +82,7 @@ class CommitFiles {
     FileSizer sizer(chunks_, static_cast<FileFormat>(commit_.base_format), commit_.schema,
                     target_.forced_layouts, target_.options.file_bytes.value_or(kDefaultFileBytes),
                     routing_);
-    if (target_.options.operation != WriteOperation::kOverwrite) {
+    if (target_.options.operation != WriteOperation::kOverwrite && early_.runs.empty()) {
       ARROW_RETURN_NOT_OK(sizer.FillSmallFiles(table_, routing_));
     }
     for (size_t partition = 0; partition < routing_.partitions.size(); ++partition) {
@@ -204,6 +208,8 @@ class CommitFiles {
   const Resources& resources_;
   const std::string& avro_schema_;
   std::vector<RowChunk>& chunks_;
+  const EarlyRowGroups& early_;
+  const std::vector<RowChunk>& without_documents_;
   Routing& routing_;
   CommitTarget commit_;
   /// By destination.

@@ -180,7 +180,9 @@ Result<double> FileSizer::DiskBytesPerStagedByte() {
   arrow::RecordBatchVector batches;
   int64_t staged_bytes = 0;
   for (int64_t i = 0; i < count; ++i) {
-    const RowChunk& chunk = chunks_[(2 * i + 1) * chunks_.size() / (2 * count)];
+    size_t place = (2 * i + 1) * chunks_.size() / (2 * count);
+    while (chunks_[place].is_costly) --place;
+    const RowChunk& chunk = chunks_[place];
     const int64_t row_bytes = 1 + chunk.bytes / chunk.rows;
     ARROW_ASSIGN_OR_RAISE(const auto rows, chunk.load());
     batches.push_back(rows->Slice(0, 1 + wanted / count / row_bytes));

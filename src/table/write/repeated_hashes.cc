@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "varlake/util/byte_buffer.h"
+
 namespace varlake {
 namespace {
 
@@ -13,7 +15,11 @@ constexpr size_t kSortedOneIn = 8;
 /// Two bits a slot say whether it was hit, and whether again. They mostly stay in the cache.
 std::vector<int64_t> RowsThatShareASlot(std::span<const uint64_t> hashes) {
   constexpr size_t kSlotsPerWord = 32;
-  std::vector<uint64_t> words(std::bit_ceil(1 + hashes.size() * kSlotsPerHash / kSlotsPerWord));
+  // Arrow's allocator has huge pages, which spare most faults and misses of the address cache.
+  ByteBuffer memory;
+  memory.AppendZeros(std::bit_ceil(1 + hashes.size() * kSlotsPerHash / kSlotsPerWord) *
+                     sizeof(uint64_t));
+  const std::span<uint64_t> words = memory.As<uint64_t>();
   const auto word_of = [&](uint64_t hash) -> uint64_t& { return words[hash & (words.size() - 1)]; };
   const auto hit_bit = [](uint64_t hash) { return uint64_t{1} << (hash >> 59) * 2; };
   for (const uint64_t hash : hashes) {
@@ -24,6 +30,8 @@ std::vector<int64_t> RowsThatShareASlot(std::span<const uint64_t> hashes) {
   // What stays untouched takes no memory, whereas growing would hold two copies.
   rows.reserve(hashes.size());
   for (int64_t row = 0; const uint64_t hash : hashes) {
+    constexpr int64_t kAhead = 16;
+    if (row + kAhead < std::ssize(hashes)) __builtin_prefetch(&word_of(hashes[row + kAhead]));
     if ((word_of(hash) & hit_bit(hash) << 1) != 0) rows.push_back(row);
     ++row;
   }

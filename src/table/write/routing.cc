@@ -56,7 +56,8 @@ class Router {
     const int64_t rows = source.staged().num_rows;
     if (source.has_key() && !looks_up_ && intents_.empty() &&
         rows * kBytesToSiftHash <= resources.memory_limit / 4) {
-      key_hashes_.resize(rows);
+      hash_memory_.Extend(rows * sizeof(uint64_t));
+      key_hashes_ = hash_memory_.As<uint64_t>();
     }
   }
 
@@ -272,7 +273,8 @@ class Router {
   /// By row. Empty if all are kPut.
   std::vector<Intent> intents_;
   /// By row, if only keys that repeat need to meet in the buckets.
-  std::vector<uint64_t> key_hashes_;
+  std::span<uint64_t> key_hashes_;
+  ByteBuffer hash_memory_;
 
   std::mutex mutex_;
   StringInterner partitions_;

@@ -229,12 +229,24 @@ Result<RowSource::Identities> RowSource::Identify(const StagedChunk& chunk) cons
 }
 
 Result<std::shared_ptr<arrow::RecordBatch>> RowSource::Load(const StagedChunk& chunk) const {
+  ARROW_ASSIGN_OR_RAISE(const auto filled, chunk.LoadRows());
+  return Complete(chunk, *filled);
+}
+
+Result<std::shared_ptr<arrow::RecordBatch>> RowSource::LoadWithoutDocuments(
+    const StagedChunk& chunk) const {
+  const auto nothing = std::make_shared<arrow::NullArray>(chunk.num_rows);
+  const auto schema = arrow::schema({{spec_.document_schema->field(0)->name(), arrow::null()}});
+  return Complete(chunk, *arrow::RecordBatch::Make(schema, chunk.num_rows, {nothing}));
+}
+
+Result<std::shared_ptr<arrow::RecordBatch>> RowSource::Complete(
+    const StagedChunk& chunk, const arrow::RecordBatch& filled) const {
   ARROW_ASSIGN_OR_RAISE(const auto path_columns, PathColumns(chunk));
-  ARROW_ASSIGN_OR_RAISE(const auto filled, chunk.rows.Load());
   arrow::FieldVector fields;
   arrow::ArrayVector columns;
   for (const auto& field : schema_->fields()) {
-    auto column = filled->GetColumnByName(field->name());
+    auto column = filled.GetColumnByName(field->name());
     if (column == nullptr) column = path_columns->GetColumnByName(field->name());
     // Whole documents keep their dictionary of metadata.
     if (column == nullptr ||

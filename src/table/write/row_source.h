@@ -56,7 +56,12 @@ class RowSource {
   /// The schema's columns, after the record key if there is one.
   Result<std::shared_ptr<arrow::RecordBatch>> Load(const StagedChunk& chunk) const;
 
+  /// The same for whole documents, with a column of the null type in their place.
+  Result<std::shared_ptr<arrow::RecordBatch>> LoadWithoutDocuments(const StagedChunk& chunk) const;
+
  private:
+  Result<std::shared_ptr<arrow::RecordBatch>> Complete(const StagedChunk& chunk,
+                                                       const arrow::RecordBatch& filled) const;
   Result<std::shared_ptr<arrow::RecordBatch>> PathColumns(const StagedChunk& chunk) const;
   Status FormatKeys(const arrow::RecordBatch& path_columns, Identities& identities) const;
   Status FindPartitions(const arrow::RecordBatch& path_columns, Identities& identities) const;

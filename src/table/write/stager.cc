@@ -7,6 +7,7 @@
 
 #include "varlake/ingest/connect_values.h"
 #include "varlake/ingest/typed_rows.h"
+#include "varlake/table/write/early_encoder.h"
 
 namespace varlake {
 
@@ -37,8 +38,9 @@ Status RowTrial::CheckTypes(InputPosition position) {
 }
 
 Stager::Stager(StagedInput& staged, const IntakeRules& rules, RowIntake intake,
-               std::unique_ptr<RowTrial> trial, bool keeps_positions)
+               std::unique_ptr<RowTrial> trial, bool keeps_positions, EarlyEncoder* early)
     : staged_(staged),
+      early_(early),
       rules_(rules),
       intake_(std::move(intake)),
       trial_(std::move(trial)),
@@ -96,14 +98,17 @@ Status Stager::EndChunk(int64_t number) {
   is_plain_ = trial_ == nullptr && !keeps_positions_;
   ARROW_ASSIGN_OR_RAISE(const auto rows, columns_ != nullptr ? std::exchange(columns_, nullptr)
                                                              : intake_.rows().Finish());
-  if (rows->num_rows() == 0) return Status::OK();
+  if (rows->num_rows() == 0) {
+    return early_ != nullptr ? early_->Add(number, rows, {}, staged_) : Status::OK();
+  }
   arrow::ArrayVector values;
   for (PathValueCollector& collector : intake_.collectors()) {
     ARROW_ASSIGN_OR_RAISE(values.emplace_back(), collector.Finish());
   }
   StagedChunk& chunk = chunks_[number] = std::exchange(chunk_, {});
   chunk.num_rows = rows->num_rows();
-  ARROW_ASSIGN_OR_RAISE(chunk.rows, staged_.row_store.Put(*rows));
+  ARROW_RETURN_NOT_OK(early_ != nullptr ? early_->Add(number, rows, values, staged_)
+                                        : staged_.row_store.Put(*rows).Value(&chunk.rows));
   if (keeps_positions_) {
     const auto positions = std::make_shared<arrow::FixedSizeBinaryArray>(
         arrow::fixed_size_binary(sizeof(InputPosition)), chunk.num_rows, positions_.Finish());

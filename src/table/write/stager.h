@@ -49,7 +49,7 @@ class RowTrial {
 class Stager : public DocumentSink {
  public:
   Stager(StagedInput& staged, const IntakeRules& rules, RowIntake intake,
-         std::unique_ptr<RowTrial> trial, bool keeps_positions);
+         std::unique_ptr<RowTrial> trial, bool keeps_positions, EarlyEncoder* early);
 
   void StartChunk(size_t text_bytes) override { intake_.rows().Reserve(text_bytes); }
   Status Add(const Variant& document, InputPosition position) override;
@@ -65,6 +65,8 @@ class Stager : public DocumentSink {
   Status AddCarefully(const Document& document, InputPosition position);
 
   StagedInput& staged_;
+  /// If not null, it takes the rows.
+  EarlyEncoder* early_;
   const IntakeRules& rules_;
   RowIntake intake_;
   /// Null unless rejects are saved.

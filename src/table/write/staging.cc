@@ -6,6 +6,8 @@
 
 #include <set>
 
+#include "varlake/table/write/early_encoder.h"
+#include "varlake/table/write/encoded_run.h"
 #include "varlake/table/write/stager.h"
 
 namespace varlake {
@@ -26,6 +28,10 @@ void WarnOfValues(const TableSpec& spec, const std::set<std::string>& undeclared
 
 }  // namespace
 
+Result<std::shared_ptr<arrow::RecordBatch>> StagedChunk::LoadRows() const {
+  return encoded.run != nullptr ? encoded.run->Load(encoded.index) : rows.Load();
+}
+
 Result<InputPosition> StagedChunk::PositionOf(int64_t row) const {
   ARROW_ASSIGN_OR_RAISE(const auto batch, positions.Load());
   return Load<InputPosition>(
@@ -36,18 +42,20 @@ std::vector<RowChunk> StagedInput::ToWrite(const ChunkLoader& load) const {
   std::vector<RowChunk> result;
   result.reserve(chunks.size());
   for (const StagedChunk& chunk : chunks) {
+    const bool is_encoded = chunk.encoded.run != nullptr;
     result.push_back({.rows = chunk.num_rows,
-                      .bytes = chunk.rows.bytes(),
-                      .in_memory = chunk.rows.in_memory(),
-                      .load = [&chunk, load] { return load ? load(chunk) : chunk.rows.Load(); }});
+                      .bytes = is_encoded ? chunk.encoded.bytes : chunk.rows.bytes(),
+                      .in_memory = !is_encoded && chunk.rows.in_memory(),
+                      .is_costly = is_encoded && !EncodedRun::IsCheapToLoad(chunk.encoded.index),
+                      .load = [&chunk, load] { return load ? load(chunk) : chunk.LoadRows(); }});
   }
   return result;
 }
 
 Result<std::unique_ptr<StagedInput>> StageInput(DocumentReader& reader, const TableSpec& spec,
                                                 const arrow::Schema* stored_schema,
-                                                const WriteOptions& options,
-                                                const ReadLimit& limit) {
+                                                const WriteOptions& options, const ReadLimit& limit,
+                                                EarlyEncoder* early) {
   const ReadOptions& read = reader.options();
   const bool are_changes = read.format == InputFormat::kDebezium && !read.keeps_envelopes;
   const IntakeRules rules(spec, stored_schema, options.operation, are_changes, read.key_order);
@@ -61,7 +69,7 @@ Result<std::unique_ptr<StagedInput>> StageInput(DocumentReader& reader, const Ta
                      ? nullptr
                      : std::make_unique<RowTrial>(rules, reader.names(), first_kinds);
     stagers.push_back(std::make_unique<Stager>(*staged, rules, std::move(intake), std::move(trial),
-                                               read.keeps_positions));
+                                               read.keeps_positions, early));
     sinks.push_back(stagers.back().get());
   }
   ARROW_ASSIGN_OR_RAISE(ReadSummary summary, reader.Read(sinks, limit));
@@ -73,6 +81,7 @@ Result<std::unique_ptr<StagedInput>> StageInput(DocumentReader& reader, const Ta
   std::map<int64_t, StagedChunk> chunks;
   std::set<std::string> undeclared;
   for (const auto& stager : stagers) stager->Report(chunks, undeclared);
+  if (early != nullptr) ARROW_RETURN_NOT_OK(early->Finish(chunks, *staged));
   for (auto& [number, chunk] : chunks) {
     chunk.first_row = std::exchange(staged->num_rows, staged->num_rows + chunk.num_rows);
     staged->chunks.push_back(std::move(chunk));

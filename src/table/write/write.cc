@@ -10,6 +10,7 @@
 #include "varlake/table/foreign_spec.h"
 #include "varlake/table/inspect/missing_paths.h"
 #include "varlake/table/spread/coordinator.h"
+#include "varlake/table/write/early_encoder.h"
 #include "varlake/table/write/matching_rows.h"
 #include "varlake/table/write/unchanged_values.h"
 #include "varlake/table/write/usual_types.h"
@@ -132,6 +133,12 @@ Result<WriteSummary> Apply(const WriteTarget& target, StagedInput& staged,
   } else {
     change.chunks = staged.ToWrite([&](const StagedChunk& chunk) { return source.Load(chunk); });
   }
+  if (!staged.early.runs.empty() &&
+      target.table->config().base_format == hudi::BaseFormat::kParquet) {
+    change.early = staged.early;
+    change.without_documents = staged.ToWrite(
+        [&](const StagedChunk& chunk) { return source.LoadWithoutDocuments(chunk); });
+  }
   Ledger ledger = change.ledger;
   if (reader.options().format == InputFormat::kDebezium) {
     change.ledger.unanswered_deletes = reader.UnansweredDeletes();
@@ -220,10 +227,12 @@ Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInpu
     ARROW_RETURN_NOT_OK(WithContext(CheckKeysAreJavas(*seen.table, seen.spec), table.base_path));
   }
   ARROW_ASSIGN_OR_RAISE(const auto usual, UsualOrderingTypes(*input.reader, seen, part));
+  const auto early =
+      part.coordinator == nullptr ? EarlyEncoder::For(seen, input.reader->options()) : nullptr;
   ARROW_ASSIGN_OR_RAISE(
       auto staged,
       StageInput(*input.reader, seen.spec, usual != nullptr ? usual.get() : seen.stored_schema(),
-                 options, part.limit));
+                 options, part.limit, early.get()));
   if (part.coordinator != nullptr) ARROW_RETURN_NOT_OK(part.coordinator->Gather(seen, *staged));
   if (CountRead(*staged) == 0 && !(part.is_first && input.reader->at_end())) {
     return WriteSummary{.input_bytes = staged->text_bytes, .warnings = staged->warnings};

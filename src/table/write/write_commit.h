@@ -8,6 +8,7 @@
 
 #include "varlake/table/files/row_chunk.h"
 #include "varlake/table/ledger/ledger.h"
+#include "varlake/table/write/early_row_groups.h"
 #include "varlake/table/write/resumption.h"
 #include "varlake/table/write/routing.h"
 #include "varlake/table/write/write_target.h"
@@ -24,6 +25,9 @@ struct TableChange {
   std::shared_ptr<arrow::Schema> schema;
   /// The input, as RowSource::Load() gives it.
   std::vector<RowChunk> chunks;
+  /// If that has any, `without_documents` is as RowSource::LoadWithoutDocuments() gives it.
+  EarlyRowGroups early;
+  std::vector<RowChunk> without_documents;
   Routing routing;
   /// The table's, before the change.
   Ledger ledger;

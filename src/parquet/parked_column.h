@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "varlake/expr/planned_file.h"
+#include "varlake/expr/row_group.h"
+#include "varlake/storage/spill_file.h"
+#include "varlake/util/error.h"
+
+namespace varlake {
+
+struct EncodedChunk;
+
+/// One top-level column of a Parquet row group, encoded before the others are known. Its pages wait
+/// on disk, and are copied from there into the file. Safe to share.
+class ParkedColumn : public std::enable_shared_from_this<ParkedColumn> {
+ public:
+  /// `encoded` is of `plan`, which has just that column. `file` must outlive the result.
+  static Result<std::shared_ptr<const ParkedColumn>> Park(std::shared_ptr<const PlannedFile> plan,
+                                                          const EncodedRows& encoded,
+                                                          SpillFile& file);
+
+  /// An encoder for as many rows, in a file that has this column as its number `index`, with the
+  /// same layout. `others` is planned without it. What the batches have in its place is ignored.
+  std::unique_ptr<RowEncoder> EncodeAround(int index, std::unique_ptr<RowEncoder> others) const;
+
+  /// For reading its values back. It holds all pages in memory.
+  Result<RowGroupPtr> Open() const;
+
+  int leaves() const { return static_cast<int>(extents_.size()); }
+  Result<EncodedChunk> Load(int leaf) const;
+
+ private:
+  class Encoder;
+
+  std::shared_ptr<const PlannedFile> plan_;
+  SpillFile* file_ = nullptr;
+  int64_t rows_ = 0;
+  std::vector<SpillFile::Extent> extents_;
+};
+
+}  // namespace varlake
