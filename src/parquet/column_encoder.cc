@@ -28,8 +28,8 @@ std::string_view AsText(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-uint32_t* ExtendIndices(ByteBuffer& indices, size_t count) {
-  return reinterpret_cast<uint32_t*>(indices.Extend(count * sizeof(uint32_t)));
+uint32_t* ExtendNumbers(ByteBuffer& numbers, size_t count) {
+  return reinterpret_cast<uint32_t*>(numbers.Extend(count * sizeof(uint32_t)));
 }
 
 }  // namespace
@@ -51,9 +51,12 @@ std::span<uint8_t> ColumnEncoder::AddLevels(std::span<const uint8_t> definition,
   return page_.definition.As<uint8_t>().last(definition.size());
 }
 
-inline void ColumnEncoder::AddPlain(std::string_view value) {
-  page_.values.Append(value);
-  if (value_width_ == 0) page_.lengths.AppendValue<uint32_t>(value.size());
+void ColumnEncoder::AddPlain(std::span<const std::string_view> values) {
+  if (value_width_ == 0) {
+    std::ranges::transform(values, ExtendNumbers(page_.lengths, values.size()),
+                           [](std::string_view value) { return value.size(); });
+  }
+  for (const std::string_view value : values) page_.values.Append(value);
 }
 
 void ColumnEncoder::AddValues(std::span<const std::string_view> values) {
@@ -61,10 +64,10 @@ void ColumnEncoder::AddValues(std::span<const std::string_view> values) {
   for (const std::string_view value : values) encoded_.byte_array_bytes += std::ssize(value);
   if (!use_dictionary_) {
     page_bounds_.Add(values);
-    for (const std::string_view value : values) AddPlain(value);
+    AddPlain(values);
     return;
   }
-  dictionary_.InternAll(values, ExtendIndices(page_.indices, values.size()));
+  dictionary_.InternAll(values, ExtendNumbers(page_.indices, values.size()));
 }
 
 void ColumnEncoder::AddCodedValues(std::span<const std::string_view> distinct,
@@ -77,7 +80,7 @@ void ColumnEncoder::AddCodedValues(std::span<const std::string_view> distinct,
   }
   constexpr uint32_t kUnseen = UINT32_MAX;
   std::vector<uint32_t> index_of_code(distinct.size(), kUnseen);
-  uint32_t* indices = ExtendIndices(page_.indices, codes.size());
+  uint32_t* indices = ExtendNumbers(page_.indices, codes.size());
   int64_t bytes = 0;
   for (const int32_t code : codes) {
     if (index_of_code[code] == kUnseen) index_of_code[code] = dictionary_.Intern(distinct[code]);
@@ -121,7 +124,9 @@ void ColumnEncoder::DropDictionaryIfDistinct(double share) {
     return;
   }
   AddEntriesToBounds();
-  for (const uint32_t index : page_.indices.As<uint32_t>()) AddPlain(dictionary_[index]);
+  std::vector<std::string_view> values;
+  for (const uint32_t index : page_.indices.As<uint32_t>()) values.push_back(dictionary_[index]);
+  AddPlain(values);
   last_page_with_entry_ = {};
   page_.indices = {};
   dictionary_ = {};

@@ -60,7 +60,7 @@ class ColumnEncoder {
   const parquet::ColumnDescriptor& column() const { return *column_; }
 
  private:
-  void AddPlain(std::string_view value);
+  void AddPlain(std::span<const std::string_view> values);
   void DropDictionaryIfDistinct(double share);
   void AddEntriesToBounds();
   Status FlushPage();

@@ -1,13 +1,13 @@
 #include "varlake/parquet/parked_column.h"
 
 #include <arrow/buffer.h>
-#include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 
 #include <type_traits>
 
 #include "varlake/parquet/encoded_row_group.h"
 #include "varlake/parquet/reader.h"
+#include "varlake/storage/buffer_list.h"
 #include "varlake/util/bytes.h"
 
 namespace varlake {
@@ -16,7 +16,7 @@ namespace {
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
 
 // A chunk is stored as this process has it in memory. Transfer() lists its parts once, for an
-// Archive that either saves or restores each.
+// Archive that either saves or restores each. The bodies of pages come first, as they are.
 
 template <typename Archive>
 void Transfer(Archive& archive, parquet::EncodedStatistics& statistics) {
@@ -65,16 +65,17 @@ struct Saver {
   template <typename... Values>
   void Plain(const Values&... values) {
     static_assert((std::is_trivially_copyable_v<Values> && ...));
-    (out.AppendValue(values), ...);
+    (details.AppendValue(values), ...);
   }
   void Text(std::string_view text) {
     Plain(text.size());
-    out.Append(text);
+    details.Append(text);
   }
-  void Bytes(const BufferPtr& bytes) { Text(std::string_view(*bytes)); }
+  void Bytes(const BufferPtr& bytes) { Plain(parts.emplace_back(*bytes).size()); }
   static bool ok() { return true; }
 
-  ByteBuffer out;
+  std::vector<std::string_view> parts;
+  ByteBuffer details;
 };
 
 /// Stays within its bytes, whatever they are.
@@ -82,40 +83,44 @@ class Restorer {
  public:
   static constexpr bool kRestores = true;
 
-  explicit Restorer(BufferPtr bytes) : bytes_(std::move(bytes)), rest_(*bytes_) {}
+  Restorer(BufferPtr bytes, size_t bodies_size)
+      : bytes_(std::move(bytes)),
+        bodies_(std::string_view(*bytes_).substr(0, bodies_size)),
+        details_(std::string_view(*bytes_).substr(bodies_size)) {}
 
   template <typename... Values>
   void Plain(Values&... values) {
     const auto restore = [this]<typename Value>(Value& value) {
-      const std::string_view bytes = Take(sizeof(Value));
+      const std::string_view bytes = Take(details_, sizeof(Value));
       if (ok_) value = Load<Value>(bytes.begin());
     };
     (restore(values), ...);
   }
-  void Text(std::string& text) { text = TakeSized(); }
+  void Text(std::string& text) { text = TakeSized(details_); }
   void Bytes(BufferPtr& bytes) {
-    const std::string_view part = TakeSized();
+    const std::string_view part = TakeSized(bodies_);
     bytes = arrow::SliceBuffer(bytes_, part.data() - bytes_->data_as<char>(), std::ssize(part));
   }
   bool ok() const { return ok_; }
-  bool is_done() const { return ok_ && rest_.empty(); }
+  bool is_done() const { return ok_ && bodies_.empty() && details_.empty(); }
 
  private:
-  std::string_view Take(size_t size) {
-    ok_ = ok_ && size <= rest_.size();
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(taken.size());
+  std::string_view Take(std::string_view& rest, size_t size) {
+    ok_ = ok_ && size <= rest.size();
+    const std::string_view taken = rest.substr(0, size);
+    rest.remove_prefix(taken.size());
     return taken;
   }
 
-  std::string_view TakeSized() {
+  std::string_view TakeSized(std::string_view& rest) {
     size_t size = 0;
     Plain(size);
-    return Take(size);
+    return Take(rest, size);
   }
 
   BufferPtr bytes_;
-  std::string_view rest_;
+  std::string_view bodies_;
+  std::string_view details_;
   bool ok_ = true;
 };
 
@@ -163,19 +168,19 @@ Result<std::shared_ptr<const ParkedColumn>> ParkedColumn::Park(
   parked->plan_ = std::move(plan);
   parked->file_ = &file;
   parked->rows_ = row_group.rows;
-  Saver saver;
   for (EncodedChunk chunk : row_group.columns) {
-    saver.out.Clear();
+    Saver saver;
     Transfer(saver, chunk);
-    const std::string_view bytes = saver.out.view();
-    ARROW_ASSIGN_OR_RAISE(parked->extents_.emplace_back(), file.Write({&bytes, 1}));
+    saver.parts.push_back(saver.details.view());
+    ARROW_ASSIGN_OR_RAISE(const SpillFile::Extent extent, file.Write(saver.parts));
+    parked->leaves_.push_back({extent, extent.size - saver.details.size()});
   }
   return parked;
 }
 
 Result<EncodedChunk> ParkedColumn::Load(int leaf) const {
-  ARROW_ASSIGN_OR_RAISE(BufferPtr bytes, file_->Read(extents_[leaf]));
-  Restorer restorer(std::move(bytes));
+  ARROW_ASSIGN_OR_RAISE(BufferPtr bytes, file_->Read(leaves_[leaf].extent));
+  Restorer restorer(std::move(bytes), leaves_[leaf].bodies_size);
   EncodedChunk chunk;
   Transfer(restorer, chunk);
   if (restorer.is_done()) return chunk;
@@ -187,21 +192,21 @@ std::unique_ptr<RowEncoder> ParkedColumn::EncodeAround(int index,
   return std::make_unique<Encoder>(shared_from_this(), index, std::move(others));
 }
 
-Result<RowGroupPtr> ParkedColumn::Open() const {
+Result<RowGroupPtr> ParkedColumn::Open(SpillFile& scratch) const {
   EncodedRowGroup alone;
   alone.rows = rows_;
   alone.parked = shared_from_this();
-  int64_t size = 0;
-  for (const SpillFile::Extent extent : extents_) size += extent.size;
-  ARROW_ASSIGN_OR_RAISE(const auto out, arrow::io::BufferOutputStream::Create(size));
+  const auto out = std::make_shared<BufferList>();
   const auto writer = plan_->NewWriter(out);
   ARROW_RETURN_NOT_OK(writer->Append(alone));
   ARROW_RETURN_NOT_OK(writer->Finish());
-  ARROW_ASSIGN_OR_RAISE(const BufferPtr content, out->Finish());
-  ARROW_ASSIGN_OR_RAISE(
-      const ParquetFile file,
-      OpenParquet({.path = "a temporary file", .length = content->size(), .content = content},
-                  std::make_shared<ReadMeter>()));
+  std::vector<std::string_view> parts;
+  for (const BufferPtr& buffer : out->buffers()) parts.emplace_back(*buffer);
+  ARROW_ASSIGN_OR_RAISE(const SpillFile::Extent extent, scratch.Write(parts));
+  ARROW_ASSIGN_OR_RAISE(std::string path, scratch.Path());
+  ARROW_ASSIGN_OR_RAISE(const ParquetFile file,
+                        OpenParquet({LocalStorage(), std::move(path), extent.offset, extent.size},
+                                    std::make_shared<ReadMeter>()));
   return file.row_groups.front();
 }
 

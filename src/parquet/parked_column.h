@@ -26,19 +26,24 @@ class ParkedColumn : public std::enable_shared_from_this<ParkedColumn> {
   /// same layout. `others` is planned without it. What the batches have in its place is ignored.
   std::unique_ptr<RowEncoder> EncodeAround(int index, std::unique_ptr<RowEncoder> others) const;
 
-  /// For reading its values back. It holds all pages in memory.
-  Result<RowGroupPtr> Open() const;
+  /// For reading its values back. It makes a file of them in `scratch`, which must outlive it.
+  Result<RowGroupPtr> Open(SpillFile& scratch) const;
 
-  int leaves() const { return static_cast<int>(extents_.size()); }
+  int leaves() const { return static_cast<int>(leaves_.size()); }
   Result<EncodedChunk> Load(int leaf) const;
 
  private:
   class Encoder;
 
+  struct Leaf {
+    SpillFile::Extent extent;
+    size_t bodies_size = 0;
+  };
+
   std::shared_ptr<const PlannedFile> plan_;
   SpillFile* file_ = nullptr;
   int64_t rows_ = 0;
-  std::vector<SpillFile::Extent> extents_;
+  std::vector<Leaf> leaves_;
 };
 
 }  // namespace varlake

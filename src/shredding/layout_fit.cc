@@ -16,16 +16,18 @@ constexpr int64_t kMostSampledRows = 1024;
 /// Of large documents, so many would be most of the work.
 constexpr int64_t kRowsPerSampledRow = 16;
 /// Fields that are barely frequent enough come and go from one sample to the next.
-constexpr int64_t kValuesPerMissedValue = 100;
+constexpr int64_t kRowsPerMissedValue = 20;
 
 const arrow::StructArray& VariantsOf(const arrow::RecordBatch& batch) {
   return static_cast<const arrow::StructArray&>(*batch.columns().front());
 }
 
-int64_t CountTypedValues(const SplitGroup& group) {
-  if (group.children.empty()) return std::ssize(group.typed_slots);
+/// The elements of an array count as one, or a rare array could outweigh a common field.
+int64_t CountTypedValues(const SplitGroup& group, int64_t most) {
+  most = std::min(most, std::ssize(group.typed_slots));
+  if (group.children.empty()) return most;
   int64_t count = 0;
-  for (const SplitGroup* child : group.children) count += CountTypedValues(*child);
+  for (const SplitGroup* child : group.children) count += CountTypedValues(*child, most);
   return count;
 }
 
@@ -37,7 +39,7 @@ Result<int64_t> CountTypedValues(const Layout& layout, const arrow::RecordBatchV
     std::vector<int32_t> rows(std::min(rows_of_each, batch->num_rows()));
     std::iota(rows.begin(), rows.end(), 0);
     ARROW_ASSIGN_OR_RAISE(const SplitGroup* root, shredder.Split(VariantsOf(*batch), rows));
-    count += CountTypedValues(*root);
+    count += CountTypedValues(*root, root->length);
   }
   return count;
 }
@@ -58,7 +60,7 @@ Result<bool> LayoutFits(const Layout& layout, const arrow::RecordBatchVector& ba
   ARROW_ASSIGN_OR_RAISE(const int64_t rival,
                         CountTypedValues(sampler.Choose(), batches, rows_of_each));
   ARROW_ASSIGN_OR_RAISE(const int64_t own, CountTypedValues(layout, batches, rows_of_each));
-  return own >= rival - rival / kValuesPerMissedValue;
+  return rival - own <= rows_of_each * std::ssize(batches) / kRowsPerMissedValue;
 }
 
 }  // namespace varlake

@@ -15,7 +15,7 @@ class RangeReader : public arrow::io::RandomAccessFile {
       : file_(std::move(file)),
         offset_(range.offset),
         length_(range.length),
-        is_remote_(range.storage != nullptr && range.storage->is_remote()),
+        is_remote_(range.storage->is_remote()),
         meter_(std::move(meter)) {}
 
   Result<int64_t> ReadAt(int64_t position, int64_t size, void* out) override {
@@ -84,8 +84,7 @@ class RangeReader : public arrow::io::RandomAccessFile {
 
 Result<std::shared_ptr<arrow::io::RandomAccessFile>> FileRange::Open(
     std::shared_ptr<ReadMeter> meter) const {
-  ARROW_ASSIGN_OR_RAISE(auto file, content != nullptr ? arrow::Buffer::GetReader(content)
-                                                      : storage->OpenForRead(path));
+  ARROW_ASSIGN_OR_RAISE(auto file, storage->OpenForRead(path));
   return std::make_shared<RangeReader>(std::move(file), *this, std::move(meter));
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <arrow/io/type_fwd.h>
-#include <arrow/type_fwd.h>
 
 #include <cstdint>
 #include <memory>
@@ -19,8 +18,6 @@ struct FileRange {
   std::string path;
   int64_t offset = 0;
   int64_t length = 0;
-  /// In place of `storage`, for a file in memory. `path` then only names it.
-  std::shared_ptr<arrow::Buffer> content;
 
   /// Positions count from the range's start. What is read is added to `meter`.
   Result<std::shared_ptr<arrow::io::RandomAccessFile>> Open(std::shared_ptr<ReadMeter> meter) const;

@@ -46,4 +46,9 @@ Result<std::shared_ptr<arrow::Buffer>> SpillFile::Read(Extent extent) {
   return buffer;
 }
 
+Result<std::string> SpillFile::Path() {
+  ARROW_ASSIGN_OR_RAISE(const Descriptor* file, File());
+  return "/dev/fd/" + std::to_string(file->number());
+}
+
 }  // namespace varlake

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "varlake/storage/descriptor.h"
@@ -26,6 +27,9 @@ class SpillFile {
   /// Stores the parts end to end.
   Result<Extent> Write(std::span<const std::string_view> parts);
   Result<std::shared_ptr<arrow::Buffer>> Read(Extent extent);
+
+  /// By which it can be opened on the local storage, while it lasts.
+  Result<std::string> Path();
 
  private:
   Result<Descriptor*> File();

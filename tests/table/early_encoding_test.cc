@@ -6,6 +6,7 @@
 #include "varlake/inspect.h"
 #include "varlake/parquet/reader.h"
 #include "varlake/storage/failures.h"
+#include "varlake/table/files/distribute.h"
 #include "varlake/table/write/early_encoder.h"
 #include "varlake/table/write/write.h"
 #include "varlake/table/write/write_input.h"
@@ -55,28 +56,35 @@ Lines DocumentsOf(const TestTable& table) {
   return rows;
 }
 
-/// The percentage of the documents that a write would encode early.
-int64_t PercentEarly(const TestTable& table, const Lines& documents, const WriteOptions& options) {
+std::unique_ptr<StagedInput> Stage(const TestTable& table, const Lines& documents,
+                                   const WriteOptions& options) {
   const WriteInput input =
       Unwrap(OpenWriteInput(table.location(), FileInputs({table.Input(documents)}), options));
   const WriteTarget target = Unwrap(WriteTarget::Open(table.location(), input.options));
   const auto early = EarlyEncoder::For(target, input.reader->options());
-  const auto staged = Unwrap(
+  return Unwrap(
       StageInput(*input.reader, target.spec, target.stored_schema(), options, {}, early.get()));
+}
+
+/// The percentage of the documents that a write would encode early.
+int64_t PercentEarly(const TestTable& table, const Lines& documents, const WriteOptions& options) {
+  const auto staged = Stage(table, documents, options);
   int64_t rows = 0;
   for (const StagedChunk& chunk : staged->chunks) rows += chunk.encoded.run ? chunk.num_rows : 0;
   return 100 * rows / staged->num_rows;
+}
+
+ParquetFile OpenFile(const TestTable& table, const std::string& name) {
+  const std::string path = JoinPath(table.path(), name);
+  const auto size = static_cast<int64_t>(std::filesystem::file_size(path));
+  return Unwrap(OpenParquet({LocalStorage(), path, 0, size}, std::make_shared<ReadMeter>()));
 }
 
 /// The stored type of the documents in each file.
 Lines StoredTypes(const TestTable& table) {
   Lines types;
   for (const std::string& name : table.DataFiles()) {
-    const std::string path = JoinPath(table.path(), name);
-    const auto size = static_cast<int64_t>(std::filesystem::file_size(path));
-    const ParquetFile file =
-        Unwrap(OpenParquet({LocalStorage(), path, 0, size}, std::make_shared<ReadMeter>()));
-    types.push_back(file.schema->GetFieldByName("data")->type()->ToString());
+    types.push_back(OpenFile(table, name).schema->GetFieldByName("data")->type()->ToString());
   }
   return types;
 }
@@ -114,6 +122,29 @@ TEST(EarlyEncoding, GivesOneFileWithTheRowsInOrder) {
       Lines numbers = table.Rows({.select = "_hoodie_commit_seqno"});
       EXPECT_EQ(std::ranges::adjacent_find(numbers), numbers.end());
     }
+  }
+}
+
+TEST(EarlyEncoding, MakesARowGroupOfEachRunAndUsesThePagesOfThoseThatLoseNoRow) {
+  const TestTable table;
+  const Lines documents = Events(0, kRows, 1);
+  const auto staged = Stage(table, documents, Tight());
+  const std::vector<EarlyRowGroups::Run>& runs = staged->early.runs;
+  table.Write(documents, Tight());
+  const ParquetFile file = OpenFile(table, table.DataFiles().at(0));
+  ASSERT_THAT(file.row_groups, SizeIs(runs.size()));
+  for (size_t i = 0; i < runs.size(); ++i) {
+    EXPECT_EQ(file.row_groups[i]->first_row(), staged->chunks[runs[i].first_chunk].first_row);
+  }
+
+  Distribution job{.chunks = staged->ToWrite(),
+                   .destination_of_row = std::vector<int32_t>(kRows),
+                   .destinations = {{}},
+                   .schema = table.Open()->schema};
+  job.destination_of_row[file.row_groups.at(2)->first_row()] = kNowhere;
+  staged->early.ApplyTo(job, staged->ToWrite());
+  for (size_t i = 0; i < runs.size(); ++i) {
+    EXPECT_EQ(job.head_starts.at(1 + i).encoder != nullptr, runs[i].encoded != nullptr && i != 2);
   }
 }
 
@@ -162,6 +193,19 @@ TEST(EarlyEncoding, StillShredsAFieldThatComesLate) {
   }
 }
 
+TEST(EarlyEncoding, NoticesOneFieldAmongManyThatComesLateOrChangesItsType) {
+  std::string many;
+  for (int i = 100; i < 250; ++i) many += fmt::format(R"(,"w{}":1)", i);
+  for (const char* before : {"", R"(,"x":1)"}) {
+    const Lines input =
+        Events(0, 900, 1, many + before) + Events(900, 1800, 1, many + R"(,"x":true)");
+    const TestTable table;
+    EXPECT_GT(PercentEarly(table, input, Tight()), 25);
+    table.Write(input, Tight());
+    EXPECT_THAT(StoredTypes(table), testing::Contains(HasSubstr("bool")));
+  }
+}
+
 TEST(EarlyEncoding, KeepsToTheFileSize) {
   const Lines documents = Events(0, 5 * kRows, 1);
   WriteOptions options = Tight();
@@ -182,6 +226,9 @@ TEST(EarlyEncoding, IsOnlyTriedWhereAllRowsShouldBeNew) {
   const TestTable table;
   EXPECT_EQ(PercentEarly(table, Events(0, 1000, 1), Tight()), 0);
   EXPECT_EQ(PercentEarly(table, documents, Tight({.partition_by = "v"})), 0);
+  const TestTable keyless;
+  keyless.Write(Events(0, 1, 0), Tight({}));
+  EXPECT_EQ(PercentEarly(keyless, documents, Tight({})), 0);
   table.Write(Events(0, 1, 0, R"(,"w":1)"), Tight());
   EXPECT_EQ(PercentEarly(table, documents, Tight()), 0);
   const WriteOptions overwrite = Tight({.operation = WriteOperation::kOverwrite});
@@ -198,6 +245,8 @@ TEST(EarlyEncoding, UpsertsIntoWhatARivalWroteMeanwhile) {
       options.log_format = logs;
       const TestTable table;
       const Lines newer = Events(3000, 3100, 2) + Events(kRows, kRows + 5, 0);
+      // Too small for the new rows to join the rival's file.
+      if (logs == LogFormat::kAvro) options.file_bytes = 300'000;
       WriteAfter([&] { table.Write(Events(500, 1500, 0) + newer, options); }, table,
                  Events(0, kRows, 1), options);
       EXPECT_TRUE(Sorted(DocumentsOf(table)) ==

@@ -82,7 +82,7 @@ class CommitFiles {
     FileSizer sizer(chunks_, static_cast<FileFormat>(commit_.base_format), commit_.schema,
                     target_.forced_layouts, target_.options.file_bytes.value_or(kDefaultFileBytes),
                     routing_);
-    if (target_.options.operation != WriteOperation::kOverwrite && early_.runs.empty()) {
+    if (target_.options.operation != WriteOperation::kOverwrite) {
       ARROW_RETURN_NOT_OK(sizer.FillSmallFiles(table_, routing_));
     }
     for (size_t partition = 0; partition < routing_.partitions.size(); ++partition) {

@@ -26,7 +26,7 @@ Layout ForcedLayoutOf(const WriteTarget& target) {
 bool ExpectsOnlyNewRows(const WriteTarget& target, const ReadOptions& read) {
   const WriteOperation operation = target.options.operation;
   if (operation == WriteOperation::kDelete || read.format == InputFormat::kDebezium) return false;
-  return target.table == nullptr || target.table->slices.empty() || target.spec.key.empty() ||
+  return target.table == nullptr || target.table->slices.empty() ||
          operation == WriteOperation::kOverwrite;
 }
 

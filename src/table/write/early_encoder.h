@@ -19,9 +19,9 @@ namespace varlake {
 /// Keeps the documents of a large load. Where they would spill, the oldest are encoded as a row
 /// group instead, which takes a fraction of the room and is work that would be done anyway.
 ///
-/// That is a bet that they will all be written, side by side and with this layout. Losing it costs
-/// only time, as an EncodedRun can give them back. It stops betting at a repeated key, or when the
-/// documents change their shape. Thread-safe.
+/// That is a bet that they will all be written, side by side and with this layout. If it is lost,
+/// an EncodedRun gives them back to be staged after all. It stops betting at a repeated key, or
+/// when the documents change their shape. Thread-safe.
 class EarlyEncoder {
  public:
   /// Null where the bet is a poor one. The target must outlive it.

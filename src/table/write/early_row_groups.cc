@@ -73,7 +73,9 @@ void EarlyRowGroups::ApplyTo(Distribution& distribution,
                              const std::vector<RowChunk>& without_documents) const {
   if (runs.empty() || !StillSuit(*this, distribution)) return;
   const std::span chunks = std::span(distribution.chunks).last(without_documents.size());
-  std::span rest = std::span(distribution.destination_of_row).last(Sum(chunks, &RowChunk::rows));
+  const std::span all_rows =
+      std::span(distribution.destination_of_row).last(Sum(chunks, &RowChunk::rows));
+  std::span rest = all_rows;
   std::vector<DestinationLimits>& destinations = distribution.destinations;
   const size_t first_destination = destinations.size();
   std::vector<int64_t> run_bytes;
@@ -97,6 +99,9 @@ void EarlyRowGroups::ApplyTo(Distribution& distribution,
   for (const int64_t file : DealIntoFiles(run_bytes, destinations[kNewFileGroup].file_bytes)) {
     destinations.push_back({.shared_file = file});
   }
+  // The other new rows came later, and so are planned last.
+  std::ranges::replace(all_rows, kNewFileGroup, static_cast<int32_t>(destinations.size()));
+  destinations.push_back({.file_bytes = destinations[kNewFileGroup].file_bytes});
   distribution.open = [open = distribution.open, first_destination](size_t destination) {
     return open(destination < first_destination ? destination : kNewFileGroup);
   };

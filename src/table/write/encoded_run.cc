@@ -1,10 +1,11 @@
 #include "varlake/table/write/encoded_run.h"
 
 #include <arrow/array.h>
-#include <arrow/array/concatenate.h>
 #include <arrow/record_batch.h>
 
+#include "varlake/ingest/row_builder.h"
 #include "varlake/shredding/conform.h"
+#include "varlake/util/binary_column.h"
 #include "varlake/util/stopping.h"
 #include "varlake/variant/arrow_type.h"
 
@@ -35,31 +36,34 @@ Result<std::shared_ptr<arrow::RecordBatch>> EncodedRun::Load(size_t chunk) {
 }
 
 Result<std::vector<SpillableBatch>> EncodedRun::Decode() const {
-  ARROW_ASSIGN_OR_RAISE(const RowGroupPtr stored, pages_->Open());
+  SpillFile scratch;
+  ARROW_ASSIGN_OR_RAISE(const RowGroupPtr stored, pages_->Open(scratch));
   const std::vector<ColumnUse> uses = {{.column = {column_->name()}}};
   ARROW_ASSIGN_OR_RAISE(const auto reader, stored->Read(uses, stored->BatchRows(uses)));
-  const auto schema = arrow::schema({column_});
-  std::vector<SpillableBatch> chunks(chunk_rows_.size());
-  std::shared_ptr<arrow::Array> unused;
-  for (size_t chunk = 0; chunk < chunks.size(); ++chunk) {
+  // As in staging, which keeps each distinct metadata once.
+  ARROW_ASSIGN_OR_RAISE(const auto builder, RowBuilder::Make("", KeyOrder::kUtf8));
+  std::vector<SpillableBatch> chunks;
+  int64_t rows = 0;
+  const auto add = [&](std::string_view metadata, std::string_view value) {
+    ARROW_ASSIGN_OR_RAISE(const Variant document, Variant::Make(metadata, value));
+    ARROW_RETURN_NOT_OK(builder->Append(document));
+    if (++rows != chunk_rows_.at(chunks.size())) return Status::OK();
+    rows = 0;
+    ARROW_ASSIGN_OR_RAISE(const auto chunk, builder->Finish());
+    return store_->Put(*chunk).Value(&chunks.emplace_back());
+  };
+  while (chunks.size() != chunk_rows_.size()) {
     ARROW_RETURN_NOT_OK(CheckNotStopped());
-    arrow::ArrayVector parts;
-    for (int64_t wanted = chunk_rows_[chunk]; wanted != 0;) {
-      if (unused == nullptr || unused->length() == 0) {
-        ARROW_ASSIGN_OR_RAISE(const auto batch, reader->Next());
-        if (batch == nullptr) return Status::IOError("a temporary file has lost rows");
-        ARROW_ASSIGN_OR_RAISE(
-            unused, Conform(batch->column(0), *column_, RowSelection::All(batch->num_rows()), {}));
-      }
-      const int64_t taken = parts.emplace_back(unused->Slice(0, wanted))->length();
-      unused = unused->Slice(taken);
-      wanted -= taken;
+    ARROW_ASSIGN_OR_RAISE(const auto batch, reader->Next());
+    if (batch == nullptr) return Status::IOError("a temporary file has lost rows");
+    ARROW_ASSIGN_OR_RAISE(const auto whole, Conform(batch->column(0), *column_,
+                                                    RowSelection::All(batch->num_rows()), {}));
+    const auto& documents = static_cast<const arrow::StructArray&>(*whole);
+    ARROW_ASSIGN_OR_RAISE(const auto metadata, BinaryColumn::Make(documents.field(0)));
+    ARROW_ASSIGN_OR_RAISE(const auto values, BinaryColumn::Make(documents.field(1)));
+    for (int64_t row = 0; row < documents.length(); ++row) {
+      ARROW_RETURN_NOT_OK(add(metadata[row], values[row]));
     }
-    if (IsCheapToLoad(chunk)) continue;
-    // Also for one part, since the store would keep all that it is a slice of.
-    ARROW_ASSIGN_OR_RAISE(const auto documents, arrow::Concatenate(parts));
-    ARROW_ASSIGN_OR_RAISE(chunks[chunk], store_->Put(*arrow::RecordBatch::Make(
-                                             schema, documents->length(), {documents})));
   }
   return chunks;
 }

@@ -12,12 +12,12 @@
 #include "varlake/table/write/ordering_values.h"
 #include "varlake/table/write/seen_kinds.h"
 #include "varlake/util/binary_column.h"
+#include "varlake/variant/repeated_path.h"
 #include "varlake/variant/value.h"
 
 // The key, ordering and partition values of documents. A new table's column types follow from all
 // of its first input, so values are gathered as Variant scalars and typed afterwards. A scalar is
 // followed by its Remainder, unless that is 0.
-#include "varlake/variant/repeated_path.h"
 
 namespace varlake {
 

@@ -157,6 +157,16 @@ Result<std::vector<std::string>> WarningsOfFilter(const std::shared_ptr<const Sn
   return WarnOfMissingPaths(table, {&filter, 1});
 }
 
+Result<std::unique_ptr<StagedInput>> Stage(const WriteTarget& seen, const WriteInput& input,
+                                           const InputPart& part) {
+  DocumentReader& reader = *input.reader;
+  ARROW_ASSIGN_OR_RAISE(const auto usual, UsualOrderingTypes(reader, seen, part));
+  const auto early =
+      part.coordinator == nullptr ? EarlyEncoder::For(seen, reader.options()) : nullptr;
+  return StageInput(reader, seen.spec, usual != nullptr ? usual.get() : seen.stored_schema(),
+                    input.options, part.limit, early.get());
+}
+
 /// Takes the lock and commits what was staged for the table as it was `seen`. Frees it on success.
 Result<WriteSummary> TakeTurn(const WriteTarget& seen, const WriteInput& input,
                               const InputPart& part, std::unique_ptr<StagedInput>& staged,
@@ -219,20 +229,13 @@ Result<WriteSummary> TakeTurnToDelete(const hudi::TableLocation& table, const st
 
 Result<WriteSummary> WritePart(const hudi::TableLocation& table, const WriteInput& input,
                                const InputPart& part) {
-  const WriteOptions& options = input.options;
   const std::vector<std::string>& inputs = NamesOf(input, part);
   // All that the input can do wrong happens before the table is touched, and without the lock.
-  ARROW_ASSIGN_OR_RAISE(const WriteTarget seen, WriteTarget::Open(table, options));
+  ARROW_ASSIGN_OR_RAISE(const WriteTarget seen, WriteTarget::Open(table, input.options));
   if (seen.spec.is_foreign) {
     ARROW_RETURN_NOT_OK(WithContext(CheckKeysAreJavas(*seen.table, seen.spec), table.base_path));
   }
-  ARROW_ASSIGN_OR_RAISE(const auto usual, UsualOrderingTypes(*input.reader, seen, part));
-  const auto early =
-      part.coordinator == nullptr ? EarlyEncoder::For(seen, input.reader->options()) : nullptr;
-  ARROW_ASSIGN_OR_RAISE(
-      auto staged,
-      StageInput(*input.reader, seen.spec, usual != nullptr ? usual.get() : seen.stored_schema(),
-                 options, part.limit, early.get()));
+  ARROW_ASSIGN_OR_RAISE(auto staged, Stage(seen, input, part));
   if (part.coordinator != nullptr) ARROW_RETURN_NOT_OK(part.coordinator->Gather(seen, *staged));
   if (CountRead(*staged) == 0 && !(part.is_first && input.reader->at_end())) {
     return WriteSummary{.input_bytes = staged->text_bytes, .warnings = staged->warnings};
