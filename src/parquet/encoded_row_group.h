@@ -12,8 +12,11 @@
 namespace varlake {
 
 class ParkedColumn;
+struct FilePlan;
 
 struct EncodedRowGroup final : EncodedRows {
+  /// Of `columns`.
+  std::shared_ptr<const FilePlan> plan;
   int64_t rows = 0;
   /// By leaf, without the parked ones.
   std::vector<EncodedChunk> columns;

@@ -1,7 +1,9 @@
 #include "varlake/parquet/leaf_values.h"
 
+#include <arrow/array/data.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
+#include <arrow/util/bit_util.h>
 #include <parquet/schema.h>
 
 #include <algorithm>
@@ -56,6 +58,19 @@ void GatherNumbers(const arrow::DataType& type, const char* values, std::span<co
       break;
     default:
       GatherDecimals(values, type.byte_width(), slots, column, out);
+  }
+}
+
+void GatherFixedWidth(const arrow::ArrayData& array, std::span<const int32_t> slots,
+                      const parquet::ColumnDescriptor& column, ByteBuffer& out) {
+  const arrow::DataType& type = *array.type;
+  if (type.id() != arrow::Type::BOOL) {
+    GatherNumbers(type, array.GetValues<char>(1, array.offset * type.byte_width()), slots, column,
+                  out);
+    return;
+  }
+  for (const int32_t slot : slots) {
+    out.AppendByte(arrow::bit_util::GetBit(array.buffers[1]->data(), array.offset + slot) ? 1 : 0);
   }
 }
 

@@ -18,4 +18,8 @@ namespace varlake {
 void GatherNumbers(const arrow::DataType& type, const char* values, std::span<const int32_t> slots,
                    const parquet::ColumnDescriptor& column, ByteBuffer& out);
 
+/// The same for an array, which may also be of booleans. Those become a byte each.
+void GatherFixedWidth(const arrow::ArrayData& array, std::span<const int32_t> slots,
+                      const parquet::ColumnDescriptor& column, ByteBuffer& out);
+
 }  // namespace varlake

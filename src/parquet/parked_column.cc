@@ -3,12 +3,16 @@
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
 #include <type_traits>
 
+#include "varlake/parquet/chunk_filter.h"
 #include "varlake/parquet/encoded_row_group.h"
+#include "varlake/parquet/file_plan.h"
 #include "varlake/parquet/reader.h"
 #include "varlake/storage/buffer_list.h"
 #include "varlake/util/bytes.h"
+#include "varlake/util/stopping.h"
 
 namespace varlake {
 namespace {
@@ -166,16 +170,46 @@ Result<std::shared_ptr<const ParkedColumn>> ParkedColumn::Park(
   const auto& row_group = static_cast<const EncodedRowGroup&>(encoded);
   auto parked = std::make_shared<ParkedColumn>();
   parked->plan_ = std::move(plan);
+  parked->columns_ = row_group.plan;
   parked->file_ = &file;
   parked->rows_ = row_group.rows;
-  for (EncodedChunk chunk : row_group.columns) {
-    Saver saver;
-    Transfer(saver, chunk);
-    saver.parts.push_back(saver.details.view());
-    ARROW_ASSIGN_OR_RAISE(const SpillFile::Extent extent, file.Write(saver.parts));
-    parked->leaves_.push_back({extent, extent.size - saver.details.size()});
-  }
+  for (const EncodedChunk& chunk : row_group.columns) ARROW_RETURN_NOT_OK(parked->Save(chunk));
   return parked;
+}
+
+Status ParkedColumn::Save(EncodedChunk chunk) {
+  Saver saver;
+  Transfer(saver, chunk);
+  saver.parts.push_back(saver.details.view());
+  ARROW_ASSIGN_OR_RAISE(const SpillFile::Extent extent, file_->Write(saver.parts));
+  leaves_.push_back({extent, extent.size - saver.details.size()});
+  return Status::OK();
+}
+
+bool ParkedColumn::CanFilter() const {
+  for (int leaf = 0; leaf < leaves(); ++leaf) {
+    if (!CanFilterChunk(*columns_->parquet_schema.Column(leaf))) return false;
+  }
+  return true;
+}
+
+Result<std::shared_ptr<const ParkedColumn>> ParkedColumn::Filter(
+    std::span<const uint8_t> kept) const {
+  auto rest = std::make_shared<ParkedColumn>(*this);
+  rest->rows_ = std::ranges::count(kept, 1);
+  rest->leaves_.clear();
+  PagePacker packer;
+  for (int leaf = 0; leaf < leaves(); ++leaf) {
+    ARROW_RETURN_NOT_OK(CheckNotStopped());
+    ColumnEncoder encoder(*columns_->parquet_schema.Column(leaf), packer,
+                          columns_->tuning.page_bytes);
+    ARROW_ASSIGN_OR_RAISE(EncodedChunk chunk, Load(leaf));
+    ARROW_RETURN_NOT_OK(FilterChunk(std::move(chunk), kept, encoder));
+    ARROW_ASSIGN_OR_RAISE(chunk, encoder.Finish());
+    ARROW_RETURN_NOT_OK(packer.Finish());
+    ARROW_RETURN_NOT_OK(rest->Save(std::move(chunk)));
+  }
+  return rest;
 }
 
 Result<EncodedChunk> ParkedColumn::Load(int leaf) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "varlake/expr/planned_file.h"
@@ -12,6 +13,7 @@
 namespace varlake {
 
 struct EncodedChunk;
+struct FilePlan;
 
 /// One top-level column of a Parquet row group, encoded before the others are known. Its pages wait
 /// on disk, and are copied from there into the file. Safe to share.
@@ -21,6 +23,10 @@ class ParkedColumn : public std::enable_shared_from_this<ParkedColumn> {
   static Result<std::shared_ptr<const ParkedColumn>> Park(std::shared_ptr<const PlannedFile> plan,
                                                           const EncodedRows& encoded,
                                                           SpillFile& file);
+
+  /// The same column with only the rows that have a 1 in `kept`, of which there are some.
+  Result<std::shared_ptr<const ParkedColumn>> Filter(std::span<const uint8_t> kept) const;
+  bool CanFilter() const;
 
   /// An encoder for as many rows, in a file that has this column as its number `index`, with the
   /// same layout. `others` is planned without it. What the batches have in its place is ignored.
@@ -40,7 +46,10 @@ class ParkedColumn : public std::enable_shared_from_this<ParkedColumn> {
     size_t bodies_size = 0;
   };
 
+  Status Save(EncodedChunk chunk);
+
   std::shared_ptr<const PlannedFile> plan_;
+  std::shared_ptr<const FilePlan> columns_;
   SpillFile* file_ = nullptr;
   int64_t rows_ = 0;
   std::vector<Leaf> leaves_;

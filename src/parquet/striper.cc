@@ -24,19 +24,6 @@ uint64_t SpreadBits(uint8_t bits) {
   return ((own_bit + 0x7F7F7F7F7F7F7F7F) >> 7) & 0x0101010101010101;
 }
 
-void GatherFixedWidth(const arrow::Array& array, std::span<const int32_t> slots,
-                      const parquet::ColumnDescriptor& column, ByteBuffer& out) {
-  const arrow::DataType& type = *array.type();
-  if (type.id() != arrow::Type::BOOL) {
-    const char* values = array.data()->GetValues<char>(1, array.offset() * type.byte_width());
-    GatherNumbers(type, values, slots, column, out);
-    return;
-  }
-  for (const int32_t slot : slots) {
-    out.AppendByte(static_cast<const arrow::BooleanArray&>(array).Value(slot) ? 1 : 0);
-  }
-}
-
 bool IsShredded(const arrow::Field& stored) {
   return stored.type()->num_fields() == 3 && IsVariant(stored);
 }
@@ -215,7 +202,7 @@ Status Striper::AddValues(const arrow::Field& field, const arrow::Array& array,
   ColumnEncoder& leaf = leaves_left_.front();
   if (!BinaryColumn::Supports(*field.type())) {
     fixed_.Clear();
-    GatherFixedWidth(array, slots, leaf.column(), fixed_);
+    GatherFixedWidth(*array.data(), slots, leaf.column(), fixed_);
     leaf.AddFixedWidthValues(fixed_.view());
     return Status::OK();
   }

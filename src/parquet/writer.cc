@@ -67,6 +67,7 @@ class RowGroupEncoder final : public RowEncoder {
 
   Result<std::shared_ptr<const EncodedRows>> Finish() override {
     auto row_group = std::make_shared<EncodedRowGroup>();
+    row_group->plan = plan_;
     row_group->rows = rows_;
     for (ColumnEncoder& leaf : leaves_) {
       ARROW_ASSIGN_OR_RAISE(row_group->columns.emplace_back(), leaf.Finish());

@@ -111,6 +111,33 @@ TEST(SameBytes, VariantsGetThePagesThatTheirShreddedArraysWould) {
   }
 }
 
+TEST(SameBytes, AFilteredColumnGetsThePagesOfJustItsKeptRows) {
+  constexpr int kRows = 300;
+  const std::regex decimal(R"(decimal\(\d+,\s*\d+)");
+  for (int seed = 0; seed < 30; ++seed) {
+    RandomJson random(seed);
+    const std::string layout = std::regex_replace(random.Layout(), decimal, "decimal(18,2");
+    const auto schema = arrow::schema({VariantField("v")});
+    const auto batch = arrow::RecordBatch::Make(schema, kRows, {Variants(kRows, random)});
+    const std::shared_ptr<const PlannedFile> plan =
+        Unwrap(PlanParquetFile(schema, {{"v", Unwrap(ParseLayout(layout))}}));
+    const auto expected = plan->NewEncoder();
+    std::vector<uint8_t> kept;
+    for (int row = 0; row < kRows; ++row) {
+      kept.push_back(row == seed || random.Below(4) < seed % 4 ? 1 : 0);
+      if (kept.back() != 0) ASSERT_OK(expected->Append(*batch->Slice(row, 1)));
+    }
+    SpillFile file;
+    const auto parked =
+        Unwrap(ParkedColumn::Park(plan, *Encode(*plan->NewEncoder(), *batch), file));
+    ASSERT_TRUE(parked->CanFilter()) << layout;
+    EncodedRowGroup filtered;
+    filtered.rows = std::ranges::count(kept, 1);
+    filtered.parked = Unwrap(parked->Filter(kept));
+    ASSERT_TRUE(FileOf(*plan, filtered) == FileOf(*plan, *Unwrap(expected->Finish()))) << seed;
+  }
+}
+
 /// Keys before and after the Variant, each with a Bloom filter.
 class KeyedVariants : public ::testing::Test {
  protected:

@@ -125,7 +125,7 @@ TEST(EarlyEncoding, GivesOneFileWithTheRowsInOrder) {
   }
 }
 
-TEST(EarlyEncoding, MakesARowGroupOfEachRunAndUsesThePagesOfThoseThatLoseNoRow) {
+TEST(EarlyEncoding, MakesARowGroupOfEachRunAndUsesThePagesOfThoseThatFeedNoOtherFile) {
   const TestTable table;
   const Lines documents = Events(0, kRows, 1);
   const auto staged = Stage(table, documents, Tight());
@@ -139,12 +139,13 @@ TEST(EarlyEncoding, MakesARowGroupOfEachRunAndUsesThePagesOfThoseThatLoseNoRow) 
 
   Distribution job{.chunks = staged->ToWrite(),
                    .destination_of_row = std::vector<int32_t>(kRows),
-                   .destinations = {{}},
+                   .destinations = {{}, {}},
                    .schema = table.Open()->schema};
-  job.destination_of_row[file.row_groups.at(2)->first_row()] = kNowhere;
+  job.destination_of_row[file.row_groups.at(1)->first_row()] = kNowhere;
+  job.destination_of_row[file.row_groups.at(2)->first_row()] = 1;
   staged->early.ApplyTo(job, staged->ToWrite());
   for (size_t i = 0; i < runs.size(); ++i) {
-    EXPECT_EQ(job.head_starts.at(1 + i).encoder != nullptr, runs[i].encoded != nullptr && i != 2);
+    EXPECT_EQ(job.head_starts.at(2 + i).encoder != nullptr, runs[i].encoded != nullptr && i != 2);
   }
 }
 
@@ -167,11 +168,17 @@ TEST(EarlyEncoding, LeavesOutRowsThatLoseAfterTheyWereEncoded) {
   // In the first chunk of a run, in a later one, for whole runs, and against an earlier row.
   const Lines newer = Events(0, 1, 2) + Events(700, 702, 2) + Events(2000, 5000, 2);
   const Lines input = Events(0, kRows, 1) + newer + Events(6000, 6100, 0);
-  const TestTable table;
-  EXPECT_GT(PercentEarly(table, input, Tight()), 60);
-  EXPECT_EQ(table.Write(input, Tight()).inserted, kRows);
-  EXPECT_TRUE(DocumentsOf(table) ==
-              Events(1, 700, 1) + Events(702, 2000, 1) + Events(5000, kRows, 1) + newer);
+  // The pages of so long a decimal cannot be filtered.
+  for (const char* shredding : {"auto", "off", "a array<struct<b: decimal(30,1)>>"}) {
+    WriteOptions options = Tight();
+    options.documents.shredding = {shredding};
+    const TestTable table;
+    EXPECT_GT(PercentEarly(table, input, options), 60);
+    EXPECT_EQ(table.Write(input, options).inserted, kRows);
+    EXPECT_TRUE(DocumentsOf(table) ==
+                Events(1, 700, 1) + Events(702, 2000, 1) + Events(5000, kRows, 1) + newer);
+    EXPECT_THAT(table.Rows({.where = "id = data:id::string and v = data:v::int"}), SizeIs(kRows));
+  }
 }
 
 TEST(EarlyEncoding, StopsAtAKeyThatRepeatsNearby) {

@@ -20,7 +20,7 @@ namespace varlake {
 /// group instead, which takes a fraction of the room and is work that would be done anyway.
 ///
 /// That is a bet that they will all be written, side by side and with this layout. If it is lost,
-/// an EncodedRun gives them back to be staged after all. It stops betting at a repeated key, or
+/// their pages are filtered or decoded. It stops betting at a repeated key, or
 /// when the documents change their shape. Thread-safe.
 class EarlyEncoder {
  public:

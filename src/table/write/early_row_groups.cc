@@ -55,16 +55,26 @@ std::vector<int64_t> DealIntoFiles(std::span<const int64_t> run_bytes, int64_t m
   return files;
 }
 
+/// `rows` has the destination of each of the run's.
 std::function<Result<std::unique_ptr<RowEncoder>>()> EncoderAround(std::shared_ptr<EncodedRun> run,
+                                                                   std::span<const int32_t> rows,
                                                                    const std::string& column,
                                                                    const Distribution& job) {
-  return [encoded = std::move(run), index = job.schema->GetFieldIndex(column), schema = job.schema,
-          reads = job.reads]() -> Result<std::unique_ptr<RowEncoder>> {
-    ARROW_ASSIGN_OR_RAISE(auto others, schema->RemoveField(index));
-    ARROW_ASSIGN_OR_RAISE(const auto plan,
-                          PlanFile(FileFormat::kParquet, std::move(others), {}, reads));
-    return encoded->pages().EncodeAround(index, plan->NewEncoder());
-  };
+  std::vector<uint8_t> kept;
+  if (std::ranges::count(rows, kNowhere) != 0) {
+    if (!run->pages().CanFilter()) return nullptr;
+    for (const int32_t destination : rows) kept.push_back(destination != kNowhere ? 1 : 0);
+  }
+  return
+      [encoded = std::move(run), mask = std::move(kept), index = job.schema->GetFieldIndex(column),
+       schema = job.schema, reads = job.reads]() -> Result<std::unique_ptr<RowEncoder>> {
+        ARROW_ASSIGN_OR_RAISE(auto others, schema->RemoveField(index));
+        ARROW_ASSIGN_OR_RAISE(const auto plan,
+                              PlanFile(FileFormat::kParquet, std::move(others), {}, reads));
+        if (mask.empty()) return encoded->pages().EncodeAround(index, plan->NewEncoder());
+        ARROW_ASSIGN_OR_RAISE(const auto winners, encoded->pages().Filter(mask));
+        return winners->EncodeAround(index, plan->NewEncoder());
+      };
 }
 
 }  // namespace
@@ -91,8 +101,10 @@ void EarlyRowGroups::ApplyTo(Distribution& distribution,
 
     HeadStart& start = distribution.head_starts[destination];
     start.layouts = {{column->name(), layout}};
-    if (run.encoded == nullptr || kept != std::ssize(rows)) continue;
-    start.encoder = EncoderAround(run.encoded, column->name(), distribution);
+    const bool feeds_other_files = kept + std::ranges::count(rows, kNowhere) != std::ssize(rows);
+    if (run.encoded == nullptr || feeds_other_files) continue;
+    start.encoder = EncoderAround(run.encoded, rows, column->name(), distribution);
+    if (!start.encoder) continue;
     std::ranges::copy(std::span(without_documents).subspan(run.first_chunk, run.chunks),
                       own.begin());
   }

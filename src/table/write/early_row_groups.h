@@ -25,7 +25,8 @@ struct EarlyRowGroups {
   };
 
   /// Sends those of their rows that are bound for a new file group into files of their own, a row
-  /// group for each run. Where that is all rows of an encoded run, its pages are used as they are.
+  /// group for each run. The pages of an encoded run are used as they are, or without the rows that
+  /// lost, unless some of its rows go into other files.
   /// Does nothing if the files are no longer what they were encoded for.
   ///
   /// The table has no partitions, and the input's chunks are the distribution's last.
