@@ -12,7 +12,7 @@
 
 namespace varlake {
 
-/// A row group in compressed form. Only a writer of the same plan can take it.
+/// A row group in compressed form. Only a writer with the same format and columns can take it.
 class EncodedRows {
  public:
   virtual ~EncodedRows() = default;

@@ -10,6 +10,7 @@
 #include "varlake/ingest/chunk_reader.h"
 #include "varlake/ingest/rejects.h"
 #include "varlake/util/parallel.h"
+#include "varlake/util/side_jobs.h"
 #include "varlake/util/stopping.h"
 
 namespace varlake {
@@ -147,7 +148,8 @@ Result<ReadSummary> DocumentReader::Read(const std::vector<DocumentSink*>& sinks
   }
   deletes_->StartOver();
   ParallelRead read(*chunks_, rejects_.get(), *deletes_, options_, limit, documents_);
-  ARROW_RETURN_NOT_OK(RunWorkers(static_cast<int>(sinks.size()), [&](int worker) {
+  const auto threads = static_cast<int>(sinks.size());
+  ARROW_RETURN_NOT_OK(ParallelForWithHelp(threads, threads, [&](int64_t worker) {
     read.Work(*sinks[worker]);
     return Status::OK();
   }));

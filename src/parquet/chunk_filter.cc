@@ -29,6 +29,8 @@ std::shared_ptr<arrow::DataType> PlainType(const parquet::ColumnDescriptor& colu
       return arrow::float32();
     case parquet::Type::DOUBLE:
       return arrow::float64();
+    case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+      return arrow::decimal128(arrow::Decimal128Type::kMaxPrecision, 0);
     default:
       return arrow::binary();
   }
@@ -139,10 +141,6 @@ class Filter {
 };
 
 }  // namespace
-
-bool CanFilterChunk(const parquet::ColumnDescriptor& column) {
-  return LeafDecoder::Supports(column, PlainType(column));
-}
 
 Status FilterChunk(EncodedChunk chunk, std::span<const uint8_t> kept, ColumnEncoder& out) {
   // A page can end only after a step.

@@ -186,13 +186,6 @@ Status ParkedColumn::Save(EncodedChunk chunk) {
   return Status::OK();
 }
 
-bool ParkedColumn::CanFilter() const {
-  for (int leaf = 0; leaf < leaves(); ++leaf) {
-    if (!CanFilterChunk(*columns_->parquet_schema.Column(leaf))) return false;
-  }
-  return true;
-}
-
 Result<std::shared_ptr<const ParkedColumn>> ParkedColumn::Filter(
     std::span<const uint8_t> kept) const {
   auto rest = std::make_shared<ParkedColumn>(*this);

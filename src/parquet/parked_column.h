@@ -15,8 +15,8 @@ namespace varlake {
 struct EncodedChunk;
 struct FilePlan;
 
-/// One top-level column of a Parquet row group, encoded before the others are known. Its pages wait
-/// on disk, and are copied from there into the file. Safe to share.
+/// One top-level Variant of a Parquet row group, encoded before the others are known. Its pages
+/// wait on disk, and are copied from there into the file. Safe to share.
 class ParkedColumn : public std::enable_shared_from_this<ParkedColumn> {
  public:
   /// `encoded` is of `plan`, which has just that column. `file` must outlive the result.
@@ -26,7 +26,6 @@ class ParkedColumn : public std::enable_shared_from_this<ParkedColumn> {
 
   /// The same column with only the rows that have a 1 in `kept`, of which there are some.
   Result<std::shared_ptr<const ParkedColumn>> Filter(std::span<const uint8_t> kept) const;
-  bool CanFilter() const;
 
   /// An encoder for as many rows, in a file that has this column as its number `index`, with the
   /// same layout. `others` is planned without it. What the batches have in its place is ignored.

@@ -7,8 +7,10 @@
 #include <parquet/schema.h>
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 
+#include "varlake/parquet/page_memory.h"
 #include "varlake/util/byte_buffer.h"
 #include "varlake/util/bytes.h"
 
@@ -16,6 +18,14 @@ namespace varlake {
 namespace {
 
 using parquet::Encoding;
+
+/// Of 1 to 16 bytes, with a sign.
+Int128 FromBigEndian(std::span<const uint8_t> bytes) {
+  std::array<uint8_t, sizeof(Int128)> reversed;
+  reversed.fill(bytes.front() < 0x80 ? 0 : 0xFF);
+  std::ranges::reverse_copy(bytes, reversed.begin());
+  return Load<Int128>(reversed.data());
+}
 
 /// Numbers, which Arrow's decoders give as `Physical` and an array holds as `Stored`.
 template <typename Physical, typename Stored>
@@ -62,7 +72,7 @@ class NumberDecoder : public ValueDecoder {
       return Status::OK();
     }
     if (decoder_ == nullptr || decoder_->encoding() != page.encoding) {
-      decoder_ = parquet::MakeTypedDecoder<Physical>(page.encoding, &column_);
+      decoder_ = parquet::MakeTypedDecoder<Physical>(page.encoding, &column_, &memory_);
     }
     decoder_->SetData(page.entries, reinterpret_cast<const uint8_t*>(page.bytes.data()),
                       static_cast<int>(page.bytes.size()));
@@ -94,13 +104,23 @@ class NumberDecoder : public ValueDecoder {
       std::vector<Decoded> decoded(count);
       if (decoder_->Decode(decoded.data(), count) != count) return TooFewValues();
       std::ranges::transform(decoded, Extend(out, count),
-                             [](Decoded value) { return static_cast<Stored>(value); });
+                             [this](Decoded value) { return Convert(value); });
     }
     return Status::OK();
   }
 
+  Stored Convert(Decoded value) const {
+    if constexpr (std::is_same_v<Physical, parquet::FLBAType>) {
+      return FromBigEndian({value.ptr, static_cast<size_t>(column_.type_length())});
+    } else {
+      return static_cast<Stored>(value);
+    }
+  }
+
   const parquet::ColumnDescriptor& column_;
   std::shared_ptr<arrow::DataType> type_;
+  /// Some of Arrow's decoders allocate what a page claims.
+  PageMemory memory_{0};
   std::unique_ptr<typename parquet::EncodingTraits<Physical>::Decoder> decoder_;
   /// Such a page is decoded at once, and not by `decoder_`.
   bool has_deltas_ = false;
@@ -140,6 +160,10 @@ std::unique_ptr<ValueDecoder> ValueDecoder::Make(const parquet::ColumnDescriptor
     case arrow::Type::TIMESTAMP:
       return NumbersIf<parquet::Int64Type>(column, type);
     case arrow::Type::DECIMAL128:
+      if (column.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY) {
+        const bool fits = column.type_length() >= 1 && column.type_length() <= type->byte_width();
+        return fits ? NumbersIf<parquet::FLBAType, Int128>(column, type) : nullptr;
+      }
       if (auto narrow = NumbersIf<parquet::Int32Type, Int128>(column, type)) return narrow;
       return NumbersIf<parquet::Int64Type, Int128>(column, type);
     case arrow::Type::FLOAT:

@@ -56,6 +56,8 @@ class RandomColumns {
         return Put<arrow::DoubleBuilder>(builder, static_cast<double>(number));
       case arrow::Type::DECIMAL128:
         return Put<arrow::Decimal128Builder>(builder, arrow::Decimal128(number % 1'000'000));
+      case arrow::Type::DECIMAL256:
+        return Put<arrow::Decimal256Builder>(builder, arrow::Decimal256(number));
       case arrow::Type::STRING:
         return Put<arrow::StringBuilder>(
             builder, std::string(random_() % 70, 'p') + std::string(random_() % 3 * 20, 's'));
@@ -156,7 +158,8 @@ TEST(ParquetReader, ReadsEveryEncodingAtAnyNestingAndBatchSize) {
       {arrow::int64(), {Encoding::DELTA_BINARY_PACKED}},
       {arrow::float64(), {Encoding::BYTE_STREAM_SPLIT}},
       {arrow::decimal128(9, 2), {}},
-      {arrow::decimal128(30, 2), {}},
+      {arrow::decimal128(30, 2), {Encoding::DELTA_BYTE_ARRAY, Encoding::BYTE_STREAM_SPLIT}},
+      {arrow::decimal256(50, 2), {}},
       {arrow::utf8(), {Encoding::DELTA_LENGTH_BYTE_ARRAY, Encoding::DELTA_BYTE_ARRAY}}};
   uint64_t seed = 0;
   for (const auto& [leaf, encodings] : cases) {
@@ -213,7 +216,7 @@ struct OpenedBytes {
 
 TEST(ParquetReader, ReadsAnyChoiceOfBatches) {
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
-  for (const TypePtr& leaf : {arrow::int64(), arrow::utf8(), arrow::decimal128(30, 2)}) {
+  for (const TypePtr& leaf : {arrow::int64(), arrow::utf8(), arrow::decimal256(50, 2)}) {
     for (const TypePtr& type : Nestings(leaf)) {
       const ArrayPtr column = RandomColumns(random()).Make(type);
       for (const Form& form : {Form{Encoding::RLE_DICTIONARY},

@@ -3,6 +3,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/json/from_string.h>
 #include <fmt/format.h>
+#include <parquet/arrow/reader.h>
 
 #include <regex>
 #include <thread>
@@ -111,12 +112,55 @@ TEST(SameBytes, VariantsGetThePagesThatTheirShreddedArraysWould) {
   }
 }
 
+/// Its pages end elsewhere, so Arrow compares the values.
+TEST(FilteredColumn, KeepsItsRowsOverManyPagesOfEveryEncoding) {
+  constexpr int kRows = 30'000;
+  // `late` starts without values, and `distinct` gives up its dictionary.
+  const auto document = [](int row) {
+    return fmt::format(R"({{"list":[{}],"late":{},"few":"{}","distinct":"{}","wide":-{}.5}})",
+                       row % 3 == 0 ? "" : fmt::format("[{0},true],[],[{0}]", row),
+                       row < 12'000 ? "null" : fmt::format(R"("{}")", row % 9), row % 5, row, row);
+  };
+  const auto is_kept = [](int row) { return row % 7 != 0 && (row < 15'000 || row > 25'000); };
+  const auto schema = arrow::schema({VariantField("v")});
+  const Layout layout = Unwrap(ParseLayout(
+      "list array<array<int>>, late string, few string, `distinct` string, wide decimal(38,2)"));
+  const std::shared_ptr<const PlannedFile> plan =
+      Unwrap(PlanParquetFile(schema, {{"v", layout}}, {.page_bytes = 10'000}));
+  const auto encode = [&](const std::vector<int>& rows) {
+    const auto count = static_cast<int>(rows.size());
+    const ArrayPtr variants =
+        Unwrap(ParseJson(*Texts(count, [&](int i) { return document(rows[i]); })));
+    const auto encoder = plan->NewEncoder();
+    EXPECT_OK(encoder->Append(*arrow::RecordBatch::Make(schema, count, {variants})));
+    return Unwrap(encoder->Finish());
+  };
+  const auto read = [&](const EncodedRows& rows) {
+    const auto bytes = arrow::Buffer::FromString(FileOf(*plan, rows));
+    return Unwrap(Unwrap(parquet::arrow::OpenFile(std::make_shared<arrow::io::BufferReader>(bytes),
+                                                  arrow::default_memory_pool()))
+                      ->ReadTable());
+  };
+  std::vector<int> all;
+  std::vector<int> some;
+  std::vector<uint8_t> kept;
+  for (int row = 0; row < kRows; ++row) {
+    all.push_back(row);
+    kept.push_back(is_kept(row) ? 1 : 0);
+    if (is_kept(row)) some.push_back(row);
+  }
+  SpillFile file;
+  EncodedRowGroup filtered;
+  filtered.rows = std::ssize(some);
+  filtered.parked = Unwrap(Unwrap(ParkedColumn::Park(plan, *encode(all), file))->Filter(kept));
+  EXPECT_TRUE(read(filtered)->Equals(*read(*encode(some))));
+}
+
 TEST(SameBytes, AFilteredColumnGetsThePagesOfJustItsKeptRows) {
   constexpr int kRows = 300;
-  const std::regex decimal(R"(decimal\(\d+,\s*\d+)");
   for (int seed = 0; seed < 30; ++seed) {
     RandomJson random(seed);
-    const std::string layout = std::regex_replace(random.Layout(), decimal, "decimal(18,2");
+    const std::string layout = random.Layout();
     const auto schema = arrow::schema({VariantField("v")});
     const auto batch = arrow::RecordBatch::Make(schema, kRows, {Variants(kRows, random)});
     const std::shared_ptr<const PlannedFile> plan =
@@ -130,7 +174,6 @@ TEST(SameBytes, AFilteredColumnGetsThePagesOfJustItsKeptRows) {
     SpillFile file;
     const auto parked =
         Unwrap(ParkedColumn::Park(plan, *Encode(*plan->NewEncoder(), *batch), file));
-    ASSERT_TRUE(parked->CanFilter()) << layout;
     EncodedRowGroup filtered;
     filtered.rows = std::ranges::count(kept, 1);
     filtered.parked = Unwrap(parked->Filter(kept));

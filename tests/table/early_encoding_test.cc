@@ -168,7 +168,6 @@ TEST(EarlyEncoding, LeavesOutRowsThatLoseAfterTheyWereEncoded) {
   // In the first chunk of a run, in a later one, for whole runs, and against an earlier row.
   const Lines newer = Events(0, 1, 2) + Events(700, 702, 2) + Events(2000, 5000, 2);
   const Lines input = Events(0, kRows, 1) + newer + Events(6000, 6100, 0);
-  // The pages of so long a decimal cannot be filtered.
   for (const char* shredding : {"auto", "off", "a array<struct<b: decimal(30,1)>>"}) {
     WriteOptions options = Tight();
     options.documents.shredding = {shredding};

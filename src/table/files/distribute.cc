@@ -50,6 +50,8 @@ class Distributor {
       : job_(job),
         plan_(plan),
         input_(input),
+        is_stored_(std::ranges::any_of(
+            job.chunks, [](const RowChunk& chunk) { return chunk.head != nullptr; })),
         files_(plan.files.size()),
         total_rows_(std::ssize(job.destination_of_row) -
                     std::ranges::count(job.destination_of_row, kNowhere)) {}
@@ -111,11 +113,15 @@ class Distributor {
         all_rows = pieces;
       }
     }
+    // The threads of its other row groups wait for this, and stored rows take a while to load.
+    const int threads = is_stored_ ? std::min(ThreadCount(job_.resources.threads),
+                                              file.row_groups.end - file.row_groups.first)
+                                   : 1;
     const HeadStart* head_start = HeadStartOf(file.row_groups.first);
-    ARROW_ASSIGN_OR_RAISE(Layouts layouts,
-                          head_start != nullptr
-                              ? head_start->layouts
-                              : ChooseLayouts(*job_.schema, job_.forced_layouts, pieces, all_rows));
+    ARROW_ASSIGN_OR_RAISE(Layouts layouts, head_start != nullptr
+                                               ? head_start->layouts
+                                               : ChooseLayouts(*job_.schema, job_.forced_layouts,
+                                                               pieces, all_rows, threads));
     OpenFile::Started started;
     ARROW_ASSIGN_OR_RAISE(started.sink, job_.open(file.destination));
     ARROW_ASSIGN_OR_RAISE(started.plan, PlanFile(started.sink->format(), job_.schema,
@@ -187,6 +193,7 @@ class Distributor {
   const Distribution& job_;
   const RowPlan& plan_;
   const TaskInput& input_;
+  const bool is_stored_;
   std::vector<OpenFile> files_;
   const int64_t total_rows_;
   std::mutex progress_mutex_;
@@ -203,16 +210,29 @@ int64_t UsualRowGroupBytes(const Resources& resources) {
 
 Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
                               const std::vector<const Piece*>& pieces,
-                              const std::vector<const Piece*>& all_rows) {
+                              const std::vector<const Piece*>& all_rows, int threads) {
   SchemaSampler sampler(schema, forced);
   const size_t sampled = sampler.needs_rows() ? std::min(pieces.size(), kSampledPieces) : 0;
-  const auto pick = [&](size_t i) { return pieces[(2 * i + 1) * pieces.size() / (2 * sampled)]; };
-  int64_t rows_wanted = 0;
+  struct Pick {
+    const Piece* piece;
+    int64_t rows_wanted = 0;
+    std::shared_ptr<arrow::RecordBatch> rows;
+  };
+  std::vector<Pick> picks;
   for (size_t i = 0; i < sampled; ++i) {
-    rows_wanted += LayoutSampler::kSampledRows / static_cast<int64_t>(sampled);
-    if (i + 1 < sampled && pick(i + 1) == pick(i)) continue;
-    ARROW_ASSIGN_OR_RAISE(const auto rows, (*pick(i))());
-    ARROW_RETURN_NOT_OK(sampler.Add(*rows, std::exchange(rows_wanted, 0)));
+    const Piece* piece = pieces[(2 * i + 1) * pieces.size() / (2 * sampled)];
+    if (picks.empty() || picks.back().piece != piece) picks.push_back({piece});
+    picks.back().rows_wanted += LayoutSampler::kSampledRows / static_cast<int64_t>(sampled);
+  }
+  for (std::span rest(picks); !rest.empty();) {
+    const std::span wave = rest.first(std::min<size_t>(rest.size(), threads));
+    rest = rest.subspan(wave.size());
+    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(wave), threads, [&](int64_t i, int /*worker*/) {
+      return (*wave[i].piece)().Value(&wave[i].rows);
+    }));
+    for (Pick& pick : wave) {
+      ARROW_RETURN_NOT_OK(sampler.Add(*std::exchange(pick.rows, nullptr), pick.rows_wanted));
+    }
   }
   for (size_t i = 0; i < all_rows.size() && sampler.needs_pinned_values(); ++i) {
     ARROW_ASSIGN_OR_RAISE(const auto rows, (*all_rows[i])());

@@ -52,7 +52,7 @@ struct Distribution {
 /// the sample lacks.
 Result<Layouts> ChooseLayouts(const arrow::Schema& schema, const Layouts& forced,
                               const std::vector<const Piece*>& pieces,
-                              const std::vector<const Piece*>& all_rows = {});
+                              const std::vector<const Piece*>& all_rows = {}, int threads = 1);
 
 /// Writes rows to their files, on all threads and with only a few files open at a time.
 Status Distribute(Distribution distribution);

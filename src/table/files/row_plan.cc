@@ -1,15 +1,17 @@
 #include "varlake/table/files/row_plan.h"
 
+#include <arrow/util/bit_util.h>
+
 #include <algorithm>
 #include <utility>
 
 namespace varlake {
 namespace {
 
+using arrow::bit_util::CeilDiv;
+
 /// Smaller row groups compress worse, and are not worth a thread.
 constexpr int64_t kSmallestSharedBytes = int64_t{8} << 20;
-
-int64_t CeilDiv(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 
 /// How well a row group can start at a row, as the halves of its size by which the one before may
 /// fall short.

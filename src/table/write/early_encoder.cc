@@ -2,6 +2,7 @@
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/bit_util.h>
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
@@ -17,7 +18,7 @@
 namespace varlake {
 namespace {
 
-int64_t CeilDiv(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
+using arrow::bit_util::CeilDiv;
 
 Layout ForcedLayoutOf(const WriteTarget& target) {
   return target.forced_layouts.empty() ? nullptr : target.forced_layouts.begin()->second;
@@ -68,6 +69,7 @@ std::unique_ptr<EarlyEncoder> EarlyEncoder::For(const WriteTarget& target,
 
 EarlyEncoder::EarlyEncoder(const WriteTarget& target, int64_t run_bytes)
     : target_(target),
+      threads_(ThreadCount(target.options.resources.threads)),
       run_bytes_(run_bytes),
       budget_(StagedInput::RowBudget(target.options.resources)),
       forced_layout_(ForcedLayoutOf(target)) {}
@@ -85,7 +87,9 @@ Status EarlyEncoder::Add(int64_t number, std::shared_ptr<arrow::RecordBatch> doc
   unclaimed_.emplace(number, std::move(chunk));
   // Far more is held if documents are huge, or if a thread is stuck on a chunk that others follow.
   const bool stops = is_stopped_ || held_bytes_ > budget_ + budget_ / 2;
-  Run run = stops || held_bytes_ < budget_ ? Run() : ClaimRun();
+  // Once it has begun, there is no reason to hold more than keeps all threads busy.
+  const int64_t enough = next_ == 0 ? budget_ : threads_ * run_bytes_;
+  Run run = stops || held_bytes_ < enough ? Run() : ClaimRun();
   lock.unlock();
   if (stops) return Stop({}, staged);
   if (run.empty()) return Status::OK();
@@ -205,11 +209,10 @@ void EarlyEncoder::SettleRest(std::span<const Held> rest) {
     bytes += chunk.bytes;
     rows += chunk.documents->num_rows();
   }
-  const int threads = ThreadCount(target_.options.resources.threads);
   const int64_t fewest = std::max(CeilDiv(bytes, run_bytes_), CeilDiv(rows, kMostRowGroupRows));
   // Unless they would be far smaller than the others.
   int64_t count =
-      std::max(fewest, std::min(CeilDiv(fewest, threads) * threads, 4 * bytes / run_bytes_));
+      std::max(fewest, std::min(CeilDiv(fewest, threads_) * threads_, 4 * bytes / run_bytes_));
   for (; !rest.empty(); --count) {
     size_t size = 0;
     for (const int64_t left = bytes - bytes / count; size == 0 || bytes > left;) {

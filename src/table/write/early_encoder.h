@@ -68,6 +68,7 @@ class EarlyEncoder {
   void SettleRest(std::span<const Held> rest);
 
   const WriteTarget& target_;
+  const int threads_;
   const int64_t run_bytes_;
   const int64_t budget_;
   /// Null if it is to be inferred.

@@ -62,7 +62,7 @@ std::function<Result<std::unique_ptr<RowEncoder>>()> EncoderAround(std::shared_p
                                                                    const Distribution& job) {
   std::vector<uint8_t> kept;
   if (std::ranges::count(rows, kNowhere) != 0) {
-    if (!run->pages().CanFilter()) return nullptr;
+    kept.reserve(rows.size());
     for (const int32_t destination : rows) kept.push_back(destination != kNowhere ? 1 : 0);
   }
   return
@@ -102,9 +102,8 @@ void EarlyRowGroups::ApplyTo(Distribution& distribution,
     HeadStart& start = distribution.head_starts[destination];
     start.layouts = {{column->name(), layout}};
     const bool feeds_other_files = kept + std::ranges::count(rows, kNowhere) != std::ssize(rows);
-    if (run.encoded == nullptr || feeds_other_files) continue;
+    if (run.encoded == nullptr || kept == 0 || feeds_other_files) continue;
     start.encoder = EncoderAround(run.encoded, rows, column->name(), distribution);
-    if (!start.encoder) continue;
     std::ranges::copy(std::span(without_documents).subspan(run.first_chunk, run.chunks),
                       own.begin());
   }

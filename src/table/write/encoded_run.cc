@@ -50,7 +50,8 @@ Result<std::vector<SpillableBatch>> EncodedRun::Decode() const {
     if (++rows != chunk_rows_.at(chunks.size())) return Status::OK();
     rows = 0;
     ARROW_ASSIGN_OR_RAISE(const auto chunk, builder->Finish());
-    return store_->Put(*chunk).Value(&chunks.emplace_back());
+    SpillableBatch& kept = chunks.emplace_back();
+    return IsCheapToLoad(chunks.size() - 1) ? Status::OK() : store_->Put(*chunk).Value(&kept);
   };
   while (chunks.size() != chunk_rows_.size()) {
     ARROW_RETURN_NOT_OK(CheckNotStopped());
