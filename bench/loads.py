@@ -2,9 +2,12 @@
 
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from statistics import mean
 
 import varlake
 from bench.life import newest_totals
@@ -73,14 +76,20 @@ def chdb(bench: Bench) -> Iterator[Row]:
 
 
 def threads(bench: Bench) -> Iterator[Row]:
-    one, two = [], []
+    """Two whole loads side by side share nothing, and so show what the machine's cores allow."""
+    one, two, pairs = [], [], []
     for _ in range(bench.repeats * SHORT_ROUNDS):
         one.append(bench.load("one", threads=1).wall)
         two.append(bench.load("two", threads=2).wall)
+        with ThreadPoolExecutor(2) as pool:
+            pair = pool.map(partial(bench.load, threads=1), ["left", "right"])
+            pairs.append(mean(usage.wall for usage in pair) / 2)
     for name in "one", "two":
         ids = bench.column(bench.scratch / name, "data:id::bigint")
         check_agreement("the keys", varlake=(len(ids), sum(ids)), input=key_totals(bench.rows))
     yield Comparison("Load, two threads", "s", two, "one thread", one).speedup(at_least=1.7)
+    measure = "Two loads at once, one thread each, for each load"
+    yield Comparison(measure, "s", pairs, "one thread", one).speedup()
 
 
 def key_totals(rows: int) -> tuple[int, int]:
