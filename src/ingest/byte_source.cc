@@ -35,6 +35,34 @@ class StreamSource : public ByteSource {
   std::shared_ptr<ReadMeter> meter_;
 };
 
+class FileSource : public ByteSource {
+ public:
+  FileSource(std::shared_ptr<arrow::io::RandomAccessFile> file, int64_t offset,
+             std::shared_ptr<ReadMeter> meter)
+      : file_(std::move(file)), offset_(offset), meter_(std::move(meter)) {}
+
+  Result<size_t> Read(char* out, size_t size, Deadline /*deadline*/) override {
+    if (!is_open()) return 0;
+    ARROW_ASSIGN_OR_RAISE(const int64_t count,
+                          file_->ReadAt(offset_, static_cast<int64_t>(size), out));
+    Skip(count);
+    if (count == 0) state_ = State::kEnded;
+    return count;
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> file() const override { return file_; }
+
+  void Skip(size_t size) override {
+    offset_ += static_cast<int64_t>(size);
+    meter_->AddBytes(static_cast<int64_t>(size));
+  }
+
+ private:
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  int64_t offset_;
+  std::shared_ptr<ReadMeter> meter_;
+};
+
 class PipeSource : public ByteSource {
  public:
   explicit PipeSource(Descriptor pipe) : pipe_(std::move(pipe)) {}
@@ -84,6 +112,12 @@ Result<size_t> PeekableSource::Read(char* out, size_t size, Deadline deadline) {
   return count;
 }
 
+void PeekableSource::Skip(size_t size) {
+  const size_t peeked = std::min(size, start_.size());
+  start_.erase(0, peeked);
+  source_->Skip(size - peeked);
+}
+
 bool IsRegularFile(const Input& input) {
   std::error_code ignored;
   return input.stream == nullptr && input.batches == nullptr && input.name != "-" &&
@@ -105,8 +139,11 @@ Result<ByteSourcePtr> OpenBytes(const Input& input, std::shared_ptr<ReadMeter> m
   }
   ARROW_ASSIGN_OR_RAISE(const auto storage, StorageFor(input.name));
   ARROW_ASSIGN_OR_RAISE(auto file, storage->OpenForRead(input.name));
-  ARROW_RETURN_NOT_OK(file->Seek(offset));
   meter->AddBytes(offset);
+  if (!storage->is_remote()) {
+    return std::make_unique<FileSource>(std::move(file), offset, std::move(meter));
+  }
+  ARROW_RETURN_NOT_OK(file->Seek(offset));
   return std::make_unique<StreamSource>(std::move(file), std::move(meter));
 }
 

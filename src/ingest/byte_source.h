@@ -1,5 +1,7 @@
 #pragma once
 
+#include <arrow/io/type_fwd.h>
+
 #include <chrono>
 #include <cstddef>
 #include <memory>
@@ -28,6 +30,11 @@ class ByteSource {
   /// Gives up to `size` bytes. None means that the deadline has passed, or that it is not open.
   virtual Result<size_t> Read(char* out, size_t size, Deadline deadline) = 0;
 
+  /// Null unless these are the bytes of a file on a disk, which any thread may read at any offset.
+  virtual std::shared_ptr<arrow::io::RandomAccessFile> file() const { return nullptr; }
+  /// Only with a file(), which has that many more.
+  virtual void Skip(size_t /*size*/) {}
+
   State state() const { return state_; }
   bool is_open() const { return state_ == State::kOpen; }
 
@@ -47,6 +54,8 @@ class PeekableSource : public ByteSource {
   std::string_view start() const { return start_; }
 
   Result<size_t> Read(char* out, size_t size, Deadline deadline) override;
+  std::shared_ptr<arrow::io::RandomAccessFile> file() const override { return source_->file(); }
+  void Skip(size_t size) override;
 
  private:
   ByteSourcePtr source_;

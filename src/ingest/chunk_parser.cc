@@ -83,10 +83,14 @@ JsonChanges ChunkParser::changes() const {
   return changes;
 }
 
-Status ChunkParser::Parse(const InputChunk& chunk, int64_t number) {
+Status ChunkParser::Parse(InputChunk& chunk, int64_t number) {
+  Status status = chunk.fetch ? std::exchange(chunk.fetch, nullptr)(chunk) : Status::OK();
+  if (!status.ok()) {
+    status = WithContext(status, DescribePosition(inputs_, {chunk.input, chunk.start.line}));
+  }
   rejects_.Clear();
   if (debezium_ != nullptr) debezium_->StartChunk(number);
-  const Status status = CatchExceptions([&] { return ParseDocuments(chunk); });
+  if (status.ok()) status = CatchExceptions([&] { return ParseDocuments(chunk); });
   if (debezium_ != nullptr) debezium_->EndChunk();
   return status.ok() ? sink_.EndChunk(number) : status;
 }

@@ -21,7 +21,7 @@ class ChunkParser {
               const ReadOptions& options, RecentDeletes& deletes, DocumentSink& sink);
 
   /// Fails at a bad document, unless rejects are saved.
-  Status Parse(const InputChunk& chunk, int64_t number);
+  Status Parse(InputChunk& chunk, int64_t number);
 
   /// The last chunk's, as lines of the rejects file.
   std::string_view rejects() const { return rejects_.view(); }

@@ -97,6 +97,12 @@ Result<bool> ChunkReader::Next(InputChunk& chunk, std::optional<int64_t> most_do
   return false;
 }
 
+void ChunkReader::Settle() {
+  if (cutter_ == nullptr) return;
+  cutter_->Settle();
+  cursors_[current_].line = cutter_->cursor().line;
+}
+
 Result<std::vector<InputChunk>> ChunkReader::Peek(int64_t least, int64_t most, Deadline deadline) {
   std::vector<InputChunk> chunks;
   while (!at_end() && cutter_ == nullptr) {

@@ -23,6 +23,9 @@ class ChunkReader {
   /// As Cutter::Next().
   Result<bool> Next(InputChunk& chunk, std::optional<int64_t> most_documents, Deadline deadline);
 
+  /// After Next(), before Peek() or cursors().
+  void Settle();
+
   /// As Cutter::Peek(), going on into later inputs that are files.
   Result<std::vector<InputChunk>> Peek(int64_t least, int64_t most, Deadline deadline);
 

@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,6 +29,9 @@ struct InputChunk {
   /// Empty if the text has yet to be split, which for JSON Lines is no work to speak of.
   std::vector<Frame> frames;
   std::shared_ptr<arrow::RecordBatch> rows;
+  /// If set, it has yet to bring the text and the line of `start`. It must be called once and soon,
+  /// as the cutter and later chunks may wait for it, but on any thread.
+  std::function<Status(InputChunk&)> fetch;
 
   /// 0 for text that has yet to be split.
   int64_t CountDocuments() const { return rows != nullptr ? rows->num_rows() : std::ssize(frames); }
@@ -49,6 +53,9 @@ class Cutter {
 
   /// As Framer::TakeOverwritten().
   virtual int64_t TakeOverwritten() { return 0; }
+
+  /// Waits for chunks that are being fetched. Until then the cursor's line may lag.
+  virtual void Settle() {}
 
   /// Null for text.
   virtual std::shared_ptr<arrow::Schema> columns() const { return nullptr; }

@@ -58,6 +58,7 @@ class ParallelRead {
 
   Result<ReadSummary> Finish() {
     ARROW_RETURN_NOT_OK(error_);
+    chunks_.Settle();
     if (rejects_ != nullptr) ARROW_RETURN_NOT_OK(rejects_->Sync());
     summary_.warnings = chunks_.TakeWarnings();
     const auto warn = [&](int64_t count, std::string_view what) {
@@ -158,14 +159,13 @@ Result<ReadSummary> DocumentReader::Read(const std::vector<DocumentSink*>& sinks
 }
 
 Status DocumentReader::Preview(DocumentSink& sink, int64_t most, const ReadLimit& limit) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<InputChunk> chunks,
+  ARROW_ASSIGN_OR_RAISE(std::vector<InputChunk> chunks,
                         chunks_->Peek(limit.documents.value_or(most), most,
                                       limit.deadline.value_or(Deadline::max())));
   RecentDeletes deletes("");
   ChunkParser parser(names(), chunks_->records(), options_, deletes, sink);
   // Read() will meet the same errors.
-  for (int64_t number = 0; const InputChunk& chunk : chunks)
-    ARROW_UNUSED(parser.Parse(chunk, number++));
+  for (int64_t number = 0; InputChunk& chunk : chunks) ARROW_UNUSED(parser.Parse(chunk, number++));
   return Status::OK();
 }
 

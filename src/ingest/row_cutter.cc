@@ -6,17 +6,14 @@
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
 #include <arrow/util/byte_size.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
+#include <array>
 
 #include "varlake/ingest/ipc_limit.h"
 #include "varlake/ingest/typed_rows.h"
 #include "varlake/parquet/reader.h"
-#include "varlake/storage/descriptor.h"
+#include "varlake/storage/spill_file.h"
 
 namespace varlake {
 namespace {
@@ -137,17 +134,12 @@ class SourceAsStream : public arrow::io::InputStream {
 };
 
 /// A footer is read first, so what cannot seek is copied to a file without a name.
-Result<std::shared_ptr<Descriptor>> Spool(arrow::io::InputStream& stream) {
-  std::error_code ignored;
-  std::string name = std::filesystem::temp_directory_path(ignored) / "varlake-XXXXXX";
-  auto file = std::make_shared<Descriptor>(mkostemp(name.data(), O_CLOEXEC), name);
-  if (file->number() < 0) return ErrnoError("create", name);
-  unlink(name.c_str());
-  for (int64_t offset = 0;;) {
+Result<std::shared_ptr<SpillFile>> Spool(arrow::io::InputStream& stream) {
+  auto file = std::make_shared<SpillFile>();
+  while (true) {
     ARROW_ASSIGN_OR_RAISE(const auto bytes, stream.Read(int64_t{1} << 20));
     if (bytes->size() == 0) return file;
-    ARROW_RETURN_NOT_OK(file->WriteAt(offset, std::string_view(*bytes)));
-    offset += bytes->size();
+    ARROW_RETURN_NOT_OK(file->Write(std::array{std::string_view(*bytes)}));
   }
 }
 
@@ -165,7 +157,7 @@ Result<BatchPtr> Validated(Result<BatchPtr> batch) {
 }
 
 Result<ReaderPtr> ReadParquet(const FileRange& range, std::shared_ptr<ReadMeter> meter,
-                              const std::shared_ptr<Descriptor>& spool) {
+                              const std::shared_ptr<SpillFile>& spool) {
   ARROW_ASSIGN_OR_RAISE(const ParquetFile file, OpenParquet(range, std::move(meter)));
   std::vector<ColumnUse> uses;
   for (const auto& field : file.schema->fields()) uses.push_back({.column = {field->name()}});
@@ -182,7 +174,7 @@ Result<ReaderPtr> ReadParquet(const FileRange& range, std::shared_ptr<ReadMeter>
 }
 
 Result<ReaderPtr> ReadArrowFile(const std::shared_ptr<arrow::io::RandomAccessFile>& bytes,
-                                const std::shared_ptr<Descriptor>& spool) {
+                                const std::shared_ptr<SpillFile>& spool) {
   StartIpcBatch();
   ARROW_ASSIGN_OR_RAISE(const auto file,
                         arrow::ipc::RecordBatchFileReader::Open(bytes, LimitedIpcOptions()));
@@ -214,10 +206,10 @@ Result<ReaderPtr> OpenRows(Content content, ByteSourcePtr source, const std::str
     });
   }
   FileRange range{.path = file};
-  std::shared_ptr<Descriptor> spool;
+  std::shared_ptr<SpillFile> spool;
   if (file.empty()) {
     ARROW_ASSIGN_OR_RAISE(spool, Spool(*stream));
-    range.path = "/dev/fd/" + std::to_string(spool->number());
+    ARROW_ASSIGN_OR_RAISE(range.path, spool->Path());
   }
   ARROW_ASSIGN_OR_RAISE(range.storage, StorageFor(range.path));
   ARROW_ASSIGN_OR_RAISE(const auto entry, range.storage->Stat(range.path));

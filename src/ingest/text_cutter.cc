@@ -2,45 +2,14 @@
 
 #include <algorithm>
 
+#include "varlake/ingest/file_lines.h"
+#include "varlake/ingest/lines.h"
 #include "varlake/util/limits.h"
 #include "varlake/util/stopping.h"
 #include "varlake/variant/json_parser.h"
 
 namespace varlake {
 namespace {
-
-constexpr size_t kNone = std::string_view::npos;
-
-int64_t CountLines(std::string_view text) {
-  // No other thread can take input meanwhile. Sums that fit a byte are made a vector at a time.
-  constexpr size_t kBlock = 240;
-  int64_t lines = 0;
-  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
-    uint8_t in_block = 0;
-    for (size_t i = 0; i < kBlock; ++i) in_block += text[i] == '\n' ? 1 : 0;
-    lines += in_block;
-  }
-  return lines + std::ranges::count(text, '\n');
-}
-
-/// The start of one of the last lines, if that is surely the start of a document, and else 0.
-/// Nowhere within valid JSON does a closing bracket meet an opening one with only a newline
-/// between.
-size_t FindLastBoundary(std::string_view text) {
-  for (int tries = 0; tries < 4 && !text.empty(); ++tries) {
-    const size_t newline = text.substr(0, text.size() - 1).rfind('\n');
-    if (newline == kNone) break;
-    const size_t last = text.find_last_not_of(" \t\r\n", newline);
-    if (last != kNone && IsCloser(text[last]) && IsOpener(text[newline + 1])) return newline + 1;
-    text = text.substr(0, newline + 1);
-  }
-  return 0;
-}
-
-void Pad(ByteBuffer& text) {
-  text.AppendZeros(JsonParser::kPadding);
-  text.Truncate(text.size() - JsonParser::kPadding);
-}
 
 class TextCutter : public Cutter {
  public:
@@ -50,7 +19,8 @@ class TextCutter : public Cutter {
         options_(options),
         framing_(std::move(framing)),
         framer_(framing_, start),
-        to_skip_(start.offset - position) {
+        to_skip_(start.offset - position),
+        file_lines_(source_->file()) {
     cursor_ = start;
     cursor_.finished = false;
   }
@@ -62,6 +32,8 @@ class TextCutter : public Cutter {
     if (framer_.is_in_wrapper() && !framer_.has_wrappers()) {
       return Status::Invalid("an earlier run stopped within a wrapper; give the same --records");
     }
+    if (!most_documents && CutFileLines(chunk)) return true;
+    Settle();
     for (bool on_time = true; on_time && !at_end_;) {
       if (is_starved_) {
         ARROW_ASSIGN_OR_RAISE(on_time, Fill(deadline));
@@ -71,13 +43,13 @@ class TextCutter : public Cutter {
       chunk.start = cursor_;
       is_starved_ = true;
       size_t size = most_documents ? 0 : CutLines(end, chunk.start);
-      const bool has_lines = size != 0;
-      if (!has_lines) size = CutFrames(end, most_documents.value_or(INT64_MAX), chunk.frames);
+      has_lines_ = size != 0;
+      if (!has_lines_) size = CutFrames(end, most_documents.value_or(INT64_MAX), chunk.frames);
       HandOver(size, chunk.text);
-      if (is_starved_ && end != TextEnd::kMore && (!has_lines || text_.empty())) {
+      if (is_starved_ && end != TextEnd::kMore && (!has_lines_ || text_.empty())) {
         ARROW_RETURN_NOT_OK(Finish(end));
       }
-      if (has_lines || !chunk.frames.empty()) return true;
+      if (has_lines_ || !chunk.frames.empty()) return true;
       if (text_.size() > kMaxDocumentBytes) {
         return Status::Invalid("the document is longer than the limit of ", kMaxDocumentBytes >> 20,
                                " MiB; if it wraps many, name their array with --records");
@@ -115,7 +87,27 @@ class TextCutter : public Cutter {
 
   int64_t TakeOverwritten() override { return framer_.TakeOverwritten(); }
 
+  void Settle() override {
+    const std::optional<int64_t> line = file_lines_.TakeLine();
+    if (!line) return;
+    framer_.SkipLines(*line - framer_.line());
+    cursor_.line = *line;
+  }
+
  private:
+  /// As CutLines() would, but it leaves the reading to the chunk's own thread.
+  bool CutFileLines(InputChunk& chunk) {
+    if (!has_lines_ || source_->file() == nullptr || !source_->is_open()) return false;
+    chunk.start = cursor_;
+    const size_t size = file_lines_.Cut(chunk, text_.size(), options_.chunk_bytes);
+    if (size == 0) return false;
+    source_->Skip(size - text_.size());
+    text_.Clear();
+    is_starved_ = true;
+    cursor_.offset += static_cast<int64_t>(size);
+    return true;
+  }
+
   /// False if the deadline came first.
   Result<bool> Fill(Deadline deadline) {
     // Doubling, since a long document is measured anew each time.
@@ -198,6 +190,9 @@ class TextCutter : public Cutter {
   const FramingOptions framing_;
   Framer framer_;
   int64_t to_skip_;
+  FileLines file_lines_;
+  /// The last chunk was cut between lines.
+  bool has_lines_ = false;
   /// From the cursor on.
   ByteBuffer text_;
   /// No further chunk can be cut from `text_`.

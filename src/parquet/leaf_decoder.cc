@@ -12,6 +12,7 @@
 #include "varlake/parquet/value_decoder.h"
 #include "varlake/util/byte_buffer.h"
 #include "varlake/util/bytes.h"
+#include "varlake/util/count_byte.h"
 
 namespace varlake {
 namespace {
@@ -74,7 +75,7 @@ class LevelStream {
     for (; entries > 0; entries -= kWindow) {
       const auto levels = std::span(window).first(std::min(entries, kWindow));
       if (old_decoder_ || !decoder.Read(levels)) return BrokenLevels();
-      zeros += static_cast<int64_t>(CountLevel(levels, 0));
+      zeros += static_cast<int64_t>(CountByte<uint8_t>(levels, 0));
     }
     return zeros;
   }
@@ -141,7 +142,7 @@ class LeafDecoder::Impl {
       const size_t waiting = definition_.levels().size() - used_;
       const size_t entries = TakeRows(rows);
       ARROW_RETURN_NOT_OK(values_->Decode(static_cast<int32_t>(
-          CountLevel(definition_.levels().subspan(used_, entries), definition_.most()))));
+          CountByte<uint8_t>(definition_.levels().subspan(used_, entries), definition_.most()))));
       used_ += entries;
       if (used_ > kMostEntries) {
         return Status::CapacityError("a few rows have more values in one column than the limit of ",
@@ -166,7 +167,8 @@ class LeafDecoder::Impl {
     const size_t waiting = definition_.levels().size() - used_;
     const auto repetition = in_lists() ? repetition_.levels().subspan(used_)  //
                                        : std::span<const uint8_t>();
-    const auto begun = static_cast<int64_t>(in_lists() ? CountLevel(repetition, 0) : waiting);
+    const auto begun =
+        static_cast<int64_t>(in_lists() ? CountByte<uint8_t>(repetition, 0) : waiting);
     if (begun <= rows) {
       rows -= begun;
       return waiting;

@@ -84,18 +84,6 @@ uint8_t LargestLevel(std::span<const uint8_t> levels) {
   return largest;
 }
 
-size_t CountLevel(std::span<const uint8_t> levels, uint8_t level) {
-  // Sums that fit a byte let the compiler count a whole vector at once.
-  constexpr size_t kBlock = 192;
-  size_t count = 0;
-  for (; levels.size() >= kBlock; levels = levels.subspan(kBlock)) {
-    uint8_t in_block = 0;
-    for (size_t i = 0; i < kBlock; ++i) in_block += levels[i] == level ? 1 : 0;
-    count += in_block;
-  }
-  return count + std::ranges::count(levels, level);
-}
-
 SlotValidity SlotValidity::Of(std::span<const uint8_t> levels, uint8_t least) {
   SlotValidity slots{.length = std::ssize(levels)};
   if (least == 0) return slots;

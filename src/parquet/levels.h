@@ -23,7 +23,6 @@ constexpr uint64_t LevelsAtLeast(uint64_t levels, uint8_t least) {
 constexpr uint8_t TopBits(uint64_t tops) { return tops * 0x0002040810204081 >> 56; }
 
 uint8_t LargestLevel(std::span<const uint8_t> levels);
-size_t CountLevel(std::span<const uint8_t> levels, uint8_t level);
 
 /// Which slots of an array are not NULL.
 struct SlotValidity {

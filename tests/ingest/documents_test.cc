@@ -1,10 +1,14 @@
 #include "varlake/ingest/documents.h"
 
+#include <arrow/io/memory.h>
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 
 #include "ingest/reading.h"
+#include "varlake/ingest/chunk_parser.h"
+#include "varlake/ingest/chunk_reader.h"
 
 namespace varlake::test {
 namespace {
@@ -27,6 +31,68 @@ TEST(Documents, FailAtTheEarliestBadLine) {
     EXPECT_THAT(Read({"1\n", lines}, {.chunk_bytes = chunk_bytes}),
                 HasSubstr("in1: line 321: invalid JSON at byte 6"));
   }
+}
+
+/// Lines of many lengths, with blank ones, scalars and pretty-printed documents among them.
+std::string MixedLines(int documents) {
+  std::string text;
+  for (int i = 0; i < documents; ++i) {
+    const std::string filler(i % 37 == 36 ? i * 90 : i * 7 % 50, 'x');
+    text += i % 53 == 52   ? "7\n8\n\n9\n10\n11\n"
+            : i % 41 == 40 ? "{\n \"a\": [\n  {},\n  {}\n ]\n}\n"
+                           : "{\"s\":\"" + filler + (i % 5 == 0 ? "\"}\r\n\n" : "\"}\n");
+  }
+  return text;
+}
+
+TEST(Documents, OfAFileAreThoseOfAStreamWithTheSameLinesAndCursor) {
+  const TempDir folder;
+  const std::string text = MixedLines(600);
+  WriteWholeFile(folder / "in", text);
+  const auto stream = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(text));
+  const auto streamed = Unwrap(DocumentReader::Open({{.name = "in", .stream = stream}}, {}));
+  const std::string expected = ReadSome(*streamed);
+  ASSERT_TRUE(streamed->at_end());
+
+  for (const size_t chunk_bytes : {7, 100, 1000, 5000, 70'000}) {
+    SCOPED_TRACE(chunk_bytes);
+    Input input{.name = folder / "in"};
+    EXPECT_EQ(Read({text}, {.chunk_bytes = chunk_bytes}), expected);
+
+    // Calls that end after a chunk or a count, each third with a new reader from the cursor.
+    std::string taken;
+    std::unique_ptr<DocumentReader> reader;
+    for (int call = 0; !input.start.finished; ++call) {
+      if (call % 3 == 0)
+        reader = Unwrap(DocumentReader::Open({input}, {.chunk_bytes = chunk_bytes}));
+      Recorder preview;
+      if (call % 7 == 6) ASSERT_OK(reader->Preview(preview, 2, {}));
+      taken += ReadSome(*reader, call % 5 == 4 ? ReadLimit{.documents = 3}
+                                               : ReadLimit{.deadline = Deadline::min()});
+      input.start = reader->cursors()[0];
+      ASSERT_EQ(input.start.line, 1 + std::ranges::count(text.substr(0, input.start.offset), '\n'));
+    }
+    EXPECT_EQ(taken, expected);
+  }
+}
+
+TEST(Documents, FailWithTheLineIfTheFileShrinksUnderAChunk) {
+  const TempDir folder;
+  std::string text;
+  for (int line = 0; line < 100; ++line) text += "{\"a\":100}\n";
+  WriteWholeFile(folder / "in", text);
+  const ReadOptions options{.chunk_bytes = 105};
+  const auto reader = Unwrap(ChunkReader::Open({{.name = folder / "in"}}, options));
+  Recorder sink;
+  RecentDeletes deletes("");
+  ChunkParser parser(reader->names(), reader->records(), options, deletes, sink);
+  std::array<InputChunk, 3> chunks;
+  for (InputChunk& chunk : chunks) ASSERT_TRUE(Unwrap(reader->Next(chunk, {}, Deadline::max())));
+  std::filesystem::resize_file(folder / "in", 150);
+  ASSERT_OK(parser.Parse(chunks[0], 0));
+  EXPECT_THAT(parser.Parse(chunks[1], 1).message(),
+              HasSubstr("in: line 11: the file became shorter"));
+  EXPECT_THAT(parser.Parse(chunks[2], 2).message(), HasSubstr("became shorter"));
 }
 
 TEST(Documents, ComeOutOfCompressedFilesOfSeveralMembersButNotOfTruncatedOnes) {
