@@ -99,8 +99,10 @@ class Distributor {
     return joined;
   }
 
-  Result<OpenFile::Started> Start(const RowPlan::File& file,
-                                  const std::vector<Piece>& first_pieces) const {
+  Result<Layouts> LayoutsOf(const RowPlan::File& file,
+                            const std::vector<Piece>& first_pieces) const {
+    if (const HeadStart* head_start = HeadStartOf(file.row_groups.first))
+      return head_start->layouts;
     std::vector<const Piece*> pieces;
     std::vector<const Piece*> all_rows;
     for (int32_t row_group = file.row_groups.first; row_group < file.row_groups.end; ++row_group) {
@@ -117,11 +119,12 @@ class Distributor {
     const int threads = is_stored_ ? std::min(ThreadCount(job_.resources.threads),
                                               file.row_groups.end - file.row_groups.first)
                                    : 1;
-    const HeadStart* head_start = HeadStartOf(file.row_groups.first);
-    ARROW_ASSIGN_OR_RAISE(Layouts layouts, head_start != nullptr
-                                               ? head_start->layouts
-                                               : ChooseLayouts(*job_.schema, job_.forced_layouts,
-                                                               pieces, all_rows, threads));
+    return ChooseLayouts(*job_.schema, job_.forced_layouts, pieces, all_rows, threads);
+  }
+
+  Result<OpenFile::Started> Start(const RowPlan::File& file,
+                                  const std::vector<Piece>& first_pieces) const {
+    ARROW_ASSIGN_OR_RAISE(Layouts layouts, LayoutsOf(file, first_pieces));
     OpenFile::Started started;
     ARROW_ASSIGN_OR_RAISE(started.sink, job_.open(file.destination));
     ARROW_ASSIGN_OR_RAISE(started.plan, PlanFile(started.sink->format(), job_.schema,

@@ -15,6 +15,9 @@ using Piece = std::function<Result<std::shared_ptr<arrow::RecordBatch>>()>;
 
 /// Rows that wait to be written, with Variants unshredded. Never empty.
 struct RowChunk {
+  /// All of its rows count as equally large.
+  int64_t row_bytes() const { return 1 + bytes / rows; }
+
   int64_t rows = 0;
   /// About what they take in memory.
   int64_t bytes = 0;

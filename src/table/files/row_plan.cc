@@ -17,30 +17,24 @@ constexpr int64_t kSmallestSharedBytes = int64_t{8} << 20;
 /// fall short.
 enum class Cut : int8_t { kAvoided = -2, kAnywhere = 0, kPreferred = 1 };
 
-/// Calls `visit(destination, bytes, cut)` for each row that goes somewhere. All rows of a chunk
-/// count as equally large.
-template <typename Visit>
-void VisitRows(std::span<const RowChunk> chunks, std::span<int32_t> destination_of_row,
-               Visit visit) {
-  const Piece* head = nullptr;
-  for (const RowChunk& chunk : chunks) {
-    const int64_t row_bytes = 1 + chunk.bytes / chunk.rows;
-    const Cut inside = chunk.head != nullptr ? Cut::kAvoided : Cut::kAnywhere;
-    Cut cut = std::exchange(head, chunk.head.get()) != chunk.head.get() ? Cut::kPreferred : inside;
-    for (int32_t& destination : destination_of_row.first(chunk.rows)) {
-      if (destination != kNowhere) visit(destination, row_bytes, std::exchange(cut, inside));
-    }
-    destination_of_row = destination_of_row.subspan(chunk.rows);
-  }
-}
-
 struct Dealer {
-  int32_t Deal(int64_t bytes, Cut cut) {
-    const int64_t slack = static_cast<int64_t>(cut) * (share / 2);
-    for (; bytes_left <= slack && row_group < last_row_group; bytes_left += share) ++row_group;
-    bytes_left -= bytes;
-    return row_group;
+  /// Gives rows of `bytes` each their row groups.
+  void Deal(std::span<int32_t> rows, int64_t bytes, Cut first, Cut others) {
+    for (Cut cut = first; !rows.empty(); cut = others) {
+      for (; bytes_left <= Slack(cut) && row_group < last_row_group; bytes_left += share) {
+        ++row_group;
+      }
+      int64_t count = std::ssize(rows);
+      if (row_group < last_row_group && bytes_left - (count - 1) * bytes <= Slack(others)) {
+        count = std::max<int64_t>(1, CeilDiv(bytes_left - Slack(others), bytes));
+      }
+      std::ranges::fill(rows.first(count), row_group);
+      bytes_left -= count * bytes;
+      rows = rows.subspan(count);
+    }
   }
+
+  int64_t Slack(Cut cut) const { return static_cast<int64_t>(cut) * (share / 2); }
 
   int64_t total_bytes = 0;
   int64_t share = 0;
@@ -69,9 +63,10 @@ RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLi
                  int64_t row_group_bytes, int threads, std::vector<int32_t>& destination_of_row) {
   std::vector<Dealer> dealers(destinations.size());
   int64_t total_bytes = 0;
-  VisitRows(chunks, destination_of_row, [&](int32_t destination, int64_t bytes, Cut /*cut*/) {
-    dealers[destination].total_bytes += bytes;
-    total_bytes += bytes;
+  const std::span all_rows(destination_of_row);
+  VisitStretches(chunks, all_rows, [&](const RowChunk& chunk, std::span<int32_t> rows) {
+    dealers[rows[0]].total_bytes += std::ssize(rows) * chunk.row_bytes();
+    total_bytes += std::ssize(rows) * chunk.row_bytes();
   });
   // So many rounds in which every thread writes a row group.
   const int64_t rounds = std::max<int64_t>(1, CeilDiv(total_bytes, row_group_bytes * threads));
@@ -117,8 +112,11 @@ RowPlan PlanRows(std::span<const RowChunk> chunks, std::span<const DestinationLi
     }
   }
 
-  VisitRows(chunks, destination_of_row, [&](int32_t& destination, int64_t bytes, Cut cut) {
-    destination = dealers[destination].Deal(bytes, cut);
+  const Piece* head = nullptr;
+  VisitStretches(chunks, all_rows, [&](const RowChunk& chunk, std::span<int32_t> rows) {
+    const Cut inside = chunk.head != nullptr ? Cut::kAvoided : Cut::kAnywhere;
+    const bool begins = std::exchange(head, chunk.head.get()) != chunk.head.get();
+    dealers[rows[0]].Deal(rows, chunk.row_bytes(), begins ? Cut::kPreferred : inside, inside);
   });
   return plan;
 }

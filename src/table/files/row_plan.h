@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,6 +13,22 @@ namespace varlake {
 
 /// The destination of a row that is not to be written.
 inline constexpr int32_t kNowhere = -1;
+
+/// Calls `visit(chunk, rows)` for neighbours in a chunk that go to the same place. `rows` is their
+/// part of `destination_of_row`.
+template <typename Destination, typename Visit>
+void VisitStretches(std::span<const RowChunk> chunks, std::span<Destination> destination_of_row,
+                    Visit visit) {
+  for (const RowChunk& chunk : chunks) {
+    for (std::span rest = destination_of_row.first(chunk.rows); !rest.empty();) {
+      const int32_t destination = rest[0];
+      const auto end = std::ranges::find_if(rest, [=](int32_t to) { return to != destination; });
+      if (destination != kNowhere) visit(chunk, std::span(rest.begin(), end));
+      rest = {end, rest.end()};
+    }
+    destination_of_row = destination_of_row.subspan(chunk.rows);
+  }
+}
 
 struct DestinationLimits {
   /// As staged, before compression. 0 for no limit.

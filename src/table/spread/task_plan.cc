@@ -15,8 +15,6 @@ constexpr int64_t kGrowth = 4;
 /// Making a file at all costs about as much as encoding this.
 constexpr int64_t kWorkPerFile = int64_t{64} << 10;
 
-int64_t RowBytes(const RowChunk& chunk) { return 1 + chunk.bytes / chunk.rows; }
-
 }  // namespace
 
 int64_t WorkPerTask(int64_t all_work, int64_t file_bytes, int slots) {
@@ -36,13 +34,9 @@ TaskPlan::TaskPlan(const Snapshot& table, const Routing& routing, std::span<cons
       chunks_left_(chunks),
       rows_left_(routing.destination_of_row),
       shares_(routing.DestinationOfSlice(table.slices.size())) {
-  for (std::span<const int32_t> rows = rows_left_; const RowChunk& chunk : chunks) {
-    const int64_t row_bytes = RowBytes(chunk);
-    for (const int32_t destination : rows.first(chunk.rows)) {
-      if (destination != kNowhere) shares_[destination].bytes += row_bytes;
-    }
-    rows = rows.subspan(chunk.rows);
-  }
+  VisitStretches(chunks, rows_left_, [&](const RowChunk& chunk, std::span<const int32_t> rows) {
+    shares_[rows[0]].bytes += std::ssize(rows) * chunk.row_bytes();
+  });
   int64_t all_work = 0;
   for (size_t i = 0; i < shares_.size(); ++i) all_work += WorkOf(i);
   const int64_t most = WorkPerTask(all_work, file_bytes, slots);
@@ -87,7 +81,7 @@ std::string TaskPlan::RouteOfNext(size_t chunk_count) {
   MessageWriter out(RouteRun::kKind);
   RouteRun run;
   for (const RowChunk& chunk : chunks_left_.first(chunk_count)) {
-    const int64_t row_bytes = RowBytes(chunk);
+    const int64_t row_bytes = chunk.row_bytes();
     for (const int32_t destination : rows_left_.first(chunk.rows)) {
       int32_t task = kNowhere;
       if (destination != kNowhere) {

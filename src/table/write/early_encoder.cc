@@ -71,8 +71,7 @@ EarlyEncoder::EarlyEncoder(const WriteTarget& target, int64_t run_bytes)
     : target_(target),
       threads_(ThreadCount(target.options.resources.threads)),
       run_bytes_(run_bytes),
-      budget_(StagedInput::RowBudget(target.options.resources)),
-      forced_layout_(ForcedLayoutOf(target)) {}
+      budget_(StagedInput::RowBudget(target.options.resources)) {}
 
 Status EarlyEncoder::Add(int64_t number, std::shared_ptr<arrow::RecordBatch> documents,
                          const arrow::ArrayVector& path_values, StagedInput& staged) {
@@ -168,7 +167,7 @@ Result<EarlyEncoder::Plan> EarlyEncoder::MakePlan() {
 }
 
 Result<bool> EarlyEncoder::Fits(const Plan& plan, const Run& run) const {
-  if (forced_layout_ != nullptr) return true;
+  if (ForcedLayoutOf(target_) != nullptr) return true;
   arrow::RecordBatchVector documents(run.size());
   std::ranges::transform(run, documents.begin(), &Held::documents);
   return LayoutFits(plan.layout, documents);
@@ -230,7 +229,7 @@ Status EarlyEncoder::Finish(std::map<int64_t, StagedChunk>& chunks, StagedInput&
     ARROW_ASSIGN_OR_RAISE(const Plan* plan, plan_.Get([this] { return MakePlan(); }));
     early = {.column = target_.spec.document_schema->field(0),
              .layout = plan->layout,
-             .is_layout_forced = forced_layout_ != nullptr};
+             .is_layout_forced = ForcedLayoutOf(target_) != nullptr};
     if (Fits(*plan, rest).ValueOr(false)) SettleRest(rest);
   }
   ARROW_RETURN_NOT_OK(Stop(std::move(rest), staged));

@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "varlake/expr/planned_file.h"
@@ -71,8 +71,6 @@ class EarlyEncoder {
   const int threads_;
   const int64_t run_bytes_;
   const int64_t budget_;
-  /// Null if it is to be inferred.
-  Layout forced_layout_;
   Lazy<Plan> plan_;
 
   std::mutex mutex_;

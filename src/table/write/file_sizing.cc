@@ -10,6 +10,7 @@
 #include "varlake/hudi/file_name.h"
 #include "varlake/shredding/infer.h"
 #include "varlake/table/files/hudi_sinks.h"
+#include "varlake/table/files/row_plan.h"
 
 namespace varlake {
 namespace {
@@ -106,21 +107,12 @@ FileSizer::FileSizer(std::span<const RowChunk> chunks, FileFormat format,
       forced_layouts_(forced_layouts),
       file_bytes_(file_bytes),
       new_rows_(routing.partitions.size()) {
-  std::span<const int32_t> destinations = routing.destination_of_row;
-  for (const RowChunk& chunk : chunks) {
-    const int64_t row_bytes = 1 + chunk.bytes / chunk.rows;
-    for (auto rest = destinations.first(chunk.rows); !rest.empty();) {
-      const int32_t destination = rest[0];
-      const int64_t run =
-          std::ranges::find_if(rest, [=](int32_t other) { return other != destination; }) -
-          rest.begin();
-      rest = rest.subspan(run);
-      if (destination < 0 || destination >= std::ssize(new_rows_)) continue;
-      new_rows_[destination].rows += run;
-      new_rows_[destination].staged_bytes += run * row_bytes;
-    }
-    destinations = destinations.subspan(chunk.rows);
-  }
+  VisitStretches(chunks, std::span(routing.destination_of_row),
+                 [&](const RowChunk& chunk, std::span<const int32_t> rows) {
+                   if (rows[0] >= std::ssize(new_rows_)) return;
+                   new_rows_[rows[0]].rows += std::ssize(rows);
+                   new_rows_[rows[0]].staged_bytes += std::ssize(rows) * chunk.row_bytes();
+                 });
 }
 
 Status FileSizer::FillSmallFiles(const Snapshot& table, Routing& routing) {
@@ -183,10 +175,9 @@ Result<double> FileSizer::DiskBytesPerStagedByte() {
     size_t place = (2 * i + 1) * chunks_.size() / (2 * count);
     while (chunks_[place].is_costly) --place;
     const RowChunk& chunk = chunks_[place];
-    const int64_t row_bytes = 1 + chunk.bytes / chunk.rows;
     ARROW_ASSIGN_OR_RAISE(const auto rows, chunk.load());
-    batches.push_back(rows->Slice(0, 1 + wanted / count / row_bytes));
-    staged_bytes += batches.back()->num_rows() * row_bytes;
+    batches.push_back(rows->Slice(0, 1 + wanted / count / chunk.row_bytes()));
+    staged_bytes += batches.back()->num_rows() * chunk.row_bytes();
   }
   ARROW_ASSIGN_OR_RAISE(const int64_t size,
                         EncodedSize(format_, schema_, forced_layouts_, batches));
