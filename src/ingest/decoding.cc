@@ -44,17 +44,14 @@ class Decompressor : public Decoder {
 
   Result<size_t> Read(char* out, size_t size, Deadline deadline) override {
     while (is_open()) {
+      if (between_members_) ARROW_RETURN_NOT_OK(SkipPadding());
       if (between_members_ && !unread_.empty()) {
         ARROW_RETURN_NOT_OK(codec_->Reset());
         between_members_ = false;
       }
       if (!between_members_) {
         // Also with no input, since the codec may hold output back.
-        ARROW_ASSIGN_OR_RAISE(
-            const auto step,
-            codec_->Decompress(std::ssize(unread_),
-                               reinterpret_cast<const uint8_t*>(unread_.data()),
-                               static_cast<int64_t>(size), reinterpret_cast<uint8_t*>(out)));
+        ARROW_ASSIGN_OR_RAISE(const auto step, Step(out, size));
         unread_.remove_prefix(step.bytes_read);
         between_members_ = codec_->IsFinished();
         if (step.bytes_written != 0) return step.bytes_written;
@@ -69,8 +66,27 @@ class Decompressor : public Decoder {
   }
 
  private:
+  /// Tapes and `dd` fill the last block with zeros. Anywhere else they stand for lost members.
+  Status SkipPadding() {
+    const size_t zeros = std::min(unread_.find_first_not_of('\0'), unread_.size());
+    unread_.remove_prefix(zeros);
+    is_padded_ |= zeros != 0;
+    if (!is_padded_ || unread_.empty()) return Status::OK();
+    return Status::IOError("the compressed stream is damaged: it has zeros between its members");
+  }
+
+  Result<arrow::util::Decompressor::DecompressResult> Step(char* out, size_t size) {
+    auto step =
+        codec_->Decompress(std::ssize(unread_), reinterpret_cast<const uint8_t*>(unread_.data()),
+                           static_cast<int64_t>(size), reinterpret_cast<uint8_t*>(out));
+    if (step.status().message().find("requires too much memory") == std::string::npos) return step;
+    return Status::Invalid("this is compressed with a window above 128 MiB; pipe in ",
+                           "'zstd -dc --long=31 FILE'");
+  }
+
   std::shared_ptr<arrow::util::Decompressor> codec_;
   bool between_members_ = true;
+  bool is_padded_ = false;
 };
 
 class Transcoder : public Decoder {

@@ -36,9 +36,9 @@ class TextCutter : public Cutter {
     Settle();
     for (bool on_time = true; on_time && !at_end_;) {
       if (is_starved_) {
-        ARROW_ASSIGN_OR_RAISE(on_time, Fill(deadline));
+        ARROW_ASSIGN_OR_RAISE(on_time, AtEndOfText(Fill(deadline)));
       }
-      ARROW_ASSIGN_OR_RAISE(const TextEnd end, End());
+      ARROW_ASSIGN_OR_RAISE(const TextEnd end, AtEndOfText(End()));
       framer_.set_source_is_silent(!on_time);
       chunk.start = cursor_;
       is_starved_ = true;
@@ -124,6 +124,13 @@ class TextCutter : public Cutter {
       if (*count == 0) return !source_->is_open();
     }
     return true;
+  }
+
+  /// An error is reported with the cursor's line. One of the source lies behind all that it gave.
+  template <typename T>
+  Result<T> AtEndOfText(Result<T> result) {
+    if (!result.ok()) cursor_.line += CountLines(text_.view());
+    return result;
   }
 
   Result<TextEnd> End() const {

@@ -107,6 +107,32 @@ TEST(Documents, ComeOutOfCompressedFilesOfSeveralMembersButNotOfTruncatedOnes) {
   }
 }
 
+TEST(Documents, OfCompressedFilesMayBePaddedOnlyAtTheEndAndBreakOffAtTheirLine) {
+  std::string lines;
+  for (int line = 0; line < 1000; ++line) lines += "{}\n";
+  for (const auto type :
+       {arrow::Compression::GZIP, arrow::Compression::ZSTD, arrow::Compression::BZ2}) {
+    SCOPED_TRACE(type);
+    const std::string member = Compress(type, lines);
+    for (const size_t zeros : {1, 512, 300'000}) {
+      const std::string padded = member + std::string(zeros, '\0');
+      EXPECT_EQ(Read({padded}), Read({lines}));
+      EXPECT_THAT(Read({padded + member}),
+                  HasSubstr("line 1001: the compressed stream is damaged"));
+    }
+    for (const size_t chunk_bytes : {100, 1 << 20}) {
+      EXPECT_THAT(Read({member + member.substr(0, 6)}, {.chunk_bytes = chunk_bytes}),
+                  HasSubstr("line 1001: Truncated"));
+    }
+  }
+}
+
+TEST(Documents, InAZstdWindowTooLargeForMemorySayWhatToDo) {
+  // A frame's header with a window of 2 GiB, and one empty block.
+  const std::string frame("\x28\xB5\x2F\xFD\x00\xA8\x01\x00\x00", 9);
+  EXPECT_THAT(Read({frame}), HasSubstr("zstd -dc --long=31"));
+}
+
 TEST(Documents, CountWhatCannotBeKeptExactly) {
   std::vector<std::string> warnings;
   EXPECT_EQ(Read({R"({"a":1,"a":"\ud800","b":1e999})"}, {}, &warnings),
