@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "varlake/util/characters.h"
+#include "varlake/util/limits.h"
 
 namespace varlake::cli {
 namespace {
@@ -55,7 +56,9 @@ std::vector<Argument> CommonArguments(CommonOptions& options) {
        }},
       {"--memory-limit", "SIZE", "Memory to plan for, such as 1GB (default: 512MiB)",
        [&resources](const std::string& text) {
-         return ParseSize(text).Value(&resources.memory_limit);
+         ARROW_ASSIGN_OR_RAISE(resources.memory_limit, ParseSize(text));
+         if (resources.memory_limit >= kLeastMemoryLimit) return Status::OK();
+         return UsageError(Quoted(text), " is less than 1MB; give a size such as 512MB or 2GiB");
        }},
   };
 }

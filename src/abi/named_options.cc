@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "varlake/expr/diagnostics.h"
+#include "varlake/util/limits.h"
 
 namespace varlake {
 namespace {
@@ -14,7 +15,9 @@ void Fill(OptionReader& from, Resources& options) {
   if (options.threads > kMostThreads) {
     from.Reject("threads", "at most 1024", std::to_string(options.threads));
   }
-  if (options.memory_limit == 0) from.Reject("memory_limit", "above 0", "0");
+  if (options.memory_limit < kLeastMemoryLimit) {
+    from.Reject("memory_limit", "at least 1 MB, in bytes", std::to_string(options.memory_limit));
+  }
 }
 
 template <typename Option>

@@ -156,6 +156,7 @@ def test_a_truncated_archive_changes_nothing(tmp_path, table, suffix):
         (["--threads", "many"], "--threads"),
         (["--shredding", "k strnig"], "strnig"),
         (["--memory-limit", "lots"], "--memory-limit"),
+        (["--memory-limit", "512"], "less than 1MB"),
     ],
 )
 def test_a_wrong_flag_is_named_and_changes_nothing(table, flags, named):

@@ -196,6 +196,8 @@ def test_errors_have_types(events, tmp_path):
         events.delete([{"id": 1}])
     with pytest.raises(varlake.UsageError, match="not a size"):
         events.compact(memory_limit="much")
+    with pytest.raises(varlake.UsageError, match="at least 1 MB"):
+        events.compact(memory_limit=512)
     with pytest.raises(varlake.UsageError, match="did you mean 'data'"):
         events.scan("dta")
     with pytest.raises(varlake.DataError, match="INVALID_VARIANT_CAST"):
