@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "varlake/hudi/partition.h"
+#include "varlake/table/write/day_of_value.h"
 #include "varlake/variant/cast.h"
 #include "varlake/variant/datetime.h"
 #include "varlake/variant/json_writer.h"
@@ -39,31 +40,20 @@ bool IsNaN(VariantValue value) {
          (value.type() == VariantType::kFloat && std::isnan(value.AsFloat()));
 }
 
-/// The unit follows from the size: up to 10^11 is seconds, which reach the year 5138, and each
-/// further factor of 1,000 the next finer unit.
-std::optional<int64_t> DayOfEpochTime(VariantValue number) {
-  long double time = 0;
-  if (IsInteger(number.type())) {
-    time = static_cast<long double>(number.AsInt());
-  } else if (IsDecimal(number.type())) {
-    const Decimal decimal = number.AsDecimal();
-    const Int128 whole_part = decimal.unscaled / kPowersOfTen[decimal.scale];
-    time = static_cast<long double>(whole_part);
-  } else if (number.type() == VariantType::kDouble) {
-    time = number.AsDouble();
-  } else {
-    return std::nullopt;
+/// As pandas writes 7 in a column that has a gap: 7.0.
+std::optional<int64_t> WholeNumberWithPoint(VariantValue number) {
+  if (IsDecimal(number.type()) && number.AsDecimal().scale != 0) {
+    const Decimal plain = WithoutTrailingZeros(number.AsDecimal());
+    const auto whole = static_cast<int64_t>(plain.unscaled);
+    if (plain.scale == 0 && whole == plain.unscaled) return whole;
+  } else if (number.type() == VariantType::kDouble || number.type() == VariantType::kFloat) {
+    const double real =
+        number.type() == VariantType::kDouble ? number.AsDouble() : number.AsFloat();
+    if (std::abs(real) < kLargestExactDouble && real == std::trunc(real)) {
+      return static_cast<int64_t>(real);
+    }
   }
-  if (!(std::abs(time) < 9e18L)) return std::nullopt;
-  auto whole = static_cast<int64_t>(time);
-  while (std::abs(whole) >= 100'000'000'000) whole = FloorDiv(whole, 1000);
-  return FloorDiv(whole, kSecondsPerDay);
-}
-
-std::optional<int64_t> DayOfText(std::string_view text) {
-  const std::optional<OrderingTime> time = ParseOrderingTime(text, /*takes_dates=*/true);
-  if (!time) return std::nullopt;
-  return FloorDiv(time->micros, kMicrosPerDay);
+  return std::nullopt;
 }
 
 /// Most keys and ordering values, without a call for each. Null if one is anything else.
@@ -115,6 +105,13 @@ Status PathValueCollector::Append(const Variant& document, InputPosition positio
                            " is a floating-point number too large to be exact");
   } else if (DecidesOrder(*column_) && IsNaN(value)) {
     return Status::Invalid(column_->Describe(), " is NaN, which has no place in an order");
+  } else if (const auto whole = IsInteger(type) || column_->declared || DecidesOrder(*column_)
+                                    ? std::nullopt
+                                    : WholeNumberWithPoint(value)) {
+    seen_.Note(IsExactDouble(*whole) ? Kind::kInteger : Kind::kLongInteger, position);
+    WriteInteger(values_.bytes(), *whole);
+    values_.EndRow();
+    return Status::OK();
   } else {
     seen_.Note(IsBoolean(type) ? Kind::kBoolean : KindOfNumber(value), position);
   }
@@ -196,9 +193,12 @@ void PathValueCollector::AppendTyped(VariantValue value, InputPosition position)
 }
 
 Status PathValueCollector::AppendDay(VariantValue time, InputPosition position) {
-  const bool is_text = time.type() == VariantType::kString;
-  std::optional<int64_t> day = is_text ? DayOfText(time.AsBytes()) : DayOfEpochTime(time);
-  if (const auto date = day || is_text ? std::nullopt : CastToDate(time)) day = date->value;
+  if (time.type() == VariantType::kString && time.AsBytes().empty()) {
+    WriteNull(values_.bytes());
+    values_.EndRow();
+    return Status::OK();
+  }
+  const std::optional<int64_t> day = DayOf(time);
   if (!day) {
     return Status::Invalid(
         column_->Describe(), " has no day: it is neither ISO 8601 text nor a ",
@@ -206,7 +206,7 @@ Status PathValueCollector::AppendDay(VariantValue time, InputPosition position) 
   }
   if (day != last_day_) last_day_text_ = FormatDate(static_cast<int32_t>(*day));
   last_day_ = day;
-  seen_.Note(Kind::kText, position);
+  seen_.Note(LooksLikeCompactDate(time) ? Kind::kMisleadingText : Kind::kText, position);
   WriteString(values_.bytes(), last_day_text_);
   values_.EndRow();
   return Status::OK();

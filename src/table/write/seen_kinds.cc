@@ -75,6 +75,12 @@ std::optional<std::string> SeenKinds::Warning(const PathColumn& column) const {
   if (column.in_partition && Kinds().empty()) {
     return "no document has " + column.Describe() + std::string(kAllInDefaultPartition);
   }
+  const auto misleads = [](Kind kind) { return kind == Kind::kMisleadingText; };
+  if (column.day && Count(misleads) > Count(std::not_fn(misleads))) {
+    return column.Describe() +
+           " looks like a date such as 20240301, but a number is read as time since 1970; "
+           "give it as text, or partition a new table by the path without day()";
+  }
   if (rounded_ == 0) return std::nullopt;
   return column.Describe() + " has more digits than the table keeps in " +
          std::to_string(rounded_) +

@@ -34,7 +34,8 @@ class SeenKinds {
     kIntegerText,
     kLongIntegerText,
     kFractionText,
-    /// Text that decides an order, and looks like a time or a number that is not read as one.
+    /// Text that decides an order, and looks like a time or a number that is not read as one. Or a
+    /// day from a number that looks like a date.
     kMisleadingText,
     kText,
   };

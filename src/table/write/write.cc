@@ -63,6 +63,15 @@ WriteSummary Summarise(const WriteTarget& target, const StagedInput& staged,
     auto warning = staged.seen[index].Warning(column, *column.FieldIn(schema)->type());
     if (warning) summary.warnings.push_back(*std::move(warning));
   }
+  for (const PathColumn& column : target.spec.columns) {
+    if (column.declared || target.stored_schema() == nullptr) continue;
+    if (column.FieldIn(*target.stored_schema())->type()->id() != arrow::Type::INT64 ||
+        column.FieldIn(schema)->type()->id() != arrow::Type::STRING) {
+      continue;
+    }
+    summary.warnings.push_back(fmt::format(
+        "{} is no longer always an integer, so its column is now a string", column.Describe()));
+  }
   if (routing.escaped_keys != 0) {
     summary.warnings.push_back(fmt::format(
         "keys that Hudi's spelling would confuse with others were escaped, as a Java writer "
