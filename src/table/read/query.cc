@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "varlake/table/read/partition_filter.h"
 #include "varlake/table/read/rebatch.h"
 
 namespace varlake {
@@ -75,6 +76,13 @@ Query Query::Of(std::vector<ExpressionPtr> projection, ExpressionPtr filter,
     return std::ranges::find(query.filter_uses_, use) == query.filter_uses_.end();
   });
   return query;
+}
+
+Result<std::vector<bool>> Query::SlicesToOpen(const ScanSource& source) const {
+  if (filter_ != nullptr && source.table != nullptr) {
+    return SlicesThatMayMatch(*source.table, *filter_);
+  }
+  return std::vector<bool>(source.slices.size(), true);
 }
 
 bool Query::MayMatch(const RowGroup& rows) const {

@@ -14,10 +14,11 @@ namespace {
 
 class ParallelScan : public ScanReader {
  public:
-  ParallelScan(ScanSource source, Query query, std::shared_ptr<ReadMeter> meter,
-               const ScanOptions& options)
+  ParallelScan(ScanSource source, Query query, std::vector<bool> to_open,
+               std::shared_ptr<ReadMeter> meter, const ScanOptions& options)
       : source_(std::move(source)),
         query_(std::move(query)),
+        to_open_(std::move(to_open)),
         meter_(std::move(meter)),
         limit_(options.limit.value_or(std::numeric_limits<int64_t>::max())),
         stream_(limit_ == 0 ? 0 : ThreadCount(options.resources.threads),
@@ -65,7 +66,8 @@ class ParallelScan : public ScanReader {
   Result<BatchStream::Task> NextTask() {
     while (true) {
       if (slice_ == nullptr || next_row_group_ == slice_->row_groups().size()) {
-        if (next_slice_ == source_.slices.size()) break;
+        while (next_slice_ != to_open_.size() && !to_open_[next_slice_]) ++next_slice_;
+        if (next_slice_ == to_open_.size()) break;
         ARROW_ASSIGN_OR_RAISE(slice_, source_.slices[next_slice_++]());
         next_row_group_ = 0;
         row_groups_ += std::ssize(slice_->row_groups());
@@ -92,6 +94,8 @@ class ParallelScan : public ScanReader {
 
   const ScanSource source_;
   const Query query_;
+  /// By slice.
+  const std::vector<bool> to_open_;
   const std::shared_ptr<ReadMeter> meter_;
   const int64_t limit_;
   int64_t rows_ = 0;
@@ -111,15 +115,21 @@ class ParallelScan : public ScanReader {
 
 enum class Text : uint8_t { kPlain, kAsStored };
 
+Result<std::shared_ptr<ScanReader>> Start(ScanSource source, const ScanOptions& options,
+                                          std::shared_ptr<ReadMeter> meter, Text text) {
+  ARROW_ASSIGN_OR_RAISE(Query query, Query::Bind(source, options));
+  if (text == Text::kAsStored) query.KeepDictionaries();
+  ARROW_ASSIGN_OR_RAISE(std::vector<bool> to_open, query.SlicesToOpen(source));
+  return std::make_shared<ParallelScan>(std::move(source), std::move(query), std::move(to_open),
+                                        std::move(meter), options);
+}
+
 Result<std::shared_ptr<ScanReader>> Open(const std::vector<std::string>& sources,
                                          const ScanOptions& options, Text text) {
   if (options.limit.value_or(0) < 0) return UsageError("the limit must not be negative");
   auto meter = std::make_shared<ReadMeter>();
   ARROW_ASSIGN_OR_RAISE(ScanSource source, ScanSource::Open(sources, options, meter));
-  ARROW_ASSIGN_OR_RAISE(Query query, Query::Bind(source, options));
-  if (text == Text::kAsStored) query.KeepDictionaries();
-  return std::make_shared<ParallelScan>(std::move(source), std::move(query), std::move(meter),
-                                        options);
+  return Start(std::move(source), options, std::move(meter), text);
 }
 
 }  // namespace
@@ -136,9 +146,7 @@ Result<std::shared_ptr<ScanReader>> ScanKeepingDictionaries(const std::vector<st
 
 Result<std::shared_ptr<ScanReader>> StartScan(ScanSource source, const ScanOptions& options,
                                               std::shared_ptr<ReadMeter> meter) {
-  ARROW_ASSIGN_OR_RAISE(Query query, Query::Bind(source, options));
-  return std::make_shared<ParallelScan>(std::move(source), std::move(query), std::move(meter),
-                                        options);
+  return Start(std::move(source), options, std::move(meter), Text::kPlain);
 }
 
 }  // namespace varlake

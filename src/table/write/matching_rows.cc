@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "varlake/expr/expression.h"
+#include "varlake/table/read/partition_filter.h"
 #include "varlake/table/read/slice_reader.h"
 #include "varlake/util/string_interner.h"
 
@@ -108,13 +109,16 @@ Result<SliceEdit> EditToDelete(const Snapshot& table, SliceReader& slice, const 
   return edit;
 }
 
-/// Calls `visit(index, reader, threads to use)` for each slice, several at a time.
-Status VisitSlices(const std::shared_ptr<const Snapshot>& table, const Resources& resources,
+/// Calls `visit(index, reader, threads to use)` for each slice that is `wanted`, several at a time.
+Status VisitSlices(const std::shared_ptr<const Snapshot>& table, const std::vector<bool>& wanted,
+                   const Resources& resources,
                    const std::function<Status(size_t, SliceReader&, int)>& visit) {
   const int threads = ThreadCount(resources.threads);
-  const auto at_once = static_cast<int>(std::clamp<int64_t>(std::ssize(table->slices), 1, threads));
+  const auto at_once =
+      static_cast<int>(std::clamp<int64_t>(std::ranges::count(wanted, true), 1, threads));
   const auto meter = std::make_shared<ReadMeter>();
   return ParallelFor(std::ssize(table->slices), at_once, [&](int64_t i, int /*worker*/) {
+    if (!wanted[i]) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const auto reader, SliceReader::Open(table, table->slices[i], meter));
     return visit(i, *reader, threads / at_once);
   });
@@ -127,16 +131,19 @@ Result<Routing> RouteDeletes(const std::shared_ptr<const Snapshot>& table, std::
   ARROW_ASSIGN_OR_RAISE(const ExpressionPtr filter, ParseFilter(where, *table->schema));
   std::vector<SliceEdit> edits(table->slices.size());
   std::vector<TombstoneList> tombstones(edits.size());
-  ARROW_RETURN_NOT_OK(VisitSlices(table, resources, [&](size_t i, SliceReader& slice, int threads) {
-    const KeyVisitor bury = [&](std::string_view key, std::string_view ordering) {
-      tombstones[i].Add(key, table->slices[i].partition, ordering);
-    };
-    ARROW_ASSIGN_OR_RAISE(edits[i], EditToDelete(*table, slice, *filter,
-                                                 leaves_tombstones ? bury : nullptr, threads));
-    if (!edits[i].spares_a_double || table->slices[i].log_files.empty()) return Status::OK();
-    return Status::Invalid("the file group ", table->slices[i].file_id, " has a key twice, and ",
-                           "only one of its rows matches; compact the table first");
-  }));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<bool> wanted, SlicesThatMayMatch(*table, *filter));
+  ARROW_RETURN_NOT_OK(
+      VisitSlices(table, wanted, resources, [&](size_t i, SliceReader& slice, int threads) {
+        const KeyVisitor bury = [&](std::string_view key, std::string_view ordering) {
+          tombstones[i].Add(key, table->slices[i].partition, ordering);
+        };
+        ARROW_ASSIGN_OR_RAISE(edits[i], EditToDelete(*table, slice, *filter,
+                                                     leaves_tombstones ? bury : nullptr, threads));
+        if (!edits[i].spares_a_double || table->slices[i].log_files.empty()) return Status::OK();
+        return Status::Invalid("the file group ", table->slices[i].file_id,
+                               " has a key twice, and ",
+                               "only one of its rows matches; compact the table first");
+      }));
   std::erase_if(tombstones, [](const TombstoneList& list) { return list.size() == 0; });
   return Routing{.edits = std::move(edits), .tombstones = std::move(tombstones)};
 }
@@ -144,8 +151,9 @@ Result<Routing> RouteDeletes(const std::shared_ptr<const Snapshot>& table, std::
 Result<int64_t> CountRows(const std::shared_ptr<const Snapshot>& table,
                           const Resources& resources) {
   std::atomic<int64_t> rows = 0;
-  ARROW_RETURN_NOT_OK(
-      VisitSlices(table, resources, [&](size_t /*index*/, SliceReader& slice, int /*threads*/) {
+  const std::vector<bool> all(table->slices.size(), true);
+  ARROW_RETURN_NOT_OK(VisitSlices(
+      table, all, resources, [&](size_t /*index*/, SliceReader& slice, int /*threads*/) {
         for (size_t i = 0; i < slice.row_groups().size(); ++i) {
           ARROW_ASSIGN_OR_RAISE(const std::vector<int32_t>* live, slice.LiveRows(i));
           rows += live != nullptr ? std::ssize(*live) : slice.row_groups()[i]->num_rows();
