@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "varlake/storage/background_sync.h"
 #include "varlake/storage/descriptor.h"
 #include "varlake/storage/disk_lock.h"
 #include "varlake/storage/held_lock.h"
@@ -56,6 +57,7 @@ class DurableOutput : public arrow::io::OutputStream {
   Status Close() override {
     if (closed()) return Status::OK();
     ARROW_RETURN_NOT_OK(Flush());
+    ARROW_RETURN_NOT_OK(background_.Finish());
     ARROW_RETURN_NOT_OK(file_.Sync());
     ARROW_RETURN_NOT_OK(file_.Close());
     return SyncName(file_.path());
@@ -67,6 +69,7 @@ class DurableOutput : public arrow::io::OutputStream {
  private:
   static constexpr size_t kBufferBytes = size_t{64} << 10;
   static constexpr int64_t kWriteBackBytes = int64_t{4} << 20;
+  static constexpr int64_t kSyncBytes = int64_t{8} << 20;
 
   Status WriteThrough(std::string_view bytes) {
     ARROW_RETURN_NOT_OK(file_.WriteAt(written_, bytes));
@@ -79,13 +82,19 @@ class DurableOutput : public arrow::io::OutputStream {
       written_back_ = written_;
     }
 #endif
+    if (written_ - synced_ >= kSyncBytes) {
+      background_.Request();
+      synced_ = written_;
+    }
     return Status::OK();
   }
 
   Descriptor file_;
+  BackgroundSync background_{file_};
   std::string pending_;
   int64_t written_ = 0;
   int64_t written_back_ = 0;
+  int64_t synced_ = 0;
 };
 
 /// Arrow's own file classes seek, which a pipe cannot.

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <functional>
+#include <future>
 
 #include "support/assertions.h"
 #include "support/files.h"
@@ -111,6 +112,32 @@ TEST_F(Durability, AFailedSyncIsAnError) {
     EXPECT_ERROR(Unwrap(storage_->Create(folder_ / "a"))->Close(), "cannot sync");
     fs::remove(folder_ / "a");
     Synced();
+  }
+}
+
+// Linux reports a lost write to one sync only.
+TEST_F(Durability, ALargeFileIsSyncedWhileWrittenAndAFailureOfThatIsNotForgotten) {
+  using namespace std::chrono_literals;
+  for (const bool succeeds : {true, false}) {
+    std::promise<void> began;
+    const std::future<void> has_begun = began.get_future();
+    int syncs = 0;
+    std::function<bool(const fs::path&)> first_may_fail = [&](const fs::path& /*path*/) {
+      if (++syncs == 1) began.set_value();
+      return succeeds || syncs != 1;
+    };
+    on_sync = &first_may_fail;
+    const auto file = Unwrap(storage_->Create(folder_ / (succeeds ? "a" : "b")));
+    ASSERT_OK(file->Write(std::string(size_t{9} << 20, 'x')));
+    ASSERT_EQ(has_begun.wait_for(5min), std::future_status::ready);
+    ASSERT_OK(file->Write("end"));
+    if (succeeds) {
+      EXPECT_OK(file->Close());
+      EXPECT_EQ(syncs, 3) << "in the background, at the end, and its name";
+    } else {
+      EXPECT_ERROR(file->Close(), "cannot sync");
+      EXPECT_ERROR(file->Close(), "cannot sync");
+    }
   }
 }
 
