@@ -290,6 +290,18 @@ def test_unchanged_values_stay(table, kind, schema):
         assert_same(stored, rows.values())
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [("p",), ("p.region",), ("after.p",), ("p", "--schema", "id bigint, p string")],
+    ids=" ".join,
+)
+def test_an_unchanged_value_cannot_say_which_partition_a_row_is_in(table, flags):
+    events = [event("u", 1, {"id": 1, "p": UNCHANGED})]
+    said = write(table, events, *DEBEZIUM, "--partition-by", *flags, status=1)
+    assert "line 1" in said
+    assert "left out of the event as unchanged" in said
+
+
 def test_an_unchanged_value_that_was_never_seen_is_reported(table):
     events = [event("u", 1, {"id": 1, "text": UNCHANGED})]
     assert "such as in 'text': 1" in write(table, events, *DEBEZIUM, "--strict", status=1)

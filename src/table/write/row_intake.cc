@@ -27,6 +27,15 @@ bool HasValueAt(const Variant& document, const VariantPath& path) {
   return found && found->type() != VariantType::kNull;
 }
 
+/// Also if the path only leads through such a value.
+bool IsUnchangedAt(const Variant& document, std::span<const PathStep> path) {
+  for (; !path.empty(); path = path.first(path.size() - 1)) {
+    const auto found = FindPath(document.metadata, document.value, path).ValueOr(std::nullopt);
+    if (found) return IsUnchangedValue({document.metadata, *found});
+  }
+  return false;
+}
+
 }  // namespace
 
 IntakeRules::IntakeRules(const TableSpec& table, const arrow::Schema* stored,
@@ -109,6 +118,10 @@ Status RowIntake::AddPathValue(size_t column, const Change& change, InputPositio
     const auto other = std::ranges::find_if(
         change.context, [&](const Variant& part) { return HasValueAt(part, wanted.path); });
     if (other != change.context.end()) holder = *other;
+  }
+  if (change.has_unchanged_values && !change.deletes && IsUnchangedAt(holder, wanted.path)) {
+    return Status::Invalid(wanted.Describe(), " was left out of the event as unchanged; give the ",
+                           "source table REPLICA IDENTITY FULL");
   }
   ARROW_RETURN_NOT_OK(collectors_[column].Append(holder, position));
   if (change.deletes || !orders || collectors_[column].last().type() != VariantType::kNull) {
