@@ -9,11 +9,15 @@
 
 namespace varlake {
 
-/// Days since 1970 in UTC, of a time in any usual form.
-std::optional<int64_t> DayOf(VariantValue time);
+struct Day {
+  /// In UTC.
+  int64_t since_1970 = 0;
+  /// It is of a number such as 20240301, which counts as time since 1970 all the same: a guess
+  /// would scatter real times of that size.
+  bool is_doubtful = false;
+};
 
-/// For an integer such as 20240301, which DayOf() takes for time since 1970 all the same: a guess
-/// would scatter real times of that size.
-bool LooksLikeCompactDate(VariantValue time);
+/// Of a time in any usual form.
+std::optional<Day> DayOf(VariantValue time);
 
 }  // namespace varlake

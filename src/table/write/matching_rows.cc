@@ -131,7 +131,7 @@ Result<Routing> RouteDeletes(const std::shared_ptr<const Snapshot>& table, std::
   ARROW_ASSIGN_OR_RAISE(const ExpressionPtr filter, ParseFilter(where, *table->schema));
   std::vector<SliceEdit> edits(table->slices.size());
   std::vector<TombstoneList> tombstones(edits.size());
-  ARROW_ASSIGN_OR_RAISE(const std::vector<bool> wanted, SlicesThatMayMatch(*table, *filter));
+  const std::vector<bool> wanted = SlicesThatMayMatch(*table, *filter);
   ARROW_RETURN_NOT_OK(
       VisitSlices(table, wanted, resources, [&](size_t i, SliceReader& slice, int threads) {
         const KeyVisitor bury = [&](std::string_view key, std::string_view ordering) {

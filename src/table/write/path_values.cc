@@ -198,15 +198,16 @@ Status PathValueCollector::AppendDay(VariantValue time, InputPosition position) 
     values_.EndRow();
     return Status::OK();
   }
-  const std::optional<int64_t> day = DayOf(time);
+  const std::optional<Day> day = DayOf(time);
   if (!day) {
     return Status::Invalid(
         column_->Describe(), " has no day: it is neither ISO 8601 text nor a ",
         "number of seconds, milliseconds, microseconds or nanoseconds since 1970");
   }
-  if (day != last_day_) last_day_text_ = FormatDate(static_cast<int32_t>(*day));
-  last_day_ = day;
-  seen_.Note(LooksLikeCompactDate(time) ? Kind::kMisleadingText : Kind::kText, position);
+  if (day->since_1970 != last_day_)
+    last_day_text_ = FormatDate(static_cast<int32_t>(day->since_1970));
+  last_day_ = day->since_1970;
+  seen_.Note(day->is_doubtful ? Kind::kMisleadingText : Kind::kText, position);
   WriteString(values_.bytes(), last_day_text_);
   values_.EndRow();
   return Status::OK();

@@ -78,8 +78,8 @@ std::optional<std::string> SeenKinds::Warning(const PathColumn& column) const {
   const auto misleads = [](Kind kind) { return kind == Kind::kMisleadingText; };
   if (column.day && Count(misleads) > Count(std::not_fn(misleads))) {
     return column.Describe() +
-           " looks like a date such as 20240301, but a number is read as time since 1970; "
-           "give it as text, or partition a new table by the path without day()";
+           " looks like a date such as 20240301, but is read as time since 1970; give it as ISO "
+           "8601 text, or partition a new table by the path without day()";
   }
   if (rounded_ == 0) return std::nullopt;
   return column.Describe() + " has more digits than the table keeps in " +
