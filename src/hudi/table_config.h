@@ -56,6 +56,9 @@ struct TableConfig {
   /// Every key, as stored.
   Properties properties;
 
+  /// Of another engine's table less is known.
+  bool WasCreatedByVarlake() const { return properties.contains("varlake.created"); }
+
   /// Whether a record key reads `field:value[,field:value]` and not just `value` (version 9).
   bool KeyNamesItsFields() const {
     return key_fields.size() > 1 || key_generator == KeyGenerator::kComplex;

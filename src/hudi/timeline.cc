@@ -67,7 +67,7 @@ Result<std::vector<FileEntry>> ListWithoutGaps(Storage& storage, const std::stri
 Result<CommitMetadata> ParseCommit(const TableConfig& config, const Instant& instant,
                                    std::string_view content) {
   if (content.empty() && instant.is_completed() &&
-      (instant.action == Action::kReplaceCommit || config.properties.contains("varlake.created"))) {
+      (instant.action == Action::kReplaceCommit || config.WasCreatedByVarlake())) {
     return Status::Invalid("damaged: it is empty");
   }
   return ParseCommitMetadata(content);

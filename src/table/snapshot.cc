@@ -31,7 +31,7 @@ Status CheckNotOvertaken(const hudi::Timeline& timeline) {
 }
 
 Result<std::vector<hudi::FileSlice>> ListSlices(const hudi::Timeline& timeline) {
-  if (timeline.is_view() || !timeline.config().properties.contains("varlake.created")) {
+  if (timeline.is_view() || !timeline.config().WasCreatedByVarlake()) {
     return hudi::ListFileSlices(timeline, kCheckedCommits);
   }
   // With an archive this is rare, and the result becomes the next slice list.

@@ -75,7 +75,7 @@ Result<std::optional<WriteOptions>> LoadOptions(const hudi::TableLocation& table
   if (!entry) {
     // Taken for another engine's, the table would get rows without their documents.
     ARROW_ASSIGN_OR_RAISE(const auto config, hudi::LoadTableConfig(table));
-    if (!config || !config->properties.contains("varlake.created")) return std::nullopt;
+    if (!config || !config->WasCreatedByVarlake()) return std::nullopt;
     return Status::Invalid(path, " is missing. It says how documents become this table's rows, ",
                            "so the table can be read but not changed until the file is restored");
   }

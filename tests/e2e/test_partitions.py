@@ -1,5 +1,7 @@
 """Which partition a row goes to, and which partitions a filter leaves unopened."""
 
+import shutil
+
 import pytest
 
 from support import assert_same, base_files, column, log_files, parse, run, scan, text_of
@@ -19,6 +21,7 @@ def days_of(table, times):
 
 def test_a_day_comes_from_any_usual_form_of_time(table):
     times = ["2024-03-01", "20240301", "20240301235959", "20240301T010000+0100"]
+    times += ["202403011200", "20240301120000.123", "20240301120000123", "20240301.0"]
     times += [1709251200, "1709251200", "1709251200.5", "1709337599999", 1709251200_000_000]
     days, said = days_of(table, [*times, "", None])
     assert days == ["2024-03-01"] * len(times) + [None, None]
@@ -29,7 +32,9 @@ def test_a_day_comes_from_any_usual_form_of_time(table):
     assert "warning" not in said
 
 
-@pytest.mark.parametrize("text", ["20240230", "20240301250000", "2024", "202403", "soon"])
+@pytest.mark.parametrize(
+    "text", ["20240230", "20240301250000", "2024", "202403", "2024.0301", "-1709251200", "soon"]
+)
 def test_text_that_is_no_day_is_refused(table, text):
     result = write(table, [{"t": text}], "--partition-by", "day(t)", status=1)
     assert "line 1" in result.stderr
@@ -41,6 +46,9 @@ def test_text_that_is_no_day_is_refused(table, text):
     [
         ([20240301, 20240302], True),
         ([20240301120000], True),
+        ([20240301.0], True),
+        (["2024030112"], True),
+        ([1709121120], False),
         ([20240299, 20240300, 20240301], False),
     ],
 )
@@ -128,6 +136,12 @@ def test_days_paths_and_deletes_leave_other_partitions_unopened(table):
     assert explained["files"] == {"read": 1, "skipped": 5, "total": 6}
     run("delete", table, "--where", f"{where} and id = 7")
     assert column(table, "id", "--where", where) == [1]
+
+
+def test_skipping_needs_none_of_varlakes_own_files(table):
+    write(table, [{"id": 1, "p": "a"}, {"id": 2, "p": "b"}], "--key", "id", "--partition-by", "p")
+    shutil.rmtree(table / ".hoodie" / ".aux" / "varlake")
+    assert column(table, "id", "--where", "p = 'a'") == [1]
 
 
 def test_a_partition_column_that_became_text_is_still_matched(table):

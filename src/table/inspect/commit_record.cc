@@ -30,7 +30,7 @@ Status AddFile(const std::string& path, File file, const hudi::CommitMetadata& c
 
 Status AddCommit(const hudi::Timeline& timeline, const hudi::Instant& write,
                  const hudi::CommitMetadata& commit, CommitRecord& record) {
-  const bool is_ours = WasCreatedByVarlake(timeline.config());
+  const bool is_ours = timeline.config().WasCreatedByVarlake();
   if (is_ours && commit == hudi::CommitMetadata()) return Status::Invalid("it is empty");
   for (const auto& [partition, file_ids] : commit.replaced_file_ids) {
     for (const std::string& id : file_ids)
@@ -85,10 +85,6 @@ Status ReadInstant(const hudi::Timeline& timeline, const hudi::Instant& instant,
 }
 
 }  // namespace
-
-bool WasCreatedByVarlake(const hudi::TableConfig& config) {
-  return config.properties.contains("varlake.created");
-}
 
 CommitRecord CommitRecord::Read(const hudi::Timeline& timeline, Findings& findings) {
   CommitRecord record;

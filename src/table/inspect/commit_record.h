@@ -42,7 +42,4 @@ struct CommitRecord {
   std::set<std::string> writes;
 };
 
-/// Of another engine's table less is known, so that some problems can only be warnings there.
-bool WasCreatedByVarlake(const hudi::TableConfig& config);
-
 }  // namespace varlake

@@ -90,7 +90,7 @@ class ListedFiles {
     if (!entry) return Status::OK();
     std::string message = fmt::format("the timeline has lost the commit {}, which wrote {}",
                                       file.instant_time, file.path);
-    if (WasCreatedByVarlake(timeline_.config())) {
+    if (timeline_.config().WasCreatedByVarlake()) {
       findings_.Fail(Check::kTimeline, std::move(message));
     } else if (timeline_.config().timeline_layout != 1 ||
                !timeline_.IsCommitted(file.instant_time)) {
@@ -142,7 +142,7 @@ Result<int64_t> CheckNamedFiles(const hudi::Timeline& timeline, const CommitReco
                     timeline.table().Path(*paths[i]), record.files.at(*paths[i]).write.time,
                     retired ? "time travel and the change feed need it" : "it holds current rows");
     // Java's cleaning policies keep less than they record.
-    if (retired && !WasCreatedByVarlake(timeline.config())) {
+    if (retired && !timeline.config().WasCreatedByVarlake()) {
       findings.Warn(std::move(message));
     } else {
       findings.Fail(Check::kFile, std::move(message));

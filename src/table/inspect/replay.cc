@@ -8,7 +8,6 @@
 #include <limits>
 
 #include "varlake/hudi/meta_columns.h"
-#include "varlake/table/inspect/commit_record.h"
 #include "varlake/table/inspect/row_difference.h"
 #include "varlake/table/write/unchanged_values.h"
 #include "varlake/table/write/write_input.h"
@@ -65,7 +64,7 @@ struct Replay::Differences {
 };
 
 bool KeysArePerPartition(const hudi::TableConfig& config) {
-  return !WasCreatedByVarlake(config) && !config.partition_fields.empty();
+  return !config.WasCreatedByVarlake() && !config.partition_fields.empty();
 }
 
 std::string_view ScopedKey(bool per_partition, std::string_view partition, std::string_view key,

@@ -165,7 +165,7 @@ class RowChecker {
     ARROW_ASSIGN_OR_RAISE(const std::string other, places_.Describe(origins[1]));
     std::string message = fmt::format("keys with more than one row: {}, such as {} at {} and at {}",
                                       repeated, Quoted(least_key), one, other);
-    if (WasCreatedByVarlake(table_.config())) {
+    if (table_.config().WasCreatedByVarlake()) {
       findings_.Fail(Check::kKey, std::move(message));
     } else {
       findings_.Warn(message + "; Hudi's plain INSERT allows that");

@@ -10,7 +10,6 @@
 #include "varlake/hudi/partition.h"
 #include "varlake/hudi/text.h"
 #include "varlake/table/read/folder_columns.h"
-#include "varlake/table/stored_options.h"
 
 namespace varlake {
 namespace {
@@ -68,7 +67,7 @@ class PartitionStatistics : public Statistics {
 };
 
 /// Those of the filter's columns that have one value in each partition.
-Result<arrow::FieldVector> ColumnsInNames(const Snapshot& table, const Expression& filter) {
+arrow::FieldVector ColumnsInNames(const Snapshot& table, const Expression& filter) {
   const hudi::TableConfig& config = table.config();
   std::vector<ColumnUse> uses;
   filter.CollectUses(uses);
@@ -78,14 +77,12 @@ Result<arrow::FieldVector> ColumnsInNames(const Snapshot& table, const Expressio
   };
   arrow::FieldVector columns;
   if (config.partition_fields.empty()) return columns;
-  for (const std::string& name : config.partition_fields) {
-    const auto column = if_used(name);
-    if (column != nullptr && IsSpelledWhole(*column->type())) columns.push_back(column);
-  }
-  if (!columns.empty()) {
-    // How another engine derives its folders from rows is up to settings that it need not store.
-    ARROW_ASSIGN_OR_RAISE(const auto own_options, LoadOptions(table.timeline.table()));
-    if (!own_options) columns.clear();
+  // How another engine derives its folders from rows is up to settings that it need not store.
+  if (config.WasCreatedByVarlake()) {
+    for (const std::string& name : config.partition_fields) {
+      const auto column = if_used(name);
+      if (column != nullptr && IsSpelledWhole(*column->type())) columns.push_back(column);
+    }
   }
   const auto path = if_used(std::string(hudi::kPartitionPathColumn));
   if (path != nullptr && config.populates_meta_fields) columns.push_back(path);
@@ -94,8 +91,8 @@ Result<arrow::FieldVector> ColumnsInNames(const Snapshot& table, const Expressio
 
 }  // namespace
 
-Result<std::vector<bool>> SlicesThatMayMatch(const Snapshot& table, const Expression& filter) {
-  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector columns, ColumnsInNames(table, filter));
+std::vector<bool> SlicesThatMayMatch(const Snapshot& table, const Expression& filter) {
+  const arrow::FieldVector columns = ColumnsInNames(table, filter);
   std::vector<bool> may_match(table.slices.size(), true);
   for (size_t i = 0; i < may_match.size() && !columns.empty(); ++i) {
     const std::string& partition = table.slices[i].partition;

@@ -4,12 +4,11 @@
 
 #include "varlake/expr/expression.h"
 #include "varlake/table/snapshot.h"
-#include "varlake/util/error.h"
 
 namespace varlake {
 
 /// By slice: false where the name of its partition proves that the filter is true for no row, so
 /// that none of its files need be opened.
-Result<std::vector<bool>> SlicesThatMayMatch(const Snapshot& table, const Expression& filter);
+std::vector<bool> SlicesThatMayMatch(const Snapshot& table, const Expression& filter);
 
 }  // namespace varlake

@@ -78,7 +78,7 @@ Query Query::Of(std::vector<ExpressionPtr> projection, ExpressionPtr filter,
   return query;
 }
 
-Result<std::vector<bool>> Query::SlicesToOpen(const ScanSource& source) const {
+std::vector<bool> Query::SlicesToOpen(const ScanSource& source) const {
   if (filter_ != nullptr && source.table != nullptr) {
     return SlicesThatMayMatch(*source.table, *filter_);
   }

@@ -35,7 +35,7 @@ class Query {
   std::span<const ColumnUse> uses() const { return all_uses_; }
 
   /// By slice, whether what is known before it is opened leaves room for a match.
-  Result<std::vector<bool>> SlicesToOpen(const ScanSource& source) const;
+  std::vector<bool> SlicesToOpen(const ScanSource& source) const;
 
   /// Whether statistics leave room for a match.
   bool MayMatch(const RowGroup& rows) const;

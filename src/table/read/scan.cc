@@ -14,11 +14,11 @@ namespace {
 
 class ParallelScan : public ScanReader {
  public:
-  ParallelScan(ScanSource source, Query query, std::vector<bool> to_open,
-               std::shared_ptr<ReadMeter> meter, const ScanOptions& options)
+  ParallelScan(ScanSource source, Query query, std::shared_ptr<ReadMeter> meter,
+               const ScanOptions& options)
       : source_(std::move(source)),
         query_(std::move(query)),
-        to_open_(std::move(to_open)),
+        to_open_(query_.SlicesToOpen(source_)),
         meter_(std::move(meter)),
         limit_(options.limit.value_or(std::numeric_limits<int64_t>::max())),
         stream_(limit_ == 0 ? 0 : ThreadCount(options.resources.threads),
@@ -119,9 +119,8 @@ Result<std::shared_ptr<ScanReader>> Start(ScanSource source, const ScanOptions& 
                                           std::shared_ptr<ReadMeter> meter, Text text) {
   ARROW_ASSIGN_OR_RAISE(Query query, Query::Bind(source, options));
   if (text == Text::kAsStored) query.KeepDictionaries();
-  ARROW_ASSIGN_OR_RAISE(std::vector<bool> to_open, query.SlicesToOpen(source));
-  return std::make_shared<ParallelScan>(std::move(source), std::move(query), std::move(to_open),
-                                        std::move(meter), options);
+  return std::make_shared<ParallelScan>(std::move(source), std::move(query), std::move(meter),
+                                        options);
 }
 
 Result<std::shared_ptr<ScanReader>> Open(const std::vector<std::string>& sources,
