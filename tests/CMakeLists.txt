@@ -37,6 +37,9 @@ foreach(layer IN LISTS layers)
   endforeach()
 endforeach()
 
+# The longest start first.
+set_tests_properties(table_0 table_1 table_2 table_3 PROPERTIES COST 20)
+
 # Again with Vortex base files. Under sanitizers, Vortex has its own tests and its fuzzer.
 if(NOT VARLAKE_SANITIZE)
   add_test(NAME table_on_vortex COMMAND table_test --gtest_filter=-*Faults*)
