@@ -84,14 +84,17 @@ def test_bloom_filters_find_a_random_key_for_us_and_for_duckdb(kind, table, tmp_
     rng = random.Random(3)
     keys = [
         rng.randbytes(8).hex() if kind == "text" else rng.randrange(-(2**62), 2**62)
-        for _ in range(100_020)
+        for _ in range(120_020)
     ]
     stored, absent = keys[20:], keys[:20]
     source = write_jsonl(tmp_path / "in.jsonl", [{"k": key} for key in stored])
-    run("write", table, source, "--key", "k", "--memory-limit", "8MB")
+    # With more threads, timing decides where row groups end.
+    run("write", table, source, "--key", "k", "--memory-limit", "8MB", "--threads", 1)
     [file] = base_files(table)
-    row_groups = pq.read_metadata(file).num_row_groups
+    metadata = pq.read_metadata(file)
+    row_groups = metadata.num_row_groups
     assert row_groups > 1
+    assert all(metadata.row_group(i).num_rows >= 8192 for i in range(row_groups)), "gets no filter"
     for key in stored[::9000]:
         assert column(table, "k", "--where", f"k = {key!r}") == [key]
         probe = f"select bloom_filter_excludes from parquet_bloom_probe('{file}', 'k', {key!r})"
